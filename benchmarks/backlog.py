@@ -13,8 +13,8 @@ from benchmarks.report import expect, table
 from benchmarks.rig import TITLES, Rig, cpu_seconds, fill, megabytes
 from benchmarks.workload import DESTINATION, arrival, pipeline_run
 from bridge.emulator import Emulator
-from bridge.store.arrivals import Arrival, run_key
 from bridge.store.migrate import open_database
+from bridge.store.queue.arrivals import Arrival, run_key
 from tests.support.waiting import wait_for
 
 FIGURES = ("CPU ms to deliver an event", "CPU ms to receive an event", "Memory, MB")

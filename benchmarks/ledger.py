@@ -24,9 +24,9 @@ import click
 from sqlalchemy import event
 
 from benchmarks.report import expect, hardware, table
-from bridge.graph.export import ExportQuery, export
+from bridge.graph.formats.export import ExportQuery, export
 from bridge.store.database import Database
-from bridge.store.ledger_rows import read_by_key
+from bridge.store.ledger.rows import read_by_key
 from bridge.store.migrate import open_database
 from bridge.translate.lineage import Link
 from bridge.translate.rules import Rules

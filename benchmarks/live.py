@@ -8,7 +8,7 @@ from benchmarks.rig import Rig
 from benchmarks.simulation import live_through
 from benchmarks.workload import DESTINATION, MIX, PRODUCERS, SETTINGS, arrival, pipeline_run, time_of
 from bridge.emulator import Emulator, Quotas
-from bridge.store.arrivals import Arrival
+from bridge.store.queue.arrivals import Arrival
 
 MINUTES_A_DAY = 1440
 # Longer than a run waits for its neighbours, so that no two events share a write.

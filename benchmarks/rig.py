@@ -15,10 +15,10 @@ from typing import Self
 import psycopg
 import pytest
 
-from bridge.store.arrivals import Arrival
 from bridge.store.database import Database, StoreUnavailable
-from bridge.store.inbox import Inbox
 from bridge.store.migrate import open_database
+from bridge.store.queue.arrivals import Arrival
+from bridge.store.queue.inbox import Inbox
 from tests.support.postgres import Postgres
 from tests.support.server import Server
 

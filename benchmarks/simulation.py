@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from benchmarks.report import expect
 from benchmarks.rig import opened
 from benchmarks.workload import DESTINATION, SETTINGS
+from bridge.dataplex.answers import Meaning
 from bridge.dataplex.connection import Connection
-from bridge.delivery.answers import Verdict
+from bridge.dataplex.lineage_api import LineageApi
+from bridge.dataplex.pace import Pacer
 from bridge.delivery.breaker import Breaker
-from bridge.delivery.lineage_api import LineageApi
 from bridge.delivery.outcomes import outcome_of
-from bridge.delivery.pace import Pacer
 from bridge.delivery.planner import plan_shipments
 from bridge.delivery.sender import Sender
-from bridge.store.arrivals import Arrival
 from bridge.store.leases import Leases
-from bridge.store.queue import RunQueue
+from bridge.store.queue.arrivals import Arrival
+from bridge.store.queue.runs import RunQueue
 
 # The quota is what is being counted, so nothing is paced.
 UNPACED = 10**9
@@ -45,5 +45,5 @@ async def _deliver_until(end: float, queue: RunQueue, sender: Sender) -> None:
     while (now := queue.next_due_at()) is not None and now <= end:
         trips = [sender.prepare(one, False) for one in plan_shipments(queue, queue.take(now, 100), SETTINGS, now)]
         await asyncio.gather(*map(sender.send, trips))
-        expect(all(trip.verdict is Verdict.WRITTEN and not trip.shipment.failure for trip in trips), "a run failed")
+        expect(all(trip.verdict is Meaning.WRITTEN and not trip.shipment.failure for trip in trips), "a run failed")
         queue.record([outcome_of(trip, now, now, 0) for trip in trips], now)

@@ -9,11 +9,12 @@ from itertools import chain
 from sqlalchemy import Connection, Table
 
 from bridge.events.envelope import accept
-from bridge.events.scrub import ScrubPolicy
-from bridge.store import arrivals, tallies
+from bridge.events.scrub.scrubber import ScrubPolicy
+from bridge.store.counts import tallies
+from bridge.store.counts.tallies import Total
 from bridge.store.database import Database
+from bridge.store.queue import arrivals
 from bridge.store.schema import LIVE_LANE, events, runs
-from bridge.store.tallies import Total
 from tests.support.events import captured
 
 DESTINATION = "shop/us"

@@ -15,12 +15,12 @@ import orjson
 
 from bridge.events.envelope import accept
 from bridge.events.event import Event, Payload
-from bridge.events.scrub import ScrubPolicy
+from bridge.events.scrub.scrubber import ScrubPolicy
+from bridge.runtime.memory import tune_memory
 from bridge.translate.fold import FoldedRun
 from bridge.translate.lineage import Lineage
 from bridge.translate.rules import Rules
 from bridge.translate.translation import translate
-from bridge.web.server.memory import tune_memory
 
 SMALL, LARGE = 1_000, 10_000
 ROUNDS = 5

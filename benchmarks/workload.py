@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from bridge.events.envelope import accept
 from bridge.events.event import Payload
 from bridge.settings import Settings
-from bridge.store import arrivals
-from bridge.store.arrivals import Arrival
+from bridge.store.queue import arrivals
+from bridge.store.queue.arrivals import Arrival
 from bridge.translate.filters import skip_reason
 from tests.support.events import captured
 

@@ -1,5 +1,29 @@
-"""The base of every error that is meant for a person."""
+"""Errors that are meant for a person. The program reads their class and their parts, never their sentences."""
 
 
 class BridgeError(Exception):
-    """Its text is one line that names the cause and the remedy, and never repeats a payload or a secret."""
+    """What went wrong, what to do about it, and the field at fault. It never repeats a payload or a secret."""
+
+    def __init__(self, cause: str, remedy: str | None = None, field: str | None = None) -> None:
+        super().__init__(cause, remedy, field)
+        self.cause, self.remedy, self.field = cause, remedy, field
+
+    @property
+    def explanation(self) -> str:
+        """The cause and the remedy, for a place that shows the field apart."""
+        return f"{self.cause} {self.remedy}" if self.remedy else self.cause
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.explanation}" if self.field else self.explanation
+
+
+class InvalidRequest(BridgeError):
+    """What was asked makes no sense as it stands, so asking again cannot help."""
+
+
+class NoSuchThing(BridgeError):
+    """The event, operation or destination that was named does not exist."""
+
+
+class NotPossible(BridgeError):
+    """The request is well formed, but the bridge's mode or state rules it out."""

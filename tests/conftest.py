@@ -10,6 +10,8 @@ from bridge.store.urls import sqlite_path
 from tests.support.postgres import Postgres
 from tests.support.server import Server
 
+pytest_plugins = ["tests.support.commands"]
+
 # A developer's own settings must not reach the tests.
 for variable in [name for name in os.environ if name.startswith("BRIDGE_")]:
     del os.environ[variable]

@@ -33,8 +33,12 @@ class Unreachable(BridgeError):
 
 class Refused(BridgeError):
     def __init__(self, status: int, message: str, field: str | None = None) -> None:
-        super().__init__(message)
-        self.status, self.field = status, field
+        super().__init__(message, field=field)
+        self.status = status
+
+    def __str__(self) -> str:
+        """The bridge's own text, which names the field already."""
+        return self.explanation
 
     @property
     def is_passing(self) -> bool:
@@ -42,7 +46,7 @@ class Refused(BridgeError):
         return self.status in (408, 429, 502, 503, 504)
 
 
-class Client:
+class BridgeClient:
     """Paths begin after /api/v1. `variable` names where the secret came from, for the remedy when it is refused."""
 
     def __init__(self, url: str, secret: str | None = None, variable: str = "BRIDGE_ADMIN_TOKEN") -> None:
@@ -177,6 +181,6 @@ def with_client(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def connected(url: str, **options: Any) -> None:
         variable = next(filter(read_secret, TOKEN_VARIABLES), TOKEN_VARIABLES[0])
-        command(client=Client(url, read_secret(variable), variable), **options)
+        command(client=BridgeClient(url, read_secret(variable), variable), **options)
 
     return connected

@@ -19,7 +19,7 @@ def doctor(write: bool, as_json: bool) -> None:
     Run it where `serve` runs, with the same BRIDGE_* variables. Without --write it changes nothing.
     """
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    from bridge.cli.doctor_checks import Result, checkup
+    from bridge.health.doctor import Result, checkup
 
     findings = []
     for finding in checkup(write):

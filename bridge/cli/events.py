@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from bridge.cli.actions import act, action_options
-from bridge.cli.client import Client, Json, json_option, with_client
+from bridge.cli.client import BridgeClient, Json, json_option, with_client
 from bridge.cli.filters import filter_options
+from bridge.cli.operations.actions import act, action_options
 from bridge.cli.terminal import ago, plain, print_json, print_table, say, when
 from bridge.errors import BridgeError
 from bridge.wording import counted
@@ -33,7 +33,7 @@ def events() -> None:
 @click.option("--cursor", help="Go on from where an earlier list ended.")
 @json_option
 @with_client
-def list_events(client: Client, wanted: Json, limit: int, cursor: str | None, as_json: bool) -> None:
+def list_events(client: BridgeClient, wanted: Json, limit: int, cursor: str | None, as_json: bool) -> None:
     """List events, the newest first. Every filter that is given has to hold."""
     found, cursor = newest(client, wanted, limit, cursor)
     if as_json:
@@ -51,7 +51,7 @@ def list_events(client: Client, wanted: Json, limit: int, cursor: str | None, as
 @click.option("--rejected", is_flag=True, help="Group what the bridge refused to take, and not what failed later.")
 @json_option
 @with_client
-def failures(client: Client, rejected: bool, as_json: bool) -> None:
+def failures(client: BridgeClient, rejected: bool, as_json: bool) -> None:
     """Group failed events by their cause."""
     state = "rejected" if rejected else "failed"
     answer = client.get("/failures", {"state": state})
@@ -74,7 +74,7 @@ def failures(client: Client, rejected: bool, as_json: bool) -> None:
 @click.option("--payload/--no-payload", default=True, help="Print the scrubbed payload too.")
 @json_option
 @with_client
-def show(client: Client, event_id: int, payload: bool, as_json: bool) -> None:
+def show(client: BridgeClient, event_id: int, payload: bool, as_json: bool) -> None:
     """Show one event, with its run's attempts, notes and writes."""
     event = client.get(f"/events/{event_id}")
     if not payload:
@@ -98,7 +98,7 @@ def show(client: Client, event_id: int, payload: bool, as_json: bool) -> None:
 @click.option("--output", "-o", type=click.Path(dir_okay=False, allow_dash=True), default="-", help="A file to write.")
 @click.option("--json", is_flag=True, expose_value=False, help="Changes nothing: an export is always JSON Lines.")
 @with_client
-def export(client: Client, wanted: Json, output: str) -> None:
+def export(client: BridgeClient, wanted: Json, output: str) -> None:
     """Write the scrubbed payloads as JSON Lines, the oldest first. `send` and `translate` read them."""
     pieces = client.download("/events/export", wanted)
     if output != "-":
@@ -115,7 +115,7 @@ def export(client: Client, wanted: Json, output: str) -> None:
 @filter_options
 @action_options
 @with_client
-def discard(client: Client, wanted: Json, **how: Any) -> None:
+def discard(client: BridgeClient, wanted: Json, **how: Any) -> None:
     """Delete events from the bridge, for good. What is in Dataplex stays.
 
     Pending events go only if --state names them.
@@ -129,7 +129,7 @@ def discard(client: Client, wanted: Json, **how: Any) -> None:
     act(client, "/discard", wanted, preview, "Discard them? They cannot be replayed afterwards.", **how)
 
 
-def newest(client: Client, wanted: Json, limit: int, cursor: str | None = None) -> tuple[list[Json], str | None]:
+def newest(client: BridgeClient, wanted: Json, limit: int, cursor: str | None = None) -> tuple[list[Json], str | None]:
     """Pages on, since a filter that no index answers gives short pages."""
     found: list[Json] = []
     while True:
@@ -139,7 +139,7 @@ def newest(client: Client, wanted: Json, limit: int, cursor: str | None = None) 
             return found, cursor
 
 
-def print_preview(client: Client, wanted: Json, matched: int, participle: str) -> None:
+def print_preview(client: BridgeClient, wanted: Json, matched: int, participle: str) -> None:
     if not matched:
         say(f"No event matches, so none is {participle}.")
         return

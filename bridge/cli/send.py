@@ -10,10 +10,10 @@ from typing import NamedTuple
 import click
 import orjson
 
-from bridge.cli.client import Client, Json, Refused, Unreachable, json_option, read_secret, url_option
+from bridge.cli.client import BridgeClient, Json, Refused, Unreachable, json_option, read_secret, url_option
 from bridge.cli.terminal import print_json, progress_bar, say
 from bridge.errors import BridgeError
-from bridge.events.files import Record, read_events, total_size
+from bridge.events.files import FileRecord, read_events, total_size
 from bridge.wording import counted
 
 BATCH_EVENTS = 500
@@ -24,7 +24,7 @@ ERRORS_LISTED = 1000
 HEADERS = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
 
 
-class Entry(NamedTuple):
+class EventToSend(NamedTuple):
     file: str
     line: int
     body: bytes
@@ -68,8 +68,8 @@ def send(files: tuple[str, ...], retry_for: int, as_json: bool, url: str) -> Non
     standard input. Where the bridge asks for a key, set BRIDGE_API_KEY or BRIDGE_API_KEY_FILE.
     """
     size, summary = total_size(files), Summary()
-    client = Client(url, read_secret("BRIDGE_API_KEY"), "BRIDGE_API_KEY")
-    sender = Sender(client, summary, retry_for)
+    client = BridgeClient(url, read_secret("BRIDGE_API_KEY"), "BRIDGE_API_KEY")
+    sender = BatchSender(client, summary, retry_for)
     try:
         with progress_bar() as bar:
             task = bar.add_task("Sending", total=size, detail="")
@@ -98,13 +98,13 @@ def _report(summary: Summary, as_json: bool) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _entries(records: Iterable[Record], summary: Summary) -> Iterator[Entry]:
+def _entries(records: Iterable[FileRecord], summary: Summary) -> Iterator[EventToSend]:
     for record in records:
         if record.error:
             summary.fail(record.source, record.line, record.error)
             continue
         try:
-            yield Entry(record.source, record.line, _encoded(record.document))
+            yield EventToSend(record.source, record.line, _encoded(record.document))
         except RecursionError:
             summary.fail(record.source, record.line, "is nested too deeply; take out the facet that holds such a tree")
 
@@ -117,8 +117,8 @@ def _encoded(document: object) -> bytes:
         return json.dumps(document).encode()
 
 
-def batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    batch, size = list[Entry](), 0
+def batches(entries: Iterable[EventToSend]) -> Iterator[list[EventToSend]]:
+    batch, size = list[EventToSend](), 0
     for entry in entries:
         if batch and (len(batch) == BATCH_EVENTS or size + len(entry.body) > BATCH_BYTES):
             yield batch
@@ -129,12 +129,12 @@ def batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
         yield batch
 
 
-class Sender:
-    def __init__(self, client: Client, summary: Summary, retry_for: float) -> None:
+class BatchSender:
+    def __init__(self, client: BridgeClient, summary: Summary, retry_for: float) -> None:
         self._client, self._summary, self._retry_for = client, summary, retry_for
         self._has_answered = False
 
-    def send(self, batch: list[Entry]) -> None:
+    def send(self, batch: list[EventToSend]) -> None:
         try:
             answer = self._post(gzip.compress(b"[%b]" % b",".join(entry.body for entry in batch), compresslevel=1))
         except Refused as refusal:
@@ -148,7 +148,7 @@ class Sender:
             entry = batch[failure["index"]]
             self._summary.fail(entry.file, entry.line, failure["reason"])
 
-    def _narrow_down(self, batch: list[Entry], refusal: Refused) -> None:
+    def _narrow_down(self, batch: list[EventToSend], refusal: Refused) -> None:
         """One event, or a proxy's limit on size, has had the whole batch refused."""
         if len(batch) > 1:
             self.send(batch[: len(batch) // 2])

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 )
 def serve(role: str) -> None:
     """Receive events and deliver them. Settings come from BRIDGE_* variables."""
-    from bridge.logs import configure_logging
+    from bridge.runtime.logs import configure_logging
     from bridge.settings import load_settings
     from bridge.settings.secrets import check_secrets
 
@@ -62,10 +62,10 @@ def _serve(settings: "Settings", role: str) -> None:
     import structlog
 
     from bridge import __version__
+    from bridge.runtime import server as master
+    from bridge.runtime.memory import tune_memory
     from bridge.store.migrate import open_database
     from bridge.web.app import create_app
-    from bridge.web.server import master
-    from bridge.web.server.memory import tune_memory
 
     only_delivers = role == "delivery"
     address = settings.probe_bind if only_delivers else settings.bind

@@ -8,7 +8,7 @@ from time import sleep
 
 import click
 
-from bridge.cli.client import Client, Json, Refused, Unreachable, json_option, with_client
+from bridge.cli.client import BridgeClient, Json, Refused, Unreachable, json_option, with_client
 from bridge.cli.terminal import ago, plain, print_json, table
 from bridge.wording import counted, duration
 
@@ -21,7 +21,7 @@ COLOURS = {"healthy": "green", "degraded": "yellow", "paused": "red"}
 @click.option("--check", is_flag=True, help="Exit with 1 unless the state is healthy.")
 @json_option
 @with_client
-def status(client: Client, watch: bool, interval: float, check: bool, as_json: bool) -> None:
+def status(client: BridgeClient, watch: bool, interval: float, check: bool, as_json: bool) -> None:
     """Show whether lineage is getting through, and if not, why and what to do."""
     if watch and check:
         raise click.UsageError("Give either --watch or --check, not both.")
@@ -37,7 +37,7 @@ def status(client: Client, watch: bool, interval: float, check: bool, as_json: b
         raise click.exceptions.Exit(1)
 
 
-def _watch(client: Client, interval: float, as_json: bool) -> None:
+def _watch(client: BridgeClient, interval: float, as_json: bool) -> None:
     while True:
         try:
             health = client.get("/status")

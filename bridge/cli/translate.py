@@ -11,9 +11,9 @@ from bridge.errors import BridgeError
 from bridge.events.envelope import accept
 from bridge.events.event import InvalidEvent
 from bridge.events.files import read_events
-from bridge.events.scrub import ScrubPolicy
+from bridge.events.scrub.scrubber import ScrubPolicy
+from bridge.plan.dry_run import DryRun, Json
 from bridge.settings import Mode, load_settings
-from bridge.translate.dry_run import DryRun, Json
 from bridge.wording import counted
 
 _MAX_ALIGNED = 70

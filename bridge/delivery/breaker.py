@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from bridge.delivery.answers import Answer, Method, Verdict
-from bridge.delivery.retry import backoff
+from bridge.dataplex.answers import Answer, Meaning, Method
+from bridge.dataplex.retry import backoff
 from bridge.store.destinations import Health
 
 FAILURES_TO_TRIP = 5
@@ -27,23 +27,23 @@ class Breaker:
         return self.next_probe_at is not None
 
     def observe(
-        self, answer: Answer, verdict: Verdict, now: float, *, run: bytes | None, job: str, is_probe: bool
-    ) -> Verdict:
+        self, answer: Answer, verdict: Meaning, now: float, *, run: bytes | None, job: str, is_probe: bool
+    ) -> Meaning:
         """Takes in one call, and gives the verdict for its run. `run` is None if the run is known to be at fault."""
-        if verdict is Verdict.WRITTEN:
+        if verdict is Meaning.WRITTEN:
             self.reset()
             return verdict
-        if verdict is Verdict.PARENT_GONE:
+        if verdict is Meaning.PARENT_GONE:
             return verdict
         self.last_error, self.last_error_at = answer, now
-        if verdict is Verdict.REFUSED and not self._refuses_everything(answer, job):
+        if verdict is Meaning.REFUSED and not self._refuses_everything(answer, job):
             return verdict
-        if verdict in (Verdict.BLOCKED, Verdict.REFUSED):
+        if verdict in (Meaning.BLOCKED, Meaning.REFUSED):
             self.health = Health.PAUSED
             self._trip(now, is_probe)
-            return Verdict.BLOCKED
+            return Meaning.BLOCKED
         self.health = Health.DEGRADED
-        if verdict is Verdict.RETRY and run is not None:
+        if verdict is Meaning.RETRY and run is not None:
             self._failing_runs.add(run)
         if is_probe or len(self._failing_runs) >= FAILURES_TO_TRIP:
             self._trip(now, is_probe)

@@ -5,10 +5,11 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from bridge.delivery.answers import Answer
+from bridge.dataplex.answers import Answer
 from bridge.delivery.errands import CALLS_IN_FLIGHT, Errand, has_worked
-from bridge.store import deletions, operations
-from bridge.store.deletions import Deletion
+from bridge.store import operations
+from bridge.store.queue import deletions
+from bridge.store.queue.deletions import Deletion
 
 
 class Deleter(Errand):

@@ -9,10 +9,10 @@ from collections.abc import Awaitable, Callable
 import structlog
 
 from bridge import metrics
-from bridge.delivery.answers import Answer, judge
-from bridge.delivery.lineage_api import LineageApi
-from bridge.delivery.pace import Pacer
-from bridge.delivery.retry import backoff
+from bridge.dataplex.answers import Answer, judge
+from bridge.dataplex.lineage_api import LineageApi
+from bridge.dataplex.pace import Pacer
+from bridge.dataplex.retry import backoff
 from bridge.store.database import Database, StoreUnavailable
 
 log = structlog.get_logger(__name__)

@@ -6,26 +6,12 @@ from dataclasses import dataclass, field
 
 import structlog
 
-from bridge.delivery.retry import is_exhausted
+from bridge.dataplex.retry import is_exhausted
 from bridge.errors import BridgeError
 from bridge.events.event import Event, Payload
-from bridge.settings import Mode, Settings
-from bridge.store import processes
-from bridge.store.arrivals import restored
-from bridge.store.history import History
-from bridge.store.ledger import Sighting
-from bridge.store.packing import pack, unpack
-from bridge.store.processes import ProcessRecord
-from bridge.store.queue import DueRun, RunQueue, Settlement, StoredPlan
-from bridge.store.schema import EventState
-from bridge.translate import ids
-from bridge.translate.filters import dropped_reason, run_skip_reason, skip_reason, without_dropped_datasets
-from bridge.translate.fold import FoldedRun
-from bridge.translate.ids import new_request_id
-from bridge.translate.lineage import Lineage, RunState
-from bridge.translate.memory import Progress, RunMemory
-from bridge.translate.passthrough_plan import plan_messages
-from bridge.translate.plan import (
+from bridge.plan.memory import Progress, RunMemory
+from bridge.plan.passthrough import plan_messages
+from bridge.plan.writes import (
     DAY,
     Timing,
     after_replay,
@@ -35,6 +21,20 @@ from bridge.translate.plan import (
     plan_writes,
     without_retracted,
 )
+from bridge.settings import Mode, Settings
+from bridge.store.ledger.recording import SettledRun
+from bridge.store.packing import pack, unpack
+from bridge.store.queue import processes
+from bridge.store.queue.arrivals import restored
+from bridge.store.queue.history import History
+from bridge.store.queue.processes import ProcessRecord
+from bridge.store.queue.runs import DueRun, RunQueue, Settlement, StoredPlan
+from bridge.store.schema import EventState
+from bridge.translate import ids
+from bridge.translate.filters import dropped_reason, run_skip_reason, skip_reason, without_dropped_datasets
+from bridge.translate.fold import FoldedRun
+from bridge.translate.ids import new_request_id
+from bridge.translate.lineage import Lineage, RunState
 from bridge.translate.rules import Rules
 from bridge.translate.translation import translate
 
@@ -45,7 +45,7 @@ PROCESS_LIFE_SECONDS = 25 * DAY
 
 
 @dataclass(slots=True)
-class Shipment:
+class RunAttempt:
     """One try at one run."""
 
     run: DueRun
@@ -61,7 +61,7 @@ class Shipment:
     # In passthrough mode, by digest.
     bodies: dict[str, Payload] = field(default_factory=dict)
     wake_at: float | None = None
-    sighting: Sighting | None = None
+    sighting: SettledRun | None = None
     # Events that are settled whatever the API says. The others share the shipment's fate.
     skipped: dict[int, Settlement] = field(default_factory=dict)
     failure: Settlement | None = None
@@ -75,8 +75,8 @@ class Shipment:
         return ids.run_name(self.run.job_namespace, self.run.job_name, self.run.run_id)
 
 
-def plan_shipments(queue: RunQueue, due: Sequence[DueRun], settings: Settings, now: float) -> list[Shipment]:
-    shipments = [Shipment(run) for run in due]
+def plan_shipments(queue: RunQueue, due: Sequence[DueRun], settings: Settings, now: float) -> list[RunAttempt]:
+    shipments = [RunAttempt(run) for run in due]
     known = processes.load(queue.database, queue.destination, {shipment.process_id for shipment in shipments})
     plans = [_plan_or_fail(shipment, known.get(shipment.process_id), settings, now) for shipment in shipments]
     queue.store_plans([plan for plan in plans if plan], _describe_processes(shipments, known, now), now)
@@ -84,7 +84,7 @@ def plan_shipments(queue: RunQueue, due: Sequence[DueRun], settings: Settings, n
 
 
 def _plan_or_fail(
-    shipment: Shipment, process: ProcessRecord | None, settings: Settings, now: float
+    shipment: RunAttempt, process: ProcessRecord | None, settings: Settings, now: float
 ) -> StoredPlan | None:
     try:
         return _plan(shipment, process, settings, now)
@@ -101,7 +101,7 @@ def _plan_or_fail(
     return None
 
 
-def _plan(shipment: Shipment, process: ProcessRecord | None, settings: Settings, now: float) -> StoredPlan | None:
+def _plan(shipment: RunAttempt, process: ProcessRecord | None, settings: Settings, now: float) -> StoredPlan | None:
     run = shipment.run
     shipment.history = history = History.unpacked(run.history)
     if is_exhausted(history.tries):
@@ -126,7 +126,7 @@ def _plan(shipment: Shipment, process: ProcessRecord | None, settings: Settings,
     timing = Timing(now, run.first_received_at, run.last_received_at, settings.hold_seconds)
     # Passthrough leaves the links to Google, but the ledger is kept in both modes.
     draws_links, _, shipment.wake_at = links_due(lineage, settings.rules, timing)
-    shipment.sighting = Sighting(run.job_namespace, run.job_name, run.run_id, shipment.run_name, lineage, draws_links)
+    shipment.sighting = SettledRun(run.job_namespace, run.job_name, run.run_id, shipment.run_name, lineage, draws_links)
     if settings.mode is Mode.PASSTHROUGH:
         kept = (without_dropped_datasets(event, settings.rules, folded.key) for event in events)
         shipment.memory, shipment.bodies = plan_messages(kept, memory, new_request_id)
@@ -137,7 +137,7 @@ def _plan(shipment: Shipment, process: ProcessRecord | None, settings: Settings,
     return None if (stored.folded, stored.memory) == (run.folded, run.memory) else stored
 
 
-def _fold_pending(shipment: Shipment, folded: FoldedRun, settings: Settings) -> list[Event]:
+def _fold_pending(shipment: RunAttempt, folded: FoldedRun, settings: Settings) -> list[Event]:
     """The receiver has filtered once, but the rules may have changed since, and a replay brings skipped events."""
     run, events = shipment.run, []
     reason_to_skip = dropped_reason if settings.mode is Mode.PASSTHROUGH else skip_reason
@@ -152,7 +152,12 @@ def _fold_pending(shipment: Shipment, folded: FoldedRun, settings: Settings) -> 
 
 
 def _plan_translation(
-    shipment: Shipment, lineage: Lineage, memory: RunMemory, process: ProcessRecord | None, rules: Rules, timing: Timing
+    shipment: RunAttempt,
+    lineage: Lineage,
+    memory: RunMemory,
+    process: ProcessRecord | None,
+    rules: Rules,
+    timing: Timing,
 ) -> None:
     if reason := run_skip_reason(lineage, rules):
         _skip_all(shipment, reason)
@@ -171,7 +176,7 @@ def _plan_translation(
         _skip_all(shipment, "left to Google by rules.leave_to_google; its links are in the ledger")
 
 
-def _skip_all(shipment: Shipment, reason: str) -> None:
+def _skip_all(shipment: RunAttempt, reason: str) -> None:
     shipment.skipped |= {event.id: Settlement(EventState.SKIPPED, reason=reason) for event in shipment.run.events}
 
 
@@ -180,7 +185,7 @@ def _carried(memory: RunMemory) -> frozenset[str]:
 
 
 def _describe_processes(
-    shipments: Sequence[Shipment], stored: Mapping[str, ProcessRecord], now: float
+    shipments: Sequence[RunAttempt], stored: Mapping[str, ProcessRecord], now: float
 ) -> list[ProcessRecord]:
     """Gives each shipment its job's newest description, and returns those that have to be saved."""
     translated = [(shipment, shipment.process_id, shipment.lineage) for shipment in shipments if shipment.lineage]

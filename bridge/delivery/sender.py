@@ -8,14 +8,14 @@ from functools import partial
 from weakref import WeakValueDictionary
 
 from bridge import metrics
-from bridge.delivery.answers import Answer, Verdict, judge
+from bridge.dataplex.answers import Answer, Meaning, judge
+from bridge.dataplex.lineage_api import LineageApi
+from bridge.dataplex.pace import Pacer
 from bridge.delivery.breaker import Breaker
-from bridge.delivery.lineage_api import LineageApi
-from bridge.delivery.pace import Pacer
-from bridge.delivery.planner import Shipment
-from bridge.store.processes import ProcessRecord
+from bridge.delivery.planner import RunAttempt
+from bridge.plan.memory import Progress, RunMemory
+from bridge.store.queue.processes import ProcessRecord
 from bridge.translate.ids import new_request_id
-from bridge.translate.memory import Progress, RunMemory
 
 Write = Callable[[], Awaitable[Answer]]
 
@@ -29,15 +29,15 @@ class SharedProcess:
 
 
 @dataclass
-class Trip:
+class AttemptResult:
     """What became of a shipment."""
 
-    shipment: Shipment
+    shipment: RunAttempt
     is_probe: bool
     # Held until the outcome is stored, so that no later run of the job mistakes it for unwritten.
     process: SharedProcess | None
     # None if it was put off before it could finish, through no fault of the API's.
-    verdict: Verdict | None = None
+    verdict: Meaning | None = None
     answer: Answer | None = None
     calls: int = 0
     links: int = 0
@@ -47,7 +47,7 @@ class Trip:
     written_process: ProcessRecord | None = None
 
 
-class Halt(Exception):
+class AttemptEnded(Exception):
     """The trip ends here, with its verdict set."""
 
 
@@ -57,15 +57,15 @@ class Sender:
         self._processes: WeakValueDictionary[str, SharedProcess] = WeakValueDictionary()
         self.is_held = False
 
-    def prepare(self, shipment: Shipment, is_probe: bool) -> Trip:
+    def prepare(self, shipment: RunAttempt, is_probe: bool) -> AttemptResult:
         shared = None
         if record := shipment.process:
             shared = self._processes.setdefault(record.id, SharedProcess(record))
             if record.version > shared.record.version:
                 shared.record = record
-        return Trip(shipment, is_probe, shared)
+        return AttemptResult(shipment, is_probe, shared)
 
-    async def send(self, trip: Trip) -> None:
+    async def send(self, trip: AttemptResult) -> None:
         memory = trip.shipment.memory
         try:
             if memory and trip.process:
@@ -74,11 +74,11 @@ class Sender:
                 await self._send_links(trip, memory)
             elif memory:
                 await self._send_messages(trip, memory)
-            trip.verdict = Verdict.WRITTEN
-        except Halt:
+            trip.verdict = Meaning.WRITTEN
+        except AttemptEnded:
             pass
 
-    async def _send_process(self, trip: Trip, shared: SharedProcess) -> None:
+    async def _send_process(self, trip: AttemptResult, shared: SharedProcess) -> None:
         async with shared.lock:
             record = shared.record
             if record.written_at is not None:
@@ -91,7 +91,7 @@ class Sender:
             if shared.record is record:
                 shared.record = record._replace(written_at=time.time())
 
-    async def _send_run(self, trip: Trip, memory: RunMemory) -> None:
+    async def _send_run(self, trip: AttemptResult, memory: RunMemory) -> None:
         write = memory.run
         if write is None or write.progress is not Progress.PLANNED:
             return
@@ -102,26 +102,26 @@ class Sender:
         await self._first_accepted(trip, writes, "run")
         write.progress = Progress.WRITTEN
 
-    async def _first_accepted(self, trip: Trip, writes: Sequence[Write], what: str) -> None:
+    async def _first_accepted(self, trip: AttemptResult, writes: Sequence[Write], what: str) -> None:
         """Attributes are what Google is likeliest to refuse, and links matter more than they do."""
         refusal = None
         for write in writes:
             answer = await self._call(trip, write, has_fallback=write is not writes[-1])
-            if judge(answer) is Verdict.WRITTEN:
+            if judge(answer) is Meaning.WRITTEN:
                 if refusal:
                     trip.shipment.history.notes.append(f"The {what} was written without its attributes. {refusal}")
                 return
             refusal = answer
-        trip.verdict = Verdict.REFUSED
-        raise Halt
+        trip.verdict = Meaning.REFUSED
+        raise AttemptEnded
 
-    async def _send_links(self, trip: Trip, memory: RunMemory) -> None:
+    async def _send_links(self, trip: AttemptResult, memory: RunMemory) -> None:
         planned = [write for write in memory.lineage_events if write.progress is Progress.PLANNED]
         table_refusal = None
         # Every one is tried, so that afterwards each is known to be written or refused.
         for write in sorted(planned, key=lambda write: write.of_columns):
             answer = await self._call(trip, partial(self._api.write_links, trip.shipment.run_name, write))
-            if judge(answer) is Verdict.WRITTEN:
+            if judge(answer) is Meaning.WRITTEN:
                 write.progress, trip.progressed = Progress.WRITTEN, True
                 trip.links += len(write.links)
                 trip.wrote_columns |= write.of_columns
@@ -130,33 +130,33 @@ class Sender:
                 # Whether Google takes column links from custom sources is unconfirmed, so their refusal fails nothing.
                 table_refusal = table_refusal or (None if write.of_columns else answer)
         if table_refusal:
-            trip.verdict, trip.answer = Verdict.REFUSED, table_refusal
-            raise Halt
+            trip.verdict, trip.answer = Meaning.REFUSED, table_refusal
+            raise AttemptEnded
 
-    async def _send_messages(self, trip: Trip, memory: RunMemory) -> None:
+    async def _send_messages(self, trip: AttemptResult, memory: RunMemory) -> None:
         refusal = None
         for write in memory.messages:
             if write.progress is Progress.PLANNED:
                 body = trip.shipment.bodies[write.digest]
                 answer = await self._call(trip, partial(self._api.write_message, body, write.request_id))
-                if judge(answer) is Verdict.WRITTEN:
+                if judge(answer) is Meaning.WRITTEN:
                     write.progress, trip.progressed = Progress.WRITTEN, True
                 else:
                     write.progress, refusal = Progress.REFUSED, refusal or answer
         if refusal:
-            trip.verdict, trip.answer = Verdict.REFUSED, refusal
-            raise Halt
+            trip.verdict, trip.answer = Meaning.REFUSED, refusal
+            raise AttemptEnded
 
-    async def _call(self, trip: Trip, write: Write, has_fallback: bool = False) -> Answer:
+    async def _call(self, trip: AttemptResult, write: Write, has_fallback: bool = False) -> Answer:
         """Returns only if the write was made or refused."""
         if not await self._pacer.turn(lambda: not self.is_held and (trip.is_probe or not self._breaker.is_tripped)):
-            raise Halt
+            raise AttemptEnded
         began = time.monotonic()
         trip.answer = answer = await write()
         trip.calls += 1
         metrics.API_SECONDS.labels(answer.method).observe(time.monotonic() - began)
         metrics.API_CALLS.labels(str(self._api.destination), answer.method, answer.code).inc()
-        if has_fallback and judge(answer) is Verdict.REFUSED:
+        if has_fallback and judge(answer) is Meaning.REFUSED:
             return answer
 
         shipment = trip.shipment
@@ -169,7 +169,7 @@ class Sender:
             is_probe=trip.is_probe,
         )
         self._pacer.follow(verdict)
-        if verdict not in (Verdict.WRITTEN, Verdict.REFUSED):
+        if verdict not in (Meaning.WRITTEN, Meaning.REFUSED):
             trip.verdict = verdict
-            raise Halt
+            raise AttemptEnded
         return answer

@@ -14,17 +14,17 @@ import structlog
 
 from bridge.dataplex.catalog_client import require_catalog_client
 from bridge.dataplex.connection import Connection
+from bridge.dataplex.lineage_api import LineageApi
+from bridge.dataplex.pace import Pacer
 from bridge.delivery.catalog.worker import ENTRY_CALLS_PER_MINUTE, CatalogWorker
-from bridge.delivery.lineage_api import LineageApi
-from bridge.delivery.pace import Pacer
 from bridge.delivery.shares import REPLICA, share_out
 from bridge.delivery.upkeep import Upkeep
-from bridge.delivery.worker import Worker
+from bridge.delivery.worker import DeliveryWorker
 from bridge.settings import Settings
-from bridge.store.catalog_queue import CatalogQueue
+from bridge.store.catalog.queue import CatalogQueue
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.leases import LEASE_SECONDS, RENEW_SECONDS, Lease, LeaseLost, Leases
-from bridge.store.queue import RunQueue
+from bridge.store.queue.runs import RunQueue
 from bridge.translate.lineage import Destination
 
 log = structlog.get_logger(__name__)
@@ -34,9 +34,9 @@ UPKEEP = "upkeep"
 LOOK_SECONDS = 0.5
 
 
-class Duty(NamedTuple):
+class LeasedTask(NamedTuple):
     lease: Lease
-    doer: Worker | Upkeep
+    doer: DeliveryWorker | Upkeep
     task: asyncio.Task[None]
 
 
@@ -70,7 +70,7 @@ class DeliveryService:
         self._quotas = quotas_of(settings)
         self._quota_of = {name: quota for quota in self._quotas for name in quota.names}
         self._connections = {str(place): Connection(settings, place) for place in settings.destinations}
-        self._duties: dict[str, Duty] = {}
+        self._duties: dict[str, LeasedTask] = {}
         # Given up, and still draining.
         self._leaving: set[str] = set()
         self._presence: Lease | None = None
@@ -129,14 +129,14 @@ class DeliveryService:
     def _begin(self, lease: Lease) -> None:
         if lease.name == UPKEEP:
             upkeep = Upkeep(self._settings, self._database, self._leases, self._started_at)
-            self._duties[lease.name] = Duty(lease, upkeep, asyncio.create_task(upkeep.run()))
+            self._duties[lease.name] = LeasedTask(lease, upkeep, asyncio.create_task(upkeep.run()))
             return
         connection, quota = self._connections[lease.name], self._quota_of[lease.name]
         has_entries = connection.options.catalog_entries
         queue = RunQueue(self._database, lease, keeps_catalog=has_entries)
-        worker = Worker(self._settings, queue, LineageApi(connection), quota.lineage, self._leases.holder)
+        worker = DeliveryWorker(self._settings, queue, LineageApi(connection), quota.lineage, self._leases.holder)
         catalog = CatalogWorker(CatalogQueue(self._database, lease, writes=has_entries), connection, quota.catalog)
-        self._duties[lease.name] = Duty(lease, worker, asyncio.create_task(_side_by_side(worker, catalog)))
+        self._duties[lease.name] = LeasedTask(lease, worker, asyncio.create_task(_side_by_side(worker, catalog)))
         quota.keep_to_share(self._duties)
         log.info("delivering", destination=lease.name, mode=self._settings.mode.value, endpoint=connection.endpoint())
 
@@ -167,7 +167,7 @@ class DeliveryService:
         self._leases.close()
 
 
-async def _side_by_side(worker: Worker, catalog: CatalogWorker) -> None:
+async def _side_by_side(worker: DeliveryWorker, catalog: CatalogWorker) -> None:
     """The lease lasts as long as the delivery of lineage does, whatever becomes of the catalog's worker."""
     entries = asyncio.create_task(catalog.run())
     try:

@@ -9,13 +9,16 @@ from collections import Counter
 
 import structlog
 
-from bridge.delivery.retry import backoff
-from bridge.retraction import erase, retract
+from bridge.dataplex.retry import backoff
+from bridge.operations.erase import action as erase
+from bridge.operations.retract import action as retract
 from bridge.settings import Settings
-from bridge.store import bulk, operations, reroute, retention, samples, tallies, verification
+from bridge.store import operations
+from bridge.store.counts import samples, tallies
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.leases import LeaseLost, Leases
-from bridge.store.operations import Action, Operation
+from bridge.store.operations import Action, OperationRecord
+from bridge.store.queue import bulk, reroute, retention, verification
 from bridge.store.schema import EventState
 from bridge.translate.routes import choose_destination
 
@@ -80,7 +83,7 @@ class Upkeep:
         stepped = [self._attend(operation, now) for operation in running if self._retry_at.get(operation.id, 0) <= now]
         return any(stepped)
 
-    def _attend(self, operation: Operation, now: float) -> bool:
+    def _attend(self, operation: OperationRecord, now: float) -> bool:
         """Takes a step, and tells the operator what stands in the way."""
         try:
             is_busy, obstacle = self._step(operation, now), self._removed_destinations(operation)
@@ -93,14 +96,14 @@ class Upkeep:
                 operations.report(connection, operation.id, HERE, obstacle)
         return is_busy
 
-    def _removed_destinations(self, operation: Operation) -> str | None:
+    def _removed_destinations(self, operation: OperationRecord) -> str | None:
         with self._database.read() as connection:
             removed = operations.awaited_destinations(connection, operation) - self._configured
         if not removed:
             return None
         return f"{min(removed)} is no longer configured. Configure it again, or cancel the operation."
 
-    def _fault(self, operation: Operation, error: Exception, now: float) -> str:
+    def _fault(self, operation: OperationRecord, error: Exception, now: float) -> str:
         self._faults[operation.id] += 1
         self._retry_at[operation.id] = now + backoff(self._faults[operation.id], random.random())
         frame = traceback.extract_tb(error.__traceback__)[-1]
@@ -111,7 +114,7 @@ class Upkeep:
             f"{where}. This is a fault in the bridge: the operation goes on after an upgrade, unless it is cancelled."
         )
 
-    def _step(self, operation: Operation, now: float) -> bool:
+    def _step(self, operation: OperationRecord, now: float) -> bool:
         match operation.action:
             case Action.REPLAY | Action.DISCARD:
                 return bulk.step(self._database, operation, self._configured, now)

@@ -5,16 +5,16 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
-from bridge.delivery.answers import Answer, Verdict, judge
+from bridge.dataplex.answers import Answer, Meaning, judge
+from bridge.dataplex.lineage_api import Readback
 from bridge.delivery.errands import CALLS_IN_FLIGHT, Errand, has_worked
-from bridge.delivery.lineage_api import Readback
+from bridge.plan.amendments import shortfall, worth_checking
 from bridge.settings import Settings
 from bridge.settings.model import MULTI_REGIONS, QUOTA_SHARE
-from bridge.store import verification
-from bridge.store.operations import Operation
-from bridge.store.remembered import RememberedRun
-from bridge.store.verification import Finding
-from bridge.translate.amendments import shortfall, worth_checking
+from bridge.store.operations import OperationRecord
+from bridge.store.queue import verification
+from bridge.store.queue.remembered import RememberedRun
+from bridge.store.queue.verification import RunComparison
 from bridge.translate.lineage import Destination
 
 
@@ -40,7 +40,7 @@ class Verifier(Errand):
             findings = await self._check_all(runs)
         except ReadFailed as failure:
             # Unlike a deletion, it is not worth finishing later: the operator wants to know now.
-            is_final = judge(failure.answer) in (Verdict.BLOCKED, Verdict.REFUSED)
+            is_final = judge(failure.answer) in (Meaning.BLOCKED, Meaning.REFUSED)
             error = self._api.explain(failure.answer)
             await asyncio.to_thread(self._report, operation, error, is_final)
             if not is_final:
@@ -51,10 +51,10 @@ class Verifier(Errand):
             verification.record, self._database, operation, self._destination, findings, time.time()
         )
 
-    def _report(self, operation: Operation, error: str, is_final: bool) -> None:
+    def _report(self, operation: OperationRecord, error: str, is_final: bool) -> None:
         verification.report_failure(self._database, operation, self._destination, error, is_final, time.time())
 
-    async def _check_all(self, runs: Sequence[RememberedRun]) -> list[Finding]:
+    async def _check_all(self, runs: Sequence[RememberedRun]) -> list[RunComparison]:
         checks = [asyncio.create_task(self._check(run)) for run in runs]
         try:
             return await asyncio.gather(*checks)
@@ -62,13 +62,13 @@ class Verifier(Errand):
             for check in checks:
                 check.cancel()
 
-    async def _check(self, run: RememberedRun) -> Finding:
+    async def _check(self, run: RememberedRun) -> RunComparison:
         expected, found = worth_checking(run.memory(), time.time()), Readback()
         if expected.run:
             await self._read(partial(self._api.read_run, run.name, found))
         while found.state and expected.lineage_events and found.next_page is not None:
             await self._read(partial(self._api.read_lineage_events, run.name, found))
-        return Finding(run, expected, shortfall(expected, found.state, found.lineage_events))
+        return RunComparison(run, expected, shortfall(expected, found.state, found.lineage_events))
 
     async def _read(self, call: Callable[[], Awaitable[Answer]]) -> None:
         if not has_worked(answer := await self._paced(call)):

@@ -12,20 +12,21 @@ from typing import TypeVar
 import structlog
 
 from bridge import metrics
-from bridge.delivery.answers import Verdict, remedy_for
+from bridge.dataplex.answers import Meaning, remedy_for
+from bridge.dataplex.lineage_api import LineageApi
+from bridge.dataplex.pace import Pacer
 from bridge.delivery.breaker import Breaker
 from bridge.delivery.deleter import Deleter
-from bridge.delivery.lineage_api import LineageApi
 from bridge.delivery.outcomes import outcome_of, outcome_of_crash
-from bridge.delivery.pace import Pacer
 from bridge.delivery.planner import plan_shipments
-from bridge.delivery.sender import Sender, Trip
+from bridge.delivery.sender import AttemptResult, Sender
 from bridge.delivery.verifier import Verifier, reads_per_minute
 from bridge.settings import Settings
-from bridge.store import destinations, remembered
+from bridge.store import destinations
 from bridge.store.database import StoreUnavailable
-from bridge.store.destinations import Health, Report
-from bridge.store.queue import Outcome, RunQueue
+from bridge.store.destinations import DeliveryReport, Health
+from bridge.store.queue import remembered
+from bridge.store.queue.runs import Outcome, RunQueue
 from bridge.store.schema import EventState
 
 log = structlog.get_logger(__name__)
@@ -41,7 +42,7 @@ DRAIN_SECONDS = 5
 LATE_WRITE_TRIES = 6
 
 
-class Worker:
+class DeliveryWorker:
     def __init__(self, settings: Settings, queue: RunQueue, api: LineageApi, pacer: Pacer, holder: str) -> None:
         self._settings, self._queue, self._api, self._pacer, self._holder = settings, queue, api, pacer, holder
         self._log = log.bind(destination=queue.destination)
@@ -53,8 +54,8 @@ class Worker:
             Verifier(queue.database, api, read_pacer, lambda: self._sender.is_held),
         )
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
-        self._in_flight: dict[asyncio.Task[None], Trip] = {}
-        self._finished: list[tuple[Trip, Outcome]] = []
+        self._in_flight: dict[asyncio.Task[None], AttemptResult] = {}
+        self._finished: list[tuple[AttemptResult, Outcome]] = []
         self._wake, self._stopping = asyncio.Event(), False
         # When a run last got through. Other runs' failures count only against that.
         self._last_success_at: float | None = None
@@ -160,7 +161,7 @@ class Worker:
             outcome = outcome_of_crash(trip.shipment.run, now, self._last_success_at, random.random())
         else:
             outcome = outcome_of(trip, now, self._last_success_at, random.random())
-        if trip.verdict is Verdict.WRITTEN and trip.calls:
+        if trip.verdict is Meaning.WRITTEN and trip.calls:
             self._last_success_at = now
             # What failed during the outage need not sit out its backoff.
             self._should_hurry |= trip.is_probe and not self._breaker.is_tripped
@@ -178,7 +179,7 @@ class Worker:
         calls, settled = sum(trip.calls for trip, _ in finished), sum(len(outcome.settled) for _, outcome in finished)
         self._recent.append((now, calls, settled))
 
-    def _account_for(self, trip: Trip, outcome: Outcome, now: float) -> None:
+    def _account_for(self, trip: AttemptResult, outcome: Outcome, now: float) -> None:
         run, failure = trip.shipment.run, outcome.late_failure
         for event in run.events:
             settlement = outcome.settled.get(event.id)
@@ -228,13 +229,13 @@ class Worker:
                 self._log.warning(f"destination is {report.health}", cause=cause, remedy=report.remedy)
         self._reported_at, self._reported_health = now, report.health
 
-    def _current_report(self, now: float) -> Report:
+    def _current_report(self, now: float) -> DeliveryReport:
         while self._recent and self._recent[0][0] < now - 60:
             self._recent.popleft()
         minutes = min(60, max(1, now - self._started_at)) / 60
         breaker, error = self._breaker, self._breaker.last_error
         needs_remedy = error and breaker.health is not Health.HEALTHY
-        return Report(
+        return DeliveryReport(
             health=breaker.health,
             holder=self._holder,
             pace_per_minute=self._pacer.pace.per_second * 60,

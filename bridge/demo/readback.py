@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from google.cloud.datacatalog_lineage_v1 import LineageClient
 
 from bridge.events.envelope import accept
-from bridge.events.scrub import ScrubPolicy
-from bridge.translate.dry_run import DryRun
+from bridge.events.scrub.scrubber import ScrubPolicy
+from bridge.plan.dry_run import DryRun
 from bridge.translate.rules import Rules
 
 

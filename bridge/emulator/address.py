@@ -8,12 +8,12 @@ from typing import NamedTuple
 from bridge.errors import BridgeError
 
 
-class Address(NamedTuple):
+class ListenAddress(NamedTuple):
     host: str
     port: int
 
     @classmethod
-    def parse(cls, bind: str, allow_remote: bool) -> "Address":
+    def parse(cls, bind: str, allow_remote: bool) -> "ListenAddress":
         host, _, port = bind.rpartition(":")
         try:
             # gRPC would take localhost for two addresses, and be content with whichever is free.

@@ -5,8 +5,8 @@ from functools import partial
 
 from bridge.emulator import search, traversal, validation
 from bridge.emulator.catalog import Catalog
-from bridge.emulator.methods import RUN_EVENT, STREAMING_SEARCH, Method
-from bridge.emulator.names import Kind
+from bridge.emulator.methods import RUN_EVENT, STREAMING_SEARCH, RpcMethod
+from bridge.emulator.names import ResourceKind
 from bridge.emulator.operations import Operations
 from bridge.emulator.protocol import Headers, Message, require
 from bridge.emulator.records import Records
@@ -28,7 +28,8 @@ class Api:
         self.catalog = catalog = Catalog(operations)
         self._answered: dict[tuple[str, str, str], bytes] = {}
         processes, runs, self._events = (
-            Collection(kind, self.records, operations) for kind in (Kind.PROCESS, Kind.RUN, Kind.EVENT)
+            Collection(kind, self.records, operations)
+            for kind in (ResourceKind.PROCESS, ResourceKind.RUN, ResourceKind.EVENT)
         )
         self._handlers: dict[str, Callable[[Message], Message]] = {
             RUN_EVENT: self.run_events.process,
@@ -68,7 +69,7 @@ class Api:
         self._operations.clear()
         self._answered.clear()
 
-    def answer(self, method: Method, request: Message, headers: Headers) -> list[bytes]:
+    def answer(self, method: RpcMethod, request: Message, headers: Headers) -> list[bytes]:
         if method.name == STREAMING_SEARCH:
             return [part.SerializeToString() for part in traversal.search_lineage(self.records, request, headers)]
         request_id = getattr(request, "request_id", "")

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from bridge.emulator import entry_rules, names, paging
-from bridge.emulator.names import Kind
+from bridge.emulator.names import ResourceKind
 from bridge.emulator.operations import Operations
 from bridge.emulator.protocol import AlreadyExists, Message, NotFound, catalog_class, require
 
@@ -34,12 +34,12 @@ class Catalog:
         self._sequence = itertools.count()
 
     def create_group(self, request: Message) -> Message:
-        scope = names.canonical(request.parent, Kind.LOCATION, "parent")
+        scope = names.canonical(request.parent, ResourceKind.LOCATION, "parent")
         require(
             _GROUP_ID.fullmatch(request.entry_group_id), "entry_group_id must be 1 to 63 of a-z 0-9 -, from a letter"
         )
         group = request.entry_group
-        group.name = Kind.ENTRY_GROUP.child_of(scope, request.entry_group_id)
+        group.name = ResourceKind.ENTRY_GROUP.child_of(scope, request.entry_group_id)
         if group.name in self._groups:
             raise AlreadyExists(group.name)
         group.create_time.GetCurrentTime()
@@ -49,16 +49,18 @@ class Catalog:
         return self._operations.finished(group.name, metadata, group)
 
     def get_group(self, request: Message) -> Message:
-        return self._group(names.canonical(request.name, Kind.ENTRY_GROUP, "name"))
+        return self._group(names.canonical(request.name, ResourceKind.ENTRY_GROUP, "name"))
 
     def create(self, request: Message) -> Message:
-        name = names.canonical(Kind.ENTRY.child_of(request.parent, request.entry_id), Kind.ENTRY, "parent and entry_id")
+        name = names.canonical(
+            ResourceKind.ENTRY.child_of(request.parent, request.entry_id), ResourceKind.ENTRY, "parent and entry_id"
+        )
         if name in self.entries:
             raise AlreadyExists(name)
         return self._put(name, entry_rules.with_numbered_types(request.entry))
 
     def update(self, request: Message) -> Message:
-        name = names.canonical(request.entry.name, Kind.ENTRY, "entry.name")
+        name = names.canonical(request.entry.name, ResourceKind.ENTRY, "entry.name")
         given = entry_rules.with_numbered_types(request.entry)
         if name not in self.entries and request.allow_missing:
             return self._put(name, given)
@@ -78,10 +80,10 @@ class Catalog:
         return self._put(name, entry)
 
     def get(self, request: Message) -> Message:
-        return _viewed(self._stored(names.canonical(request.name, Kind.ENTRY, "name")).entry, request.view)
+        return _viewed(self._stored(names.canonical(request.name, ResourceKind.ENTRY, "name")).entry, request.view)
 
     def list_entries(self, request: Message) -> Message:
-        group = self._group(names.canonical(request.parent, Kind.ENTRY_GROUP, "parent")).name
+        group = self._group(names.canonical(request.parent, ResourceKind.ENTRY_GROUP, "parent")).name
         require(not request.filter, "filter is not supported by the emulator")
         members = [stored for name, stored in self.entries.items() if names.parent_of(name) == group]
         found, token = paging.page(request, members, default_size=10)
@@ -89,7 +91,7 @@ class Catalog:
         return catalog_class("ListEntriesResponse")(entries=entries, next_page_token=token)
 
     def delete(self, request: Message) -> Message:
-        entry = self._stored(names.canonical(request.name, Kind.ENTRY, "name")).entry
+        entry = self._stored(names.canonical(request.name, ResourceKind.ENTRY, "name")).entry
         del self.entries[entry.name]
         self._owners.pop(_claim(entry), None)
         return entry

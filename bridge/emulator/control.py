@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from bridge.emulator import options
-from bridge.emulator.address import Address
+from bridge.emulator.address import ListenAddress
 from bridge.emulator.faults import Fault
 from bridge.emulator.quotas import Quotas
 from bridge.emulator.server import Emulator
@@ -80,7 +80,7 @@ class ControlServer(socketserver.ThreadingTCPServer):
     daemon_threads = True
 
     def __init__(self, emulator: Emulator, bind: str = "127.0.0.1:0", allow_remote: bool = False) -> None:
-        address = Address.parse(bind, allow_remote)
+        address = ListenAddress.parse(bind, allow_remote)
         self.address_family = address.family
         try:
             super().__init__(address, _Handler)

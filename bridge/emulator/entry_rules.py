@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict
 
 from bridge.emulator import fqn, names
-from bridge.emulator.protocol import Message, Refusal, require
+from bridge.emulator.protocol import BadRequest, Message, require
 
 MAX_ASPECT_BYTES = 120_000
 MAX_LABEL_LENGTH = 128
@@ -25,7 +25,7 @@ _ASPECT_KEY = re.compile(r"([^.@]+)(\.[^.@]+\.[^.@]+(?:@.+)?)")
 def numbered_key(key: str) -> str:
     match = _ASPECT_KEY.fullmatch(key)
     if not match:
-        raise Refusal(f"the aspect key {key[:100]!r} must have the form PROJECT.LOCATION.TYPE")
+        raise BadRequest(f"the aspect key {key[:100]!r} must have the form PROJECT.LOCATION.TYPE")
     return names.project_number(match[1]) + match[2]
 
 
@@ -43,7 +43,7 @@ def with_numbered_types(given: Message) -> Message:
 def check_entry(entry: Message) -> None:
     require(_ENTRY_TYPE.fullmatch(entry.entry_type), "entry.entry_type must be the resource name of an entry type")
     if entry.fully_qualified_name and (flaw := fqn.flaw(entry.fully_qualified_name)):
-        raise Refusal(f"entry.fully_qualified_name {flaw}")
+        raise BadRequest(f"entry.fully_qualified_name {flaw}")
     for field, limit in SOURCE_LENGTHS.items():
         require(len(getattr(entry.entry_source, field)) <= limit, f"entry.entry_source.{field} is longer than {limit}")
     require(

@@ -12,9 +12,9 @@ from google.protobuf.message import DecodeError
 
 from bridge.emulator.api import Api
 from bridge.emulator.faults import Fault, Faults
-from bridge.emulator.methods import CATALOG, LINEAGE, METHODS, OPERATIONS, RUN_EVENT, STREAMING_SEARCH, Method
-from bridge.emulator.protocol import ApiError, Headers, Message, Refusal
-from bridge.emulator.quotas import Quotas, Throttled, Usage
+from bridge.emulator.methods import CATALOG, LINEAGE, METHODS, OPERATIONS, RUN_EVENT, STREAMING_SEARCH, RpcMethod
+from bridge.emulator.protocol import ApiError, BadRequest, Headers, Message
+from bridge.emulator.quotas import Quotas, QuotaWindow, Throttled
 from bridge.emulator.run_events import MAX_MESSAGE_BYTES
 
 # gRPC's usual limit. Google documents one only for OpenLineage messages.
@@ -37,7 +37,7 @@ class Gateway:
         self.calls: Counter[str] = Counter()
         self.throttled = 0
         self.refusals: list[str] = []
-        self._usage = Usage()
+        self._usage = QuotaWindow()
 
     def handlers(self) -> list[grpc.GenericRpcHandler]:
         """They take and give bytes, which is what faults match and the size limit counts."""
@@ -48,12 +48,12 @@ class Gateway:
             for service in (LINEAGE, CATALOG, OPERATIONS)
         ]
 
-    def _handler(self, method: Method) -> "grpc.RpcMethodHandler[Any, Any]":
+    def _handler(self, method: RpcMethod) -> "grpc.RpcMethodHandler[Any, Any]":
         if method.name == STREAMING_SEARCH:
             return grpc.unary_stream_rpc_method_handler(partial(self._serve, method))
         return grpc.unary_unary_rpc_method_handler(lambda body, context: next(self._serve(method, body, context)))
 
-    def _serve(self, method: Method, body: bytes, context: grpc.ServicerContext) -> Iterator[bytes]:
+    def _serve(self, method: RpcMethod, body: bytes, context: grpc.ServicerContext) -> Iterator[bytes]:
         with self.lock:
             self.calls[method.name] += 1
             fault = self.faults.draw(method.name, body)
@@ -67,7 +67,7 @@ class Gateway:
             context.abort_with_status(error.status())
 
     def _suffer(
-        self, fault: Fault, method: Method, body: bytes, headers: Headers, context: grpc.ServicerContext
+        self, fault: Fault, method: RpcMethod, body: bytes, headers: Headers, context: grpc.ServicerContext
     ) -> list[bytes]:
         error = fault.error()
         if not error and not fault.after_write:
@@ -92,7 +92,7 @@ class Gateway:
         if self.closing.wait(seconds):
             raise ApiError(grpc.StatusCode.UNAVAILABLE, "The emulator is stopping")
 
-    def _carry_out(self, method: Method, body: bytes, headers: Headers) -> list[bytes]:
+    def _carry_out(self, method: RpcMethod, body: bytes, headers: Headers) -> list[bytes]:
         # Outside the lock: the catalog's first call imports its messages, and lineage calls must not wait for that.
         request_class = method.request_class
         with self.lock:
@@ -104,18 +104,18 @@ class Gateway:
             except Throttled:
                 self.throttled += 1
                 raise
-            except Refusal as refusal:
+            except BadRequest as refusal:
                 self.refusals.append(f"{method.name}: {refusal}")
                 raise
 
 
-def _parse(method: Method, request_class: Message, body: bytes) -> Message:
+def _parse(method: RpcMethod, request_class: Message, body: bytes) -> Message:
     limit = MAX_MESSAGE_BYTES if method.name == RUN_EVENT else MAX_REQUEST_BYTES
     if method.service == CATALOG:
         limit = MAX_CATALOG_REQUEST_BYTES
     if len(body) > limit:
-        raise Refusal(f"the request has {len(body)} bytes; at most {limit}", grpc.StatusCode.RESOURCE_EXHAUSTED)
+        raise BadRequest(f"the request has {len(body)} bytes; at most {limit}", grpc.StatusCode.RESOURCE_EXHAUSTED)
     try:
         return request_class.FromString(body)
     except DecodeError:
-        raise Refusal(f"the request is not a {method.name}Request, or is nested too deeply") from None
+        raise BadRequest(f"the request is not a {method.name}Request, or is nested too deeply") from None

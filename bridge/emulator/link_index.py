@@ -10,12 +10,12 @@ from bridge.emulator import names, paging
 from bridge.emulator.protocol import Message
 
 
-class Entity(NamedTuple):
+class LinkEnd(NamedTuple):
     fqn: str
     path: tuple[str, ...]
 
     @classmethod
-    def of(cls, reference: Message) -> "Entity":
+    def of(cls, reference: Message) -> "LinkEnd":
         return cls(reference.fully_qualified_name, tuple(reference.field))
 
     def reference(self) -> dict[str, object]:
@@ -25,12 +25,12 @@ class Entity(NamedTuple):
         return f"{self.fqn}#{'.'.join(self.path)}" if self.path else self.fqn
 
 
-class Direction(Enum):
+class SearchDirection(Enum):
     DOWNSTREAM = 1
     UPSTREAM = 2
 
 
-class Sighting(NamedTuple):
+class LinkOccurrence(NamedTuple):
     """The process and the period, in nanoseconds, of one event that holds a link."""
 
     process: str
@@ -39,13 +39,13 @@ class Sighting(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Link:
+class IndexedLink:
     id: str
-    source: Entity
-    target: Entity
+    source: LinkEnd
+    target: LinkEnd
     position: paging.Position
     # By the event's name and the dependency type that it gave.
-    sightings: dict[tuple[str, int], Sighting] = field(default_factory=dict)
+    sightings: dict[tuple[str, int], LinkOccurrence] = field(default_factory=dict)
 
     @property
     def joins_columns(self) -> bool:
@@ -54,35 +54,35 @@ class Link:
     def dependency_types(self) -> list[int]:
         return sorted({kind for _, kind in self.sightings if kind}) if self.joins_columns else []
 
-    def far_end(self, direction: Direction) -> Entity:
-        return self.target if direction is Direction.DOWNSTREAM else self.source
+    def far_end(self, direction: SearchDirection) -> LinkEnd:
+        return self.target if direction is SearchDirection.DOWNSTREAM else self.source
 
-    def near_ends(self) -> tuple[tuple[Direction, Entity], ...]:
-        return (Direction.DOWNSTREAM, self.source), (Direction.UPSTREAM, self.target)
+    def near_ends(self) -> tuple[tuple[SearchDirection, LinkEnd], ...]:
+        return (SearchDirection.DOWNSTREAM, self.source), (SearchDirection.UPSTREAM, self.target)
 
 
 class LinkIndex:
     def __init__(self) -> None:
-        self._by_id: dict[str, Link] = {}
+        self._by_id: dict[str, IndexedLink] = {}
         # By location, direction and FQN, then by column path.
-        self._by_end: dict[tuple[str, Direction, str], dict[tuple[str, ...], list[Link]]] = {}
+        self._by_end: dict[tuple[str, SearchDirection, str], dict[tuple[str, ...], list[IndexedLink]]] = {}
         self._sequence = itertools.count()
 
-    def get(self, link_id: str) -> Link | None:
+    def get(self, link_id: str) -> IndexedLink | None:
         return self._by_id.get(link_id)
 
-    def leaving(self, location: str, direction: Direction, entity: Entity) -> list[Link]:
+    def leaving(self, location: str, direction: SearchDirection, entity: LinkEnd) -> list[IndexedLink]:
         return self._by_end.get((location, direction, entity.fqn), {}).get(entity.path, [])
 
-    def columns(self, location: str, direction: Direction, fqn: str) -> list[Entity]:
-        return [Entity(fqn, path) for path in self._by_end.get((location, direction, fqn), {}) if path]
+    def columns(self, location: str, direction: SearchDirection, fqn: str) -> list[LinkEnd]:
+        return [LinkEnd(fqn, path) for path in self._by_end.get((location, direction, fqn), {}) if path]
 
     def add(self, event: Message) -> None:
         name = event.name
         location = names.location_of(name)
         start = _nanoseconds(event.start_time)
         end = _nanoseconds(event.end_time) if event.HasField("end_time") else start
-        sighting = Sighting(names.parent_of(names.parent_of(name)), start, end)
+        sighting = LinkOccurrence(names.parent_of(names.parent_of(name)), start, end)
         for link_id, source, target, kind in _links_of(event, location):
             link = self._by_id.get(link_id) or self._open(link_id, location, source, target)
             link.sightings[name, kind] = sighting
@@ -95,13 +95,13 @@ class LinkIndex:
             if not link.sightings:
                 self._close(link, location)
 
-    def _open(self, link_id: str, location: str, source: Entity, target: Entity) -> Link:
-        link = self._by_id[link_id] = Link(link_id, source, target, (next(self._sequence),))
+    def _open(self, link_id: str, location: str, source: LinkEnd, target: LinkEnd) -> IndexedLink:
+        link = self._by_id[link_id] = IndexedLink(link_id, source, target, (next(self._sequence),))
         for direction, end in link.near_ends():
             self._by_end.setdefault((location, direction, end.fqn), {}).setdefault(end.path, []).append(link)
         return link
 
-    def _close(self, link: Link, location: str) -> None:
+    def _close(self, link: IndexedLink, location: str) -> None:
         del self._by_id[link.id]
         for direction, end in link.near_ends():
             paths = self._by_end[location, direction, end.fqn]
@@ -112,9 +112,9 @@ class LinkIndex:
                 del self._by_end[location, direction, end.fqn]
 
 
-def _links_of(event: Message, location: str) -> Iterator[tuple[str, Entity, Entity, int]]:
+def _links_of(event: Message, location: str) -> Iterator[tuple[str, LinkEnd, LinkEnd, int]]:
     for link in event.links:
-        source, target = Entity.of(link.source), Entity.of(link.target)
+        source, target = LinkEnd.of(link.source), LinkEnd.of(link.target)
         link_id = "p:" + names.digest(location, source.fqn, *source.path, "", target.fqn, *target.path)
         yield link_id, source, target, link.dependency_info.dependency_type
 

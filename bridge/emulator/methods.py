@@ -15,7 +15,7 @@ RUN_EVENT = "ProcessOpenLineageRunEvent"
 STREAMING_SEARCH = "SearchLineageStreaming"
 
 
-class Method(NamedTuple):
+class RpcMethod(NamedTuple):
     service: str
     name: str
     quotas: tuple[str, ...]
@@ -38,16 +38,16 @@ class Method(NamedTuple):
         return names.scope_of(request.parent if hasattr(request, "parent") else request.name)
 
 
-def _lineage(quotas: tuple[str, ...], *method_names: str) -> dict[str, Method]:
-    return {name: Method(LINEAGE, name, quotas) for name in method_names}
+def _lineage(quotas: tuple[str, ...], *method_names: str) -> dict[str, RpcMethod]:
+    return {name: RpcMethod(LINEAGE, name, quotas) for name in method_names}
 
 
-def _catalog(quota: str, *method_names: str) -> dict[str, Method]:
-    return {name: Method(CATALOG, name, (quota,)) for name in method_names}
+def _catalog(quota: str, *method_names: str) -> dict[str, RpcMethod]:
+    return {name: RpcMethod(CATALOG, name, (quota,)) for name in method_names}
 
 
-def _operations(*method_names: str) -> dict[str, Method]:
-    return {name: Method(OPERATIONS, name, ()) for name in method_names}
+def _operations(*method_names: str) -> dict[str, RpcMethod]:
+    return {name: RpcMethod(OPERATIONS, name, ()) for name in method_names}
 
 
 METHODS = {

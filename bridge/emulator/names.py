@@ -5,7 +5,7 @@ import re
 from enum import Enum
 from functools import cached_property, lru_cache
 
-from bridge.emulator.protocol import Refusal, require
+from bridge.emulator.protocol import BadRequest, require
 
 _ID = r"[a-zA-Z0-9_:.-]{1,200}"
 # The list of locations grows, so only the shape is checked.
@@ -13,7 +13,7 @@ _LOCATION_ID = re.compile(r"us|eu|asia|[a-z]+(?:-[a-z0-9]+){1,4}")
 _SCOPE = re.compile(r"projects/([a-z0-9][a-z0-9.:-]{0,99})/locations/([^/]{1,63})")
 
 
-class Kind(Enum):
+class ResourceKind(Enum):
     """A kind of resource, by the collections that lead to it from a location."""
 
     LOCATION = ()
@@ -30,8 +30,8 @@ class Kind(Enum):
         self.pattern = re.compile(_SCOPE.pattern + "".join(f"/{collection}/{_ID}" for collection in collections))
 
     @cached_property
-    def parent(self) -> "Kind":
-        return next(kind for kind in Kind if kind.collections == self.collections[:-1])
+    def parent(self) -> "ResourceKind":
+        return next(kind for kind in ResourceKind if kind.collections == self.collections[:-1])
 
     def child_of(self, parent: str, resource_id: str) -> str:
         return f"{parent}/{self.collections[-1]}/{resource_id}"
@@ -53,12 +53,12 @@ def check_location(location: str, field: str) -> None:
     require(_LOCATION_ID.fullmatch(location), f"{field}: {location[:63]!r} is not a location such as us or us-east1")
 
 
-def canonical(name: str, kind: Kind, field: str) -> str:
+def canonical(name: str, kind: ResourceKind, field: str) -> str:
     match = kind.pattern.fullmatch(name)
     if not match:
         form = "projects/PROJECT/locations/LOCATION" + "".join(f"/{collection}/ID" for collection in kind.collections)
         rule = ", where an ID is at most 200 characters of a-z A-Z 0-9 _ - : ." if kind.collections else ""
-        raise Refusal(f"{field} must have the form {form}{rule}")
+        raise BadRequest(f"{field} must have the form {form}{rule}")
     check_location(match[2], field)
     return f"projects/{project_number(match[1])}{name[match.end(1) :]}"
 

@@ -7,20 +7,20 @@ from google.longrunning import operations_pb2
 from google.protobuf.empty_pb2 import Empty
 
 from bridge.emulator import names, paging
-from bridge.emulator.names import Kind
+from bridge.emulator.names import ResourceKind
 from bridge.emulator.protocol import Message, NotFound, message_class, require
 
 _Metadata = message_class("OperationMetadata")
 
 
-class Entry(NamedTuple):
+class StoredOperation(NamedTuple):
     operation: Message
     position: paging.Position
 
 
 class Operations:
     def __init__(self) -> None:
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, StoredOperation] = {}
         self._made = 0
 
     def clear(self) -> None:
@@ -33,22 +33,22 @@ class Operations:
         return self.finished(resource, metadata, Empty())
 
     def finished(self, resource: str, metadata: Message, response: Message) -> Message:
-        name = Kind.OPERATION.child_of(names.scope_of(resource), str(uuid.uuid4()))
+        name = ResourceKind.OPERATION.child_of(names.scope_of(resource), str(uuid.uuid4()))
         operation = operations_pb2.Operation(name=name, done=True)
         operation.metadata.Pack(metadata)
         operation.response.Pack(response)
         self._made += 1
-        self._entries[name] = Entry(operation, (self._made,))
+        self._entries[name] = StoredOperation(operation, (self._made,))
         return operation
 
     def get(self, request: Message) -> Message:
-        name = names.canonical(request.name, Kind.OPERATION, "name")
+        name = names.canonical(request.name, ResourceKind.OPERATION, "name")
         if name not in self._entries:
             raise NotFound(name)
         return self._entries[name].operation
 
     def list(self, request: Message) -> Message:
-        scope = names.canonical(request.name, Kind.LOCATION, "name")
+        scope = names.canonical(request.name, ResourceKind.LOCATION, "name")
         require(not request.filter, "filter is not supported by the emulator")
         entries = [entry for name, entry in self._entries.items() if names.parent_of(name) == scope]
         found, token = paging.page(request, entries)

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Protocol, TypeVar
 
 from bridge.emulator import names
-from bridge.emulator.protocol import Message, Refusal, require
+from bridge.emulator.protocol import BadRequest, Message, require
 
 MAX_PAGE_SIZE = 100
 
@@ -65,4 +65,4 @@ def _resume_at(token: str, query: str) -> Position:
     try:
         return tuple(map(int, position.split("_")))
     except ValueError:
-        raise Refusal("page_token is malformed") from None
+        raise BadRequest("page_token is malformed") from None

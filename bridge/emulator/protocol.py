@@ -59,7 +59,7 @@ class ApiError(Exception):
         return converted
 
 
-class Refusal(ApiError):
+class BadRequest(ApiError):
     """The request itself is wrong, so repeating it cannot help."""
 
     def __init__(self, message: str, code: grpc.StatusCode = grpc.StatusCode.INVALID_ARGUMENT) -> None:
@@ -78,4 +78,4 @@ class AlreadyExists(ApiError):
 
 def require(condition: object, message: str) -> None:
     if not condition:
-        raise Refusal(message)
+        raise BadRequest(message)

@@ -60,7 +60,7 @@ class Throttled(ApiError):
         )
 
 
-class Usage:
+class QuotaWindow:
     """A sliding window: what passes here passes a counter that resets each minute too."""
 
     def __init__(self) -> None:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from bridge.emulator import names, paging
 from bridge.emulator.link_index import LinkIndex
-from bridge.emulator.names import Kind
+from bridge.emulator.names import ResourceKind
 from bridge.emulator.protocol import LineageEvent, Message, NotFound, Process, Run
 
-MESSAGE_CLASSES = {Kind.PROCESS: Process, Kind.RUN: Run, Kind.EVENT: LineageEvent}
-_CHILD_KINDS = {Kind.PROCESS: Kind.RUN, Kind.RUN: Kind.EVENT}
+MESSAGE_CLASSES = {ResourceKind.PROCESS: Process, ResourceKind.RUN: Run, ResourceKind.EVENT: LineageEvent}
+_CHILD_KINDS = {ResourceKind.PROCESS: ResourceKind.RUN, ResourceKind.RUN: ResourceKind.EVENT}
 
 
-class Record(NamedTuple):
+class StoredResource(NamedTuple):
     name: str
     # Serialized: a fraction of a message's memory, and no reader can change it.
     body: bytes
@@ -29,31 +29,31 @@ class Records:
 
     def clear(self) -> None:
         self.links = LinkIndex()
-        self._records: dict[Kind, dict[str, Record]] = {kind: {} for kind in MESSAGE_CLASSES}
-        self._children: dict[str, list[Record]] = {}
+        self._records: dict[ResourceKind, dict[str, StoredResource]] = {kind: {} for kind in MESSAGE_CLASSES}
+        self._children: dict[str, list[StoredResource]] = {}
         self._sequence = itertools.count()
 
-    def has(self, kind: Kind, name: str) -> bool:
-        return kind is Kind.LOCATION or name in self._records[kind]
+    def has(self, kind: ResourceKind, name: str) -> bool:
+        return kind is ResourceKind.LOCATION or name in self._records[kind]
 
-    def get(self, kind: Kind, name: str) -> Message:
+    def get(self, kind: ResourceKind, name: str) -> Message:
         if not self.has(kind, name):
             raise NotFound(name)
         return MESSAGE_CLASSES[kind].FromString(self._records[kind][name].body)
 
-    def count(self, kind: Kind) -> int:
+    def count(self, kind: ResourceKind) -> int:
         return len(self._records[kind])
 
-    def bodies(self, kind: Kind) -> list[bytes]:
+    def bodies(self, kind: ResourceKind) -> list[bytes]:
         """Every resource of a kind, in the order of first writing."""
         return [record.body for record in self._records[kind].values()]
 
-    def children(self, kind: Kind, parent: str) -> Sequence[Record]:
+    def children(self, kind: ResourceKind, parent: str) -> Sequence[StoredResource]:
         if not self.has(kind.parent, parent):
             raise NotFound(parent)
         return self._children.get(parent, [])
 
-    def put(self, kind: Kind, resource: Message) -> None:
+    def put(self, kind: ResourceKind, resource: Message) -> None:
         """Stores a resource, in place of any that has its name. Events are never replaced."""
         name, parent = resource.name, names.parent_of(resource.name)
         if not self.has(kind.parent, parent):
@@ -63,29 +63,29 @@ class Records:
         if previous:
             paging.remove(siblings, previous)
         newest_first = previous.position[-1] if previous else -next(self._sequence)
-        record = Record(name, resource.SerializeToString(), (_rank(kind, resource), newest_first))
+        record = StoredResource(name, resource.SerializeToString(), (_rank(kind, resource), newest_first))
         self._records[kind][name] = record
         paging.insert(siblings, record)
-        if kind is Kind.EVENT:
+        if kind is ResourceKind.EVENT:
             self.links.add(resource)
 
-    def delete(self, kind: Kind, name: str) -> None:
+    def delete(self, kind: ResourceKind, name: str) -> None:
         """Deletes a resource and everything under it."""
         if not self.has(kind, name):
             raise NotFound(name)
         paging.remove(self._children[names.parent_of(name)], self._records[kind][name])
         self._forget(kind, name)
 
-    def _forget(self, kind: Kind, name: str) -> None:
+    def _forget(self, kind: ResourceKind, name: str) -> None:
         record = self._records[kind].pop(name)
-        if kind is Kind.EVENT:
+        if kind is ResourceKind.EVENT:
             self.links.remove(LineageEvent.FromString(record.body))
         for child in self._children.pop(name, []):
             self._forget(_CHILD_KINDS[kind], child.name)
 
 
-def _rank(kind: Kind, resource: Message) -> int:
-    if kind is Kind.RUN:
+def _rank(kind: ResourceKind, resource: Message) -> int:
+    if kind is ResourceKind.RUN:
         return -int(resource.start_time.ToNanoseconds())
     # The order of events is undefined. Shuffling them exposes a caller that relies on one.
-    return zlib.crc32(resource.name.encode()) if kind is Kind.EVENT else 0
+    return zlib.crc32(resource.name.encode()) if kind is ResourceKind.EVENT else 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from google.protobuf.empty_pb2 import Empty
 
 from bridge.emulator import names, paging, validation
-from bridge.emulator.names import Kind
+from bridge.emulator.names import ResourceKind
 from bridge.emulator.operations import Operations
 from bridge.emulator.protocol import AlreadyExists, Message, NotFound, message_class, require
 from bridge.emulator.records import Records
@@ -23,9 +23,11 @@ class Shape(NamedTuple):
 
 
 _SHAPES = {
-    Kind.PROCESS: Shape("process", "processes", message_class("ListProcessesResponse"), validation.check_process),
-    Kind.RUN: Shape("run", "runs", message_class("ListRunsResponse"), validation.check_run),
-    Kind.EVENT: Shape(
+    ResourceKind.PROCESS: Shape(
+        "process", "processes", message_class("ListProcessesResponse"), validation.check_process
+    ),
+    ResourceKind.RUN: Shape("run", "runs", message_class("ListRunsResponse"), validation.check_run),
+    ResourceKind.EVENT: Shape(
         "lineage_event", "lineage_events", message_class("ListLineageEventsResponse"), validation.check_event
     ),
 }
@@ -34,7 +36,7 @@ _SHAPES = {
 class Collection:
     """The standard methods of one kind of resource."""
 
-    def __init__(self, kind: Kind, records: Records, operations: Operations) -> None:
+    def __init__(self, kind: ResourceKind, records: Records, operations: Operations) -> None:
         self._kind = kind
         self._shape = _SHAPES[kind]
         self._records = records
@@ -72,7 +74,7 @@ class Collection:
         name = names.canonical(request.name, self._kind, "name")
         if self._records.has(self._kind, name) or not request.allow_missing:
             self._records.delete(self._kind, name)
-        return Empty() if self._kind is Kind.EVENT else self._operations.finished_deletion(name)
+        return Empty() if self._kind is ResourceKind.EVENT else self._operations.finished_deletion(name)
 
     def _resource_in(self, request: Message, default_name: str = "") -> Message:
         field = self._shape.field

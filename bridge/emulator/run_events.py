@@ -14,8 +14,8 @@ from google.protobuf import json_format
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from bridge.emulator import datasets, fqn, names, validation
-from bridge.emulator.names import Kind
-from bridge.emulator.protocol import LineageEvent, Message, Process, Refusal, Run, message_class, require
+from bridge.emulator.names import ResourceKind
+from bridge.emulator.protocol import BadRequest, LineageEvent, Message, Process, Run, message_class, require
 from bridge.emulator.records import Records
 
 MAX_MESSAGE_BYTES = 5_000_000
@@ -48,7 +48,7 @@ class RunEvents:
         self.accepted: list[str] = []
 
     def process(self, request: Message) -> Message:
-        scope = names.canonical(request.parent, Kind.LOCATION, "parent")
+        scope = names.canonical(request.parent, ResourceKind.LOCATION, "parent")
         document, text = _decode(request.open_lineage)
         event = _read(document)
         process = self._write_process(scope, event)
@@ -58,22 +58,26 @@ class RunEvents:
 
     def _write_process(self, scope: str, event: RunEvent) -> str:
         owner = event.parent or event.key
-        name = Kind.PROCESS.child_of(scope, names.digest(owner.namespace, owner.job))
-        process = self._records.get(Kind.PROCESS, name) if self._records.has(Kind.PROCESS, name) else Process(name=name)
+        name = ResourceKind.PROCESS.child_of(scope, names.digest(owner.namespace, owner.job))
+        process = (
+            self._records.get(ResourceKind.PROCESS, name)
+            if self._records.has(ResourceKind.PROCESS, name)
+            else Process(name=name)
+        )
         facet = _at(event.document, "job", "facets", "gcp_lineage")
         # Not validated: Google stores labels here that UpdateProcess then refuses.
         process.display_name = _text(facet, "displayName") or f"{owner.namespace}:{owner.job}"
         if (source_type := _text(facet, "origin", "sourceType")) in lineage.Origin.SourceType.__members__:
             process.origin.source_type = source_type
             process.origin.name = _text(facet, "origin", "name")
-        self._records.put(Kind.PROCESS, process)
+        self._records.put(ResourceKind.PROCESS, process)
         return name
 
     def _write_run(self, process: str, event: RunEvent) -> str:
         run_id = (event.parent or event.key).run_id
-        name = Kind.RUN.child_of(process, names.digest(run_id))
-        if self._records.has(Kind.RUN, name):
-            run = self._records.get(Kind.RUN, name)
+        name = ResourceKind.RUN.child_of(process, names.digest(run_id))
+        if self._records.has(ResourceKind.RUN, name):
+            run = self._records.get(ResourceKind.RUN, name)
         else:
             run = Run(name=name, display_name=run_id, state="STARTED", start_time=event.time, end_time=event.time)
         run.start_time.FromNanoseconds(min(run.start_time.ToNanoseconds(), event.time.ToNanoseconds()))
@@ -84,17 +88,17 @@ class RunEvents:
             if isinstance(facet := _at(event.document, "run", "facets", key), dict):
                 run.attributes[key].struct_value.Clear()
                 run.attributes[key].struct_value.update({k: v for k, v in facet.items() if not k.startswith("_")})
-        self._records.put(Kind.RUN, run)
+        self._records.put(ResourceKind.RUN, run)
         return name
 
     def _write_links(self, run: str, event: RunEvent) -> list[str]:
         written = []
         for first in range(0, len(event.links), validation.MAX_LINKS):
-            name = Kind.EVENT.child_of(run, str(uuid.uuid4()))
+            name = ResourceKind.EVENT.child_of(run, str(uuid.uuid4()))
             stored = LineageEvent(name=name, start_time=event.time, end_time=event.time)
             for source, target in event.links[first : first + validation.MAX_LINKS]:
                 stored.links.add(source={"fully_qualified_name": source}, target={"fully_qualified_name": target})
-            self._records.put(Kind.EVENT, stored)
+            self._records.put(ResourceKind.EVENT, stored)
             written.append(name)
         return written
 
@@ -103,10 +107,10 @@ def _decode(struct: Message) -> tuple[dict[str, Any], str]:
     try:
         document = json_format.MessageToDict(struct)
     except (ValueError, json_format.Error):
-        raise Refusal("open_lineage holds a value that JSON cannot express") from None
+        raise BadRequest("open_lineage holds a value that JSON cannot express") from None
     text = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
     if len(text.encode()) > MAX_MESSAGE_BYTES:
-        raise Refusal(f"open_lineage is over {MAX_MESSAGE_BYTES} bytes as JSON", grpc.StatusCode.RESOURCE_EXHAUSTED)
+        raise BadRequest(f"open_lineage is over {MAX_MESSAGE_BYTES} bytes as JSON", grpc.StatusCode.RESOURCE_EXHAUSTED)
     return document, text
 
 
@@ -140,7 +144,7 @@ def _event_time(text: str) -> Timestamp:
     try:
         time.FromJsonString(text)
     except ValueError:
-        raise Refusal(problem) from None
+        raise BadRequest(problem) from None
     validation.check_time(time, "open_lineage.eventTime")
     return time
 

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from bridge.emulator import names, paging, validation
-from bridge.emulator.link_index import Direction, Entity, Sighting
-from bridge.emulator.names import Kind
+from bridge.emulator.link_index import LinkEnd, LinkOccurrence, SearchDirection
+from bridge.emulator.names import ResourceKind
 from bridge.emulator.protocol import Message, message_class, require
 from bridge.emulator.records import Records
 
@@ -18,26 +18,26 @@ _ProcessesResponse = message_class("BatchSearchLinkProcessesResponse")
 
 class ProcessLinks(NamedTuple):
     process: str
-    sightings_by_link: dict[str, list[Sighting]]
+    sightings_by_link: dict[str, list[LinkOccurrence]]
     position: paging.Position
 
 
-def entities_in(references: Collection[Message], field: str) -> list[Entity]:
+def entities_in(references: Collection[Message], field: str) -> list[LinkEnd]:
     require(0 < len(references) <= MAX_ENTITIES, f"{field} must have 1 to {MAX_ENTITIES} entities")
     for reference in references:
         validation.check_entity(reference, field)
-    return list(dict.fromkeys(map(Entity.of, references)))
+    return list(dict.fromkeys(map(LinkEnd.of, references)))
 
 
 def search_links(records: Records, request: Message) -> Message:
-    scope = names.canonical(request.parent, Kind.LOCATION, "parent")
+    scope = names.canonical(request.parent, ResourceKind.LOCATION, "parent")
     direction, entities = _criteria(request)
     lists = [records.links.leaving(names.location_of(scope), direction, entity) for entity in entities]
     found, token = paging.page(request, *lists, default_size=10)
     response = _LinksResponse(next_page_token=token)
     for link in found:
         described = response.links.add(
-            name=Kind.LINK.child_of(scope, link.id),
+            name=ResourceKind.LINK.child_of(scope, link.id),
             source=link.source.reference(),
             target=link.target.reference(),
             dependency_info=[{"dependency_type": kind} for kind in link.dependency_types()],
@@ -47,7 +47,7 @@ def search_links(records: Records, request: Message) -> Message:
 
 
 def search_link_processes(records: Records, request: Message) -> Message:
-    scope = names.canonical(request.parent, Kind.LOCATION, "parent")
+    scope = names.canonical(request.parent, ResourceKind.LOCATION, "parent")
     require(0 < len(request.links) <= MAX_BATCH_LINKS, f"links must have 1 to {MAX_BATCH_LINKS} names")
     found, token = paging.page(request, _processes_of(records, names.location_of(scope), request.links))
     response = _ProcessesResponse(next_page_token=token)
@@ -58,18 +58,18 @@ def search_link_processes(records: Records, request: Message) -> Message:
     return response
 
 
-def _criteria(request: Message) -> tuple[Direction, list[Entity]]:
+def _criteria(request: Message) -> tuple[SearchDirection, list[LinkEnd]]:
     field = request.WhichOneof("criteria")
     require(field, "one of source, target, sources and targets is required")
     given = getattr(request, field)
     entities = entities_in(given.entities if field.endswith("s") else [given], field)
     require(len({entity.fqn for entity in entities}) == 1, f"{field} must all have one fully_qualified_name")
-    return Direction.DOWNSTREAM if field.startswith("source") else Direction.UPSTREAM, entities
+    return SearchDirection.DOWNSTREAM if field.startswith("source") else SearchDirection.UPSTREAM, entities
 
 
 def _processes_of(records: Records, location: str, link_names: Collection[str]) -> list[ProcessLinks]:
-    by_process: dict[str, dict[str, list[Sighting]]] = {}
-    for name in dict.fromkeys(names.canonical(given, Kind.LINK, "links") for given in link_names):
+    by_process: dict[str, dict[str, list[LinkOccurrence]]] = {}
+    for name in dict.fromkeys(names.canonical(given, ResourceKind.LINK, "links") for given in link_names):
         link = records.links.get(name.rpartition("/")[2])
         if link and names.location_of(name) == location:
             for sighting in link.sightings.values():
@@ -78,6 +78,6 @@ def _processes_of(records: Records, location: str, link_names: Collection[str]) 
     return sorted(entries, key=lambda entry: entry.position)
 
 
-def _set_period(described: Message, sightings: Collection[Sighting]) -> None:
+def _set_period(described: Message, sightings: Collection[LinkOccurrence]) -> None:
     described.start_time.FromNanoseconds(min(sighting.start for sighting in sightings))
     described.end_time.FromNanoseconds(max(sighting.end for sighting in sightings))

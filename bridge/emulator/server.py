@@ -11,12 +11,12 @@ from google.cloud.datacatalog_lineage_v1.services.lineage.transports import Line
 from google.protobuf.json_format import MessageToDict
 
 from bridge.emulator import names, options
-from bridge.emulator.address import Address
+from bridge.emulator.address import ListenAddress
 from bridge.emulator.api import COLUMN_LINKS, Api
 from bridge.emulator.faults import Fault
 from bridge.emulator.gateway import Gateway
-from bridge.emulator.link_index import Entity
-from bridge.emulator.names import Kind
+from bridge.emulator.link_index import LinkEnd
+from bridge.emulator.names import ResourceKind
 from bridge.emulator.protocol import LineageEvent
 from bridge.emulator.quotas import GOOGLE_QUOTAS, Quotas
 from bridge.errors import BridgeError
@@ -64,7 +64,7 @@ class Emulator:
         seed: int = 0,
         allow_remote: bool = False,
     ) -> None:
-        self._address = Address.parse(bind, allow_remote)
+        self._address = ListenAddress.parse(bind, allow_remote)
         self._api = Api()
         self._gateway = Gateway(self._api, seed)
         self._lock = self._gateway.lock
@@ -205,22 +205,26 @@ class Emulator:
     def counts(self) -> dict[str, int]:
         with self._lock:
             count = self._api.records.count
-            return {"processes": count(Kind.PROCESS), "runs": count(Kind.RUN), "lineage_events": count(Kind.EVENT)}
+            return {
+                "processes": count(ResourceKind.PROCESS),
+                "runs": count(ResourceKind.RUN),
+                "lineage_events": count(ResourceKind.EVENT),
+            }
 
     def processes(self) -> list[lineage.Process]:
-        return [lineage.Process.deserialize(body) for body in self._bodies(Kind.PROCESS)]
+        return [lineage.Process.deserialize(body) for body in self._bodies(ResourceKind.PROCESS)]
 
     def runs(self) -> list[lineage.Run]:
-        return [lineage.Run.deserialize(body) for body in self._bodies(Kind.RUN)]
+        return [lineage.Run.deserialize(body) for body in self._bodies(ResourceKind.RUN)]
 
     def lineage_events(self) -> list[lineage.LineageEvent]:
-        return [lineage.LineageEvent.deserialize(body) for body in self._bodies(Kind.EVENT)]
+        return [lineage.LineageEvent.deserialize(body) for body in self._bodies(ResourceKind.EVENT)]
 
     def links(self) -> list[StoredLink]:
         """Every link of every event, in the order written. A link written twice is here twice."""
         return [
-            StoredLink(names.parent_of(event.name), str(Entity.of(link.source)), str(Entity.of(link.target)))
-            for event in map(LineageEvent.FromString, self._bodies(Kind.EVENT))
+            StoredLink(names.parent_of(event.name), str(LinkEnd.of(link.source)), str(LinkEnd.of(link.target)))
+            for event in map(LineageEvent.FromString, self._bodies(ResourceKind.EVENT))
             for link in event.links
         ]
 
@@ -235,6 +239,6 @@ class Emulator:
         with self._lock:
             return [MessageToDict(stored.entry) for stored in self._api.catalog.entries.values()]
 
-    def _bodies(self, kind: Kind) -> list[bytes]:
+    def _bodies(self, kind: ResourceKind) -> list[bytes]:
         with self._lock:
             return self._api.records.bodies(kind)

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator
 
 from bridge.emulator import names, validation
-from bridge.emulator.link_index import Direction, Entity, Link, Sighting
-from bridge.emulator.names import Kind
+from bridge.emulator.link_index import IndexedLink, LinkEnd, LinkOccurrence, SearchDirection
+from bridge.emulator.names import ResourceKind
 from bridge.emulator.protocol import Headers, Message, message_class, require
 from bridge.emulator.records import Records
 from bridge.emulator.search import entities_in
@@ -32,7 +32,7 @@ def search_lineage(records: Records, request: Message, headers: Headers) -> list
             depth=depth,
             location=location,
             processes=[
-                {"process": records.get(Kind.PROCESS, name) if details else {"name": name}}
+                {"process": records.get(ResourceKind.PROCESS, name) if details else {"name": name}}
                 for name in traversal.processes_of(link)
             ],
         )
@@ -44,7 +44,7 @@ class Traversal:
         _check(request)
         self._links = records.links
         self._locations: list[str] = list(dict.fromkeys(request.locations))
-        self._direction = Direction(request.direction)
+        self._direction = SearchDirection(request.direction)
         self._roots = entities_in(request.root_criteria.entities.entities, "root_criteria.entities")
         self._tables_only = request.filters.entity_set == _TABLES_ONLY
         self._dependency_types = set(request.filters.dependency_types)
@@ -55,7 +55,7 @@ class Traversal:
         self._max_processes = _limit(request, "max_process_per_link", default=0, maximum=100)
         self.max_results = _limit(request, "max_results", default=1000, maximum=10_000)
 
-    def walk(self) -> Iterator[tuple[int, str, Link]]:
+    def walk(self) -> Iterator[tuple[int, str, IndexedLink]]:
         """Each link once, at its least depth, with its location."""
         frontier = list(dict.fromkeys(entity for root in self._roots for entity in self._expand(root)))
         seen = set(frontier)
@@ -69,34 +69,34 @@ class Traversal:
                         reached.append(far_end)
             frontier = reached
 
-    def processes_of(self, link: Link) -> list[str]:
+    def processes_of(self, link: IndexedLink) -> list[str]:
         if not self._max_processes:
             return []
         processes = dict.fromkeys(sighting.process for sighting in filter(self._in_period, link.sightings.values()))
         return list(processes)[: self._max_processes]
 
-    def _expand(self, root: Entity) -> list[Entity]:
+    def _expand(self, root: LinkEnd) -> list[LinkEnd]:
         if root.path != _ALL_COLUMNS:
             return [root]
         return [column for place in self._locations for column in self._links.columns(place, self._direction, root.fqn)]
 
-    def _wanted(self, link: Link) -> bool:
+    def _wanted(self, link: IndexedLink) -> bool:
         if link.joins_columns and self._tables_only:
             return False
         if link.joins_columns and self._dependency_types and self._dependency_types.isdisjoint(link.dependency_types()):
             return False
         return any(map(self._in_period, link.sightings.values()))
 
-    def _in_period(self, sighting: Sighting) -> bool:
+    def _in_period(self, sighting: LinkOccurrence) -> bool:
         return bool(sighting.end >= self._since and sighting.start < self._until)
 
 
 def _check(request: Message) -> None:
-    names.canonical(request.parent, Kind.LOCATION, "parent")
+    names.canonical(request.parent, ResourceKind.LOCATION, "parent")
     require(request.locations, "locations is required")
     for location in request.locations:
         names.check_location(location, "locations")
-    require(request.direction in {known.value for known in Direction}, "direction must be DOWNSTREAM or UPSTREAM")
+    require(request.direction in {known.value for known in SearchDirection}, "direction must be DOWNSTREAM or UPSTREAM")
     bounds = request.filters.time_range.ListFields()
     require(len(bounds) <= 1, "filters.time_range may have a start_time or an end_time, not both")
     for _, bound in bounds:

@@ -3,7 +3,7 @@
 from google.cloud import datacatalog_lineage_v1 as lineage
 
 from bridge.emulator import fqn, names
-from bridge.emulator.protocol import Message, Refusal, require
+from bridge.emulator.protocol import BadRequest, Message, require
 
 MAX_DISPLAY_NAME = 200
 MAX_ATTRIBUTES = 100
@@ -51,15 +51,17 @@ def check_event(event: Message) -> None:
         check_entity(link.source, f"{field}.source")
         check_entity(link.target, f"{field}.target")
         if link.HasField("dependency_info") and link.dependency_info.dependency_type not in DEPENDENCY_TYPES:
-            raise Refusal(f"{field}.dependency_info.dependency_type must be EXACT_COPY or OTHER")
+            raise BadRequest(f"{field}.dependency_info.dependency_type must be EXACT_COPY or OTHER")
 
 
 def check_entity(entity: Message, field: str) -> None:
     if flaw := fqn.flaw(entity.fully_qualified_name):
-        raise Refusal(f"{field}.fully_qualified_name {flaw}")
+        raise BadRequest(f"{field}.fully_qualified_name {flaw}")
     path = entity.field
     if path and (len(path) > MAX_FIELD_DEPTH or not all(0 < len(level) <= MAX_FIELD_LENGTH for level in path)):
-        raise Refusal(f"{field}.field must have at most {MAX_FIELD_DEPTH} levels of 1 to {MAX_FIELD_LENGTH} characters")
+        raise BadRequest(
+            f"{field}.field must have at most {MAX_FIELD_DEPTH} levels of 1 to {MAX_FIELD_LENGTH} characters"
+        )
 
 
 def check_time(time: Message, field: str) -> None:

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import orjson
 from pydantic import BaseModel, Field, PlainValidator, ValidationError
 
-from bridge.events import values
 from bridge.events.event import Event, EventKind, InvalidEvent, Payload
-from bridge.events.scrub import Scrubber, ScrubPolicy, scrubber
+from bridge.events.scrub import values
+from bridge.events.scrub.scrubber import Scrubber, ScrubPolicy, scrubber
 from bridge.events.times import normal_time
 
 MAX_JOB_NAME_CHARS = values.MAX_NAME_CHARS

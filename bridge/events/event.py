@@ -13,8 +13,7 @@ class InvalidEvent(BridgeError):
     """What was sent is not an OpenLineage event."""
 
     def __init__(self, field: str, message: str) -> None:
-        super().__init__(f"{field}: {message}")
-        self.field = field
+        super().__init__(message, field=field)
 
 
 class EventKind(StrEnum):

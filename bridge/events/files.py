@@ -22,7 +22,7 @@ _UNREADABLE = (OSError, EOFError, zlib.error)
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class FileRecord:
     """One document of a file, or the reason why none could be read at that place."""
 
     source: str
@@ -32,7 +32,7 @@ class Record:
     error: str | None = None
 
 
-def read_events(paths: Iterable[str], on_progress: Callable[[int], None] | None = None) -> Iterator[Record]:
+def read_events(paths: Iterable[str], on_progress: Callable[[int], None] | None = None) -> Iterator[FileRecord]:
     """The documents in files, folders and "-". A missing path raises at once, before anything is read.
 
     `on_progress` is given the number of source bytes consumed since its last call; they add up to `total_size`.
@@ -85,17 +85,17 @@ def _holds_events(file: Path, folder: Path) -> bool:
         return False
 
 
-def _read(source: str, on_progress: Callable[[int], None] | None) -> Iterator[Record]:
+def _read(source: str, on_progress: Callable[[int], None] | None) -> Iterator[FileRecord]:
     shown = "<stdin>" if source == STANDARD_INPUT else source
     line = 0
     try:
         with _open(source) as stream:
             text = _as_text(stream, on_progress)
             for line, document, error in split_documents(iter(lambda: text.readline(_PIECE_CHARS), "")):
-                yield Record(shown, line, document, error)
+                yield FileRecord(shown, line, document, error)
     except _UNREADABLE as failure:
         cause = getattr(failure, "strerror", None) or "its gzip data is damaged or cut short"
-        yield Record(shown, line + 1, None, f"cannot be read from here on: {cause}; check the file")
+        yield FileRecord(shown, line + 1, None, f"cannot be read from here on: {cause}; check the file")
 
 
 def _open(source: str) -> AbstractContextManager[IO[bytes]]:

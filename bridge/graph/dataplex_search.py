@@ -14,7 +14,7 @@ from bridge.graph.roots import Roots
 from bridge.graph.search_terms import MAX_ROOTS, Entity, FoundLink, Process, RootEntity, SearchAnswer, SearchRequest
 from bridge.settings import Settings
 from bridge.store.database import Database
-from bridge.store.ledger_keys import field_path
+from bridge.store.ledger.keys import field_path
 from bridge.translate.lineage import Destination
 
 DEADLINE_SECONDS = 25

@@ -12,15 +12,15 @@ from bridge.events.times import moment
 from bridge.graph.impact import latest_first
 from bridge.graph.questions import BadQuestion, Job, NotRecorded, Run, Word, job_of, run_of
 from bridge.graph.roots import Roots
-from bridge.store import ledger_datasets
+from bridge.plan.writes import DAY
 from bridge.store.database import Database
-from bridge.store.filters import Words
-from bridge.store.ledger_datasets import DatasetFilter, DatasetRow, by_id, jobs_by_id, users
-from bridge.store.ledger_keys import dataset_id
-from bridge.store.ledger_links import Edge, Node, Period, columns_of, links_into, makers
-from bridge.store.ledger_names import UnknownDataset, find, resolve
-from bridge.store.ledger_rows import read_by_key
-from bridge.translate.plan import DAY
+from bridge.store.ledger import datasets as ledger_datasets
+from bridge.store.ledger.datasets import DatasetFilter, DatasetRow, by_id, jobs_by_id, users
+from bridge.store.ledger.keys import dataset_id
+from bridge.store.ledger.links import LedgerLink, Node, Period, columns_of, links_into, makers
+from bridge.store.ledger.names import UnknownDataset, find, resolve
+from bridge.store.ledger.rows import read_by_key
+from bridge.store.queue.filters import Words
 from bridge.translate.rules import Rules
 
 JOBS_ONLY = "The bridge sees jobs, not people's queries or dashboards: a dead end may still have readers."
@@ -41,7 +41,7 @@ class Order(Word):
     DOWNSTREAM = "downstream"
 
 
-class Yardstick(BaseModel):
+class VerdictThresholds(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     window_days: int = Field(
@@ -50,7 +50,7 @@ class Yardstick(BaseModel):
     hot_at: int = Field(5, ge=1, le=10**9, description="A dataset that so many others are built from directly is hot")
 
 
-class DatasetQuery(Yardstick):
+class DatasetQuery(VerdictThresholds):
     search: Words | None = Field(None, description="Words that the name has to contain")
     system: Words | None = Field(None, description="Such as bigquery, gcs or postgresql")
     project: Words | None = Field(None, description="The first part of the name: a project, a host or a bucket")
@@ -60,7 +60,7 @@ class DatasetQuery(Yardstick):
     cursor: Words | None = Field(None, description="`next_cursor` of the page before")
 
 
-class OneDatasetQuery(Yardstick):
+class OneDatasetQuery(VerdictThresholds):
     name: Words
 
 
@@ -114,7 +114,7 @@ class LinkDetail(BaseModel):
     columns: list[ColumnPair]
 
 
-def verdict(row: DatasetRow, yardstick: Yardstick, now: float) -> Verdict:
+def verdict(row: DatasetRow, yardstick: VerdictThresholds, now: float) -> Verdict:
     if row.read_at is None or row.read_at < now - yardstick.window_days * DAY:
         return Verdict.DEAD_END
     return Verdict.HOT if row.downstream >= yardstick.hot_at else Verdict.NORMAL
@@ -180,7 +180,7 @@ def show_link(database: Database, rules: Rules, query: LinkQuery) -> LinkDetail:
     with read_by_key(database) as connection:
         source = Node(Roots(connection, rules, "source").dataset(query.source))
         target = Node(Roots(connection, rules, "target").dataset(query.target))
-        its_makers = makers(connection, [Edge(source, target, 0, 0)], Period())[source, target]
+        its_makers = makers(connection, [LedgerLink(source, target, 0, 0)], Period())[source, target]
         if not its_makers:
             raise NotRecorded("target", f"No job has drawn a link from {source} straight to {target}.")
         latest = {maker.job_id: maker for maker in its_makers[:MAX_JOBS_IN_FULL]}
@@ -206,7 +206,7 @@ def show_link(database: Database, rules: Rules, query: LinkQuery) -> LinkDetail:
     return LinkDetail(source=source.fqn, target=target.fqn, job_count=len(its_makers), jobs=jobs, columns=pairs)
 
 
-def _dataset(row: DatasetRow, yardstick: Yardstick, now: float) -> Dataset:
+def _dataset(row: DatasetRow, yardstick: VerdictThresholds, now: float) -> Dataset:
     return Dataset(
         name=row.fqn,
         system=row.system,

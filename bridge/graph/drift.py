@@ -10,16 +10,16 @@ from sqlalchemy import Connection
 
 from bridge.events.text import storable
 from bridge.events.times import moment
-from bridge.graph.design import BadDesign, Design, Readings
-from bridge.graph.design_files import read_design
+from bridge.graph.formats.design import BadDesign, Design, Readings
+from bridge.graph.formats.design_files import read_design
 from bridge.graph.parts import Level, Names, Part, Side, pieces
 from bridge.graph.questions import MAX_RESULTS, Depth, NotRecorded, Question
 from bridge.store.database import Database
-from bridge.store.ledger_datasets import by_id
-from bridge.store.ledger_keys import dataset_id
-from bridge.store.ledger_links import Edge, Maker, Node, Period, links_into
-from bridge.store.ledger_names import AmbiguousDataset, find
-from bridge.store.ledger_rows import read_by_key
+from bridge.store.ledger.datasets import by_id
+from bridge.store.ledger.keys import dataset_id
+from bridge.store.ledger.links import JobLink, LedgerLink, Node, Period, links_into
+from bridge.store.ledger.names import AmbiguousDataset, find
+from bridge.store.ledger.rows import read_by_key
 from bridge.translate.rules import Rules
 
 Ends = tuple[Node, Node]
@@ -142,7 +142,7 @@ def _part(design: Design, request: DiffRequest, *, with_columns: bool) -> Part |
     return part.model_copy(update=given | ({"root": []} if request.whole_graph else {}))
 
 
-def _of_part(database: Database, rules: Rules, part: Part) -> Iterator[tuple[Edge, list[Maker]]]:
+def _of_part(database: Database, rules: Rules, part: Part) -> Iterator[tuple[LedgerLink, list[JobLink]]]:
     try:
         found = pieces(database, rules, part)
     except NotRecorded as error:
@@ -150,7 +150,9 @@ def _of_part(database: Database, rules: Rules, part: Part) -> Iterator[tuple[Edg
     return (link for piece in found for link in piece.links)
 
 
-def _of_design(database: Database, designed: Collection[Ends], period: Period) -> list[tuple[Edge, list[Maker]]]:
+def _of_design(
+    database: Database, designed: Collection[Ends], period: Period
+) -> list[tuple[LedgerLink, list[JobLink]]]:
     """The links into each table and column that the design gives a source, and those between two of its tables."""
     built = {_folded(ends)[1] for ends in designed}
     named = {end.fqn for ends in designed for end in ends}
@@ -159,7 +161,7 @@ def _of_design(database: Database, designed: Collection[Ends], period: Period) -
         with_columns = {dataset_id(node.fqn) for node in built if node.field}
         links += links_into(connection, with_columns, period, columns=True)
 
-    def is_spoken_of(edge: Edge) -> bool:
+    def is_spoken_of(edge: LedgerLink) -> bool:
         return _folded(edge[:2])[1] in built or (not edge.target.field and edge.source.fqn in named)
 
     return sorted((link for link in links if is_spoken_of(link[0])), key=lambda link: (link[0].target, link[0].source))

@@ -13,11 +13,11 @@ from bridge.graph.questions import MAX_DEPTH, MAX_RESULTS, Depth, Job, Question,
 from bridge.graph.roots import Roots
 from bridge.graph.walk import Walk, walk
 from bridge.store.database import Database
-from bridge.store.filters import Words
-from bridge.store.ledger_datasets import by_id, jobs_by_id, users
-from bridge.store.ledger_keys import dataset_id
-from bridge.store.ledger_links import Node, columns_of, makers, readers
-from bridge.store.ledger_rows import read_by_key
+from bridge.store.ledger.datasets import by_id, jobs_by_id, users
+from bridge.store.ledger.keys import dataset_id
+from bridge.store.ledger.links import Node, columns_of, makers, readers
+from bridge.store.ledger.rows import read_by_key
+from bridge.store.queue.filters import Words
 from bridge.translate.rules import Rules
 
 Thing = TypeVar("Thing")

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from bridge.graph.roots import Roots
 from bridge.graph.walk import Walk, walk
 from bridge.store.database import Database
-from bridge.store.ledger_datasets import jobs_by_id, users
-from bridge.store.ledger_keys import dataset_id
-from bridge.store.ledger_links import Node, Period
-from bridge.store.ledger_rows import read_by_key
+from bridge.store.ledger.datasets import jobs_by_id, users
+from bridge.store.ledger.keys import dataset_id
+from bridge.store.ledger.links import Node, Period
+from bridge.store.ledger.rows import read_by_key
 from bridge.translate.lineage import RunState
 from bridge.translate.rules import Rules
 

@@ -11,13 +11,13 @@ from bridge.graph.questions import MAX_DEPTH, BadQuestion, Depth, Question, Word
 from bridge.graph.roots import Roots
 from bridge.graph.search_terms import MAX_ROOTS
 from bridge.graph.walk import walk
-from bridge.store import ledger_datasets
 from bridge.store.database import Database
-from bridge.store.filters import Words
-from bridge.store.ledger_datasets import DatasetFilter
-from bridge.store.ledger_keys import dataset_id
-from bridge.store.ledger_links import Edge, Maker, Node, columns_of, links_into
-from bridge.store.ledger_rows import read_by_key
+from bridge.store.ledger import datasets as ledger_datasets
+from bridge.store.ledger.datasets import DatasetFilter
+from bridge.store.ledger.keys import dataset_id
+from bridge.store.ledger.links import JobLink, LedgerLink, Node, columns_of, links_into
+from bridge.store.ledger.rows import read_by_key
+from bridge.store.queue.filters import Words
 from bridge.translate.rules import Rules
 
 # A part is held in memory. The whole graph is not, and has no limit.
@@ -26,7 +26,7 @@ TABLES_PER_PAGE = 500
 # With their columns, a few tables may have a hundred thousand links.
 WIDE_TABLES_PER_PAGE = 25
 
-MadeLink = tuple[Edge, list[Maker]]
+MadeLink = tuple[LedgerLink, list[JobLink]]
 Names = Annotated[
     list[Words],
     Field(max_length=MAX_ROOTS),

@@ -8,9 +8,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from bridge.errors import BridgeError
 from bridge.events.times import moment
-from bridge.store.filters import Moment
-from bridge.store.ledger_datasets import JobRow, RunRow
-from bridge.store.ledger_links import Period
+from bridge.store.ledger.datasets import JobRow, RunRow
+from bridge.store.ledger.links import Period
+from bridge.store.queue.filters import Moment
 from bridge.translate.lineage import RunState
 
 MAX_DEPTH = 100
@@ -19,8 +19,10 @@ MAX_RESULTS = 10_000
 
 class BadQuestion(BridgeError):
     def __init__(self, field: str, message: str) -> None:
-        super().__init__(message)
-        self.field = field
+        super().__init__(message, field=field)
+
+    def __str__(self) -> str:
+        return self.explanation
 
 
 class NotRecorded(BadQuestion):

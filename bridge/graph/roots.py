@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Connection
 
 from bridge.graph.questions import MAX_RESULTS, BadQuestion, NotRecorded
-from bridge.store import ledger_datasets
-from bridge.store.ledger_keys import dataset_id
-from bridge.store.ledger_links import Node, Period, columns_of
-from bridge.store.ledger_names import AmbiguousDataset, UnknownDataset, find, resolve
+from bridge.store.ledger import datasets as ledger_datasets
+from bridge.store.ledger.keys import dataset_id
+from bridge.store.ledger.links import Node, Period, columns_of
+from bridge.store.ledger.names import AmbiguousDataset, UnknownDataset, find, resolve
 from bridge.translate.patterns import glob_matches
 from bridge.translate.rules import Rules
 

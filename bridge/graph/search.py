@@ -9,11 +9,11 @@ from bridge.graph.search_terms import Direction, Entity, FoundLink, Process, Sea
 from bridge.graph.walk import walk
 from bridge.settings import Settings
 from bridge.store.database import Database
-from bridge.store.ledger_datasets import JobRow, jobs_by_id
-from bridge.store.ledger_drawings import DETAILS
-from bridge.store.ledger_keys import field_path
-from bridge.store.ledger_links import Edge, Maker, Node, makers
-from bridge.store.ledger_rows import read_by_key
+from bridge.store.ledger.datasets import JobRow, jobs_by_id
+from bridge.store.ledger.drawings import DETAILS
+from bridge.store.ledger.keys import field_path
+from bridge.store.ledger.links import JobLink, LedgerLink, Node, makers
+from bridge.store.ledger.rows import read_by_key
 from bridge.translate.ids import process_id
 
 
@@ -48,7 +48,7 @@ def search(database: Database, settings: Settings, request: SearchRequest) -> Se
     )
 
 
-def _link(depth: int, edge: Edge, processes: list[Process]) -> FoundLink:
+def _link(depth: int, edge: LedgerLink, processes: list[Process]) -> FoundLink:
     return FoundLink(
         source=_entity(edge.source),
         target=_entity(edge.target),
@@ -66,7 +66,7 @@ def _entity(node: Node) -> Entity:
 
 
 def _processes(
-    connection: Connection, edges: list[Edge], request: SearchRequest
+    connection: Connection, edges: list[LedgerLink], request: SearchRequest
 ) -> dict[tuple[Node, Node], list[Process]]:
     latest = {
         ends: its[: request.max_process_per_link] for ends, its in makers(connection, edges, request.period).items()
@@ -77,7 +77,7 @@ def _processes(
     return {ends: [described[maker.job_id] for maker in its] for ends, its in latest.items()}
 
 
-def _process(maker: Maker, job: JobRow | None) -> Process:
+def _process(maker: JobLink, job: JobRow | None) -> Process:
     project, _, location = maker.destination.rpartition("/")
     name = f"projects/{project}/locations/{location}/processes/{process_id(maker.namespace, maker.name)}"
     if job is None:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints
 from pydantic.alias_generators import to_camel
 
 from bridge.graph.questions import Depth, Question, Results, Word
-from bridge.store.filters import Words
+from bridge.store.queue.filters import Words
 
 MAX_ROOTS = 20
 

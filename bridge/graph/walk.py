@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from bridge.store.ledger_links import Edge, Node, Period, step
+from bridge.store.ledger.links import LedgerLink, Node, Period, step
 
 
 @dataclass(slots=True)
 class Walk:
     # Each link once, at its least depth, by depth and then by name.
-    links: list[tuple[int, Edge]] = field(default_factory=list)
+    links: list[tuple[int, LedgerLink]] = field(default_factory=list)
     # How far each node that was reached is from the nearest root. The roots are at 0.
     distances: dict[Node, int] = field(default_factory=dict)
     # It stopped at the limit on links, with more to come.
@@ -20,7 +20,7 @@ class Walk:
     goes_deeper: bool = False
 
     @property
-    def edges(self) -> list[Edge]:
+    def edges(self) -> list[LedgerLink]:
         return [edge for _, edge in self.links]
 
 

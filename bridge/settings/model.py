@@ -17,7 +17,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from bridge.errors import BridgeError
-from bridge.events.scrub import ScrubPolicy
+from bridge.events.scrub.scrubber import ScrubPolicy
 from bridge.settings.access import AccessSettings
 from bridge.settings.destinations import (
     DestinationOptions,
@@ -48,7 +48,7 @@ class Mode(StrEnum):
     PASSTHROUGH = "passthrough"
 
 
-class Address(NamedTuple):
+class BindAddress(NamedTuple):
     host: str
     port: int
 
@@ -64,12 +64,12 @@ class Address(NamedTuple):
 
 
 def _address(value: object) -> object:
-    if isinstance(value, Address):
+    if isinstance(value, BindAddress):
         return value
     host, colon, port = str(value).strip().rpartition(":")
     if not colon or "/" in host or not port.isdecimal() or not 0 < int(port) < 65536:
         raise ValueError("write it as host:port, such as 127.0.0.1:5080")
-    return Address(host.strip("[]") or "0.0.0.0", int(port))
+    return BindAddress(host.strip("[]") or "0.0.0.0", int(port))
 
 
 def _word(value: object) -> object:
@@ -77,7 +77,7 @@ def _word(value: object) -> object:
     return "off" if value is False else value.strip().lower() if isinstance(value, str) else value
 
 
-HostAndPort = Annotated[Address, BeforeValidator(_address), PlainSerializer(str, when_used="json")]
+HostAndPort = Annotated[BindAddress, BeforeValidator(_address), PlainSerializer(str, when_used="json")]
 Word = BeforeValidator(_word)
 Days = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -90,7 +90,7 @@ class Settings(AccessSettings):
     project: Project | None = None
     location: Location | None = None
     mode: Annotated[Mode, Word] = Mode.TRANSLATE
-    bind: Annotated[HostAndPort, NoDecode] = Address("127.0.0.1", 5080)
+    bind: Annotated[HostAndPort, NoDecode] = BindAddress("127.0.0.1", 5080)
     probe_bind: Annotated[HostAndPort | None, NoDecode] = None
     workers: int = Field(2, ge=1, le=64)
     database_url: SecretStr = SecretStr("sqlite:///bridge.db")

@@ -6,7 +6,8 @@ from enum import StrEnum
 import orjson
 from sqlalchemy import Connection, select
 
-from bridge.store import operations, tallies
+from bridge.store import operations
+from bridge.store.counts import tallies
 from bridge.store.database import Database
 from bridge.store.leases import Lease, fenced
 from bridge.store.operations import Action
@@ -22,7 +23,7 @@ class Health(StrEnum):
 
 
 @dataclass(frozen=True)
-class Report:
+class DeliveryReport:
     health: Health = Health.HEALTHY
     holder: str | None = None
     pace_per_minute: float | None = None
@@ -40,7 +41,7 @@ class DestinationRecord:
     paused_by_operator: bool = False
     resumes: int = 0
     reported_at: float | None = None
-    report: Report = Report()
+    report: DeliveryReport = DeliveryReport()
 
 
 def read_all(connection: Connection) -> dict[str, DestinationRecord]:
@@ -55,7 +56,7 @@ def read(database: Database, name: str) -> DestinationRecord:
         return read_all(connection).get(name, DestinationRecord())
 
 
-def publish(database: Database, lease: Lease, report: Report, now: float) -> None:
+def publish(database: Database, lease: Lease, report: DeliveryReport, now: float) -> None:
     news = {"report": orjson.dumps(report).decode(), "reported_at": now}
     row = database.upsert(destinations).values(name=lease.name, paused_by_operator=False, resumes=0, **news)
     with fenced(database, lease) as connection:
@@ -74,8 +75,8 @@ def set_paused(database: Database, name: str, paused: bool, actor: str, now: flo
         return operations.record(connection, action, actor, {"destination": name}, pending, now)
 
 
-def _report(stored: str | None) -> Report:
+def _report(stored: str | None) -> DeliveryReport:
     # A newer release on the same database may report more.
-    known = {field.name for field in fields(Report)}
+    known = {field.name for field in fields(DeliveryReport)}
     values = {name: value for name, value in orjson.loads(stored or "{}").items() if name in known}
-    return Report(Health(values.pop("health", Health.HEALTHY)), **values)
+    return DeliveryReport(Health(values.pop("health", Health.HEALTHY)), **values)

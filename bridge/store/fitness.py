@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from sqlalchemy import Connection, exc, exists, false, func, select, update
 
 from bridge.store.database import Database, StoreUnavailable
-from bridge.store.ledger_schema import datasets, jobs, uses
+from bridge.store.ledger.schema import datasets, jobs, uses
 from bridge.store.migrate import current_revision, is_current
 from bridge.store.schema import tallies
 

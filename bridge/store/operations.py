@@ -7,8 +7,8 @@ from typing import Any
 import orjson
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, literal_column, select, update
 
-from bridge.store.arrivals import bounded
 from bridge.store.database import Database
+from bridge.store.queue.arrivals import bounded
 from bridge.store.schema import deletions, events, operations, runs
 
 IS_RUNNING = operations.c.state == literal_column("'running'")
@@ -33,7 +33,7 @@ class OperationState(StrEnum):
 
 
 @dataclass(frozen=True)
-class Operation:
+class OperationRecord:
     id: int
     # Text, not Action: a newer release on the same database may have recorded others.
     action: str
@@ -80,19 +80,19 @@ def record(
     return int(connection.execute(row.returning(operations.c.id)).scalar_one())
 
 
-def get(connection: Connection, operation_id: int) -> Operation | None:
+def get(connection: Connection, operation_id: int) -> OperationRecord | None:
     return next(iter(_find(connection, operations.c.id == operation_id, limit=1)), None)
 
 
-def newest(connection: Connection, limit: int, before: int | None = None) -> list[Operation]:
+def newest(connection: Connection, limit: int, before: int | None = None) -> list[OperationRecord]:
     return _find(connection, *([operations.c.id < before] if before else []), limit=limit)
 
 
-def running(connection: Connection) -> list[Operation]:
+def running(connection: Connection) -> list[OperationRecord]:
     return _find(connection, IS_RUNNING, limit=None)
 
 
-def claim(connection: Connection, seen: Operation) -> bool:
+def claim(connection: Connection, seen: OperationRecord) -> bool:
     """Locks it for one step, unless it has been cancelled or has moved on since it was read."""
     query = select(operations.c.position).where(operations.c.id == seen.id, IS_RUNNING).with_for_update()
     position = connection.scalar(query)
@@ -112,7 +112,7 @@ def report(connection: Connection, operation_id: int, place: str, error: str | N
     connection.execute(ours.values(error=error and bounded(label + error)))
 
 
-def awaited_destinations(connection: Connection, operation: Operation) -> set[str]:
+def awaited_destinations(connection: Connection, operation: OperationRecord) -> set[str]:
     """Those whose delivery has still to read or delete for it."""
     doomed = select(deletions.c.destination).where(deletions.c.operation_id == operation.id).distinct()
     awaited = set(connection.scalars(doomed))
@@ -128,7 +128,7 @@ def set_result(connection: Connection, operation_id: int, result: object) -> Non
     connection.execute(ours.values(result=orjson.dumps(result).decode()))
 
 
-def lock(connection: Connection, operation_id: int) -> Operation | None:
+def lock(connection: Connection, operation_id: int) -> OperationRecord | None:
     """For an operation that several destinations advance, each its own part. None if it has ended."""
     query = select(operations.c.id).where(operations.c.id == operation_id, IS_RUNNING).with_for_update()
     return get(connection, operation_id) if connection.scalar(query) else None
@@ -153,13 +153,13 @@ def _label(place: str) -> str:
     return f"In {place}: "
 
 
-def _find(connection: Connection, *where: ColumnElement[bool], limit: int | None) -> list[Operation]:
+def _find(connection: Connection, *where: ColumnElement[bool], limit: int | None) -> list[OperationRecord]:
     replayed = select(func.count()).where(events.c.replay_id == operations.c.id)
     doomed = select(func.coalesce(func.sum(deletions.c.links), 0)).where(deletions.c.operation_id == operations.c.id)
     waiting = (replayed.scalar_subquery() + doomed.scalar_subquery()).label("waiting")
     rows = connection.execute(select(operations, waiting).where(*where).order_by(operations.c.id.desc()).limit(limit))
     return [
-        Operation(
+        OperationRecord(
             row.id,
             row.action,
             row.actor,

@@ -1,6 +1,5 @@
 """Takes a SQLite database elsewhere: into a backup file, or into PostgreSQL. Neither changes what it holds."""
 
-import importlib
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -13,16 +12,11 @@ from sqlalchemy import Connection, Table, column, create_engine, exc, func, sele
 from bridge.errors import BridgeError
 from bridge.store.database import LOCK_TIMEOUT_SECONDS
 from bridge.store.migrate import current_revision, open_database, revisions
-from bridge.store.schema import compatibility, leases, metadata
+from bridge.store.schema import compatibility, leases
+from bridge.store.tables import declared_tables
 from bridge.store.urls import POSTGRESQL
 
 SQLITE_SEQUENCE = table("sqlite_sequence", column("name"), column("seq"))
-
-
-def declared_tables() -> list[Table]:
-    for module in Path(__file__).parent.glob("*schema*.py"):
-        importlib.import_module(f"bridge.store.{module.stem}")
-    return metadata.sorted_tables
 
 
 def back_up(source: Path, target: Path) -> None:

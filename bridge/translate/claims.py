@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bridge.translate.descriptions import MAX_COLUMNS
-from bridge.translate.edges import Edge
+from bridge.translate.edges import ClaimedLink
 from bridge.translate.fold import FoldedRun
-from bridge.translate.names.name import Kind
-from bridge.translate.names.naming import Fate, Naming
+from bridge.translate.names.name import DatasetKind
+from bridge.translate.names.naming import NameOutcome, Naming
 from bridge.translate.names.run_names import RunNames
 
 # One source of a target: (target column, source, source column, the value of a Dependency). Where a column is empty
@@ -55,7 +55,7 @@ def read_claims(run: FoldedRun, names: RunNames) -> RunClaims:
     return RunClaims(
         inputs=_fqns(names.inputs.values()),
         outputs=_fqns(names.outputs.values()),
-        hidden={naming.fqn for naming in (*declared, *names.mentioned.values()) if naming.fate is Fate.HIDDEN},
+        hidden={naming.fqn for naming in (*declared, *names.mentioned.values()) if naming.fate is NameOutcome.HIDDEN},
         deleted=_deleted(run, names),
         stated=stated,
         column_lineage=column_lineage,
@@ -67,7 +67,7 @@ def read_claims(run: FoldedRun, names: RunNames) -> RunClaims:
     )
 
 
-def _by_target(edges: Iterable[Edge], names: RunNames) -> Claims:
+def _by_target(edges: Iterable[ClaimedLink], names: RunNames) -> Claims:
     claims: Claims = defaultdict(set)
     for target, target_field, source, source_field, dependency in edges:
         if fqn := names.target(target).fqn:
@@ -101,7 +101,7 @@ def _table_names(namings: Iterable[Naming]) -> dict[str, str]:
     return {
         naming.fqn: naming.name.parts[-1]
         for naming in namings
-        if naming.name and naming.name.parts and naming.name.system.kind in (Kind.TABLE, Kind.OTHER)
+        if naming.name and naming.name.parts and naming.name.system.kind in (DatasetKind.TABLE, DatasetKind.OTHER)
     }
 
 

@@ -9,7 +9,7 @@ from bridge.translate.claims import Claim, RunClaims
 from bridge.translate.edges import Dependency
 from bridge.translate.lineage import Link
 from bridge.translate.names.identifiers import split_identifiers
-from bridge.translate.report import Report
+from bridge.translate.report import TranslationReport
 
 MAX_LEVELS = 20
 MAX_LEVEL_LENGTH = 500
@@ -25,7 +25,7 @@ Pair = tuple[Field, str, Field]
 
 
 class ColumnLinks:
-    def __init__(self, claims: RunClaims, cap: int, report: Report) -> None:
+    def __init__(self, claims: RunClaims, cap: int, report: TranslationReport) -> None:
         self._claims, self._cap, self._report = claims, cap, report
         self._sources: dict[str, dict[Field, tuple[Source, ...]]] = {}
         self._steps_left = 20 * cap + 10_000

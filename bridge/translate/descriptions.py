@@ -7,7 +7,7 @@ from bridge.events.event import Payload
 from bridge.translate.edges import RawName
 from bridge.translate.facets import facet, objects, text
 from bridge.translate.lineage import Column, DatasetDescription
-from bridge.translate.names.name import CUSTOM, Kind, Name
+from bridge.translate.names.name import CUSTOM, DatasetKind, Name
 from bridge.translate.names.naming import Naming
 from bridge.translate.names.systems import UNKNOWN_SYSTEM
 
@@ -66,10 +66,10 @@ def _system(name: Name) -> str:
 
 def _display_name(name: Name) -> str:
     """The name without its server. A long one loses its start, as the end is what people know it by."""
-    if name.system.kind is Kind.PATH:
+    if name.system.kind is DatasetKind.PATH:
         bucket = name.place[-1:] if name.prefix in ("gcs", "s3", "abs") else ("",)
         shown = "/".join((*bucket, *name.parts))
     else:
-        shown = name.parts[-1] if name.system.kind is Kind.STREAM else ".".join(name.parts)
+        shown = name.parts[-1] if name.system.kind is DatasetKind.STREAM else ".".join(name.parts)
     shown = shown or name.fqn.removeprefix(f"{CUSTOM}:")
     return shown if len(shown) <= MAX_DISPLAY_NAME else "..." + shown[3 - MAX_DISPLAY_NAME :]

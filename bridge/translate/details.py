@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from bridge.events.event import Payload
 from bridge.translate.facets import dig, facet, objects, text
 from bridge.translate.left_to_google import google_service
-from bridge.translate.lineage import Attributes, Process, Run, RunState
+from bridge.translate.lineage import Attributes, LineageProcess, LineageRun, RunState
 
 MAX_SQL = 20_000
 MAX_DETAIL = 2_000
@@ -52,18 +52,18 @@ def read_details(payload: Payload) -> dict[str, str]:
     return {name: _cut(value, MAX_SQL if name == "sql" else MAX_DETAIL) for name, value in found.items() if value}
 
 
-def describe_process(namespace: str, name: str, details: Mapping[str, str]) -> Process:
-    return Process(
+def describe_process(namespace: str, name: str, details: Mapping[str, str]) -> LineageProcess:
+    return LineageProcess(
         display_name=display_name(details.get("display_name") or name),
         origin_name=display_name(f"openlineage:{namespace}"),
         attributes={"job_namespace": _cut(namespace), "job_name": _cut(name)} | _pick(details, PROCESS_DETAILS),
     )
 
 
-def describe_run(run_id: str, state: RunState, start: str, end: str | None, details: Mapping[str, str]) -> Run:
+def describe_run(run_id: str, state: RunState, start: str, end: str | None, details: Mapping[str, str]) -> LineageRun:
     # The error of an attempt that was later made good would only mislead.
     shown = (*RUN_DETAILS, "error") if state in (RunState.FAILED, RunState.ABORTED) else RUN_DETAILS
-    return Run(display_name(run_id), state, start, end, {"run_id": _cut(run_id)} | _pick(details, shown))
+    return LineageRun(display_name(run_id), state, start, end, {"run_id": _cut(run_id)} | _pick(details, shown))
 
 
 def display_name(name: str) -> str:

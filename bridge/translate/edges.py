@@ -26,7 +26,7 @@ class Dependency(StrEnum):
     UNSTATED = ""
 
 
-class Edge(NamedTuple):
+class ClaimedLink(NamedTuple):
     """A field is empty where the claim is about the whole dataset."""
 
     target: RawName
@@ -40,24 +40,28 @@ def raw_name(dataset: Payload) -> RawName:
     return RawName(text(dataset, "namespace"), text(dataset, "name"))
 
 
-def column_lineage_edges(target: RawName, column_lineage: Payload) -> Iterator[Edge]:
+def column_lineage_edges(target: RawName, column_lineage: Payload) -> Iterator[ClaimedLink]:
     # Thousands of columns name the same few tables, and one copy of each name is enough.
     names: dict[RawName, RawName] = {}
     for column, entry in _fields(column_lineage):
         for source in objects(entry, "inputFields"):
             name = raw_name(source)
-            yield Edge(target, column, names.setdefault(name, name), text(source, "field"), _dependency(source, entry))
+            yield ClaimedLink(
+                target, column, names.setdefault(name, name), text(source, "field"), _dependency(source, entry)
+            )
     for source in objects(column_lineage, "dataset"):
-        yield Edge(target, "", raw_name(source), "", Dependency.ROWS)
+        yield ClaimedLink(target, "", raw_name(source), "", Dependency.ROWS)
 
 
-def lineage_edges(target: RawName, entry: Payload, own_job: RawName) -> Iterator[Edge]:
+def lineage_edges(target: RawName, entry: Payload, own_job: RawName) -> Iterator[ClaimedLink]:
     """The edges of a dataset's `lineage` facet, or of one entry of a job's."""
     for source in objects(entry, "inputs"):
-        yield Edge(target, "", entity(source, own_job), "", Dependency.UNSTATED)
+        yield ClaimedLink(target, "", entity(source, own_job), "", Dependency.UNSTATED)
     for column, field in _fields(entry):
         for source in objects(field, "inputs"):
-            yield Edge(target, column, entity(source, own_job), text(source, "field"), _dependency(source, field))
+            yield ClaimedLink(
+                target, column, entity(source, own_job), text(source, "field"), _dependency(source, field)
+            )
 
 
 def states_sources(entry: Payload) -> bool:

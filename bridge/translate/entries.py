@@ -15,7 +15,7 @@ def entry_key(fqn: str) -> bytes:
     return hashlib.sha256(fqn.encode()).digest()[:16]
 
 
-class Witness(NamedTuple):
+class DescribingRun(NamedTuple):
     """The run that said something about a dataset."""
 
     # The id of its job's process.
@@ -25,10 +25,10 @@ class Witness(NamedTuple):
     writes: bool
 
 
-class Knowledge(NamedTuple):
+class KnownEntry(NamedTuple):
     entry: DatasetDescription
-    description_from: Witness | None = None
-    columns_from: Witness | None = None
+    description_from: DescribingRun | None = None
+    columns_from: DescribingRun | None = None
 
     def to_json(self) -> list[Any]:
         *texts, columns = self.entry
@@ -39,12 +39,12 @@ class Knowledge(NamedTuple):
     def from_json(cls, stored: list[Any]) -> Self:
         (fqn, system, display_name, description), columns, witnesses = stored
         entry = DatasetDescription(fqn, system, display_name, description, tuple(Column(*each) for each in columns))
-        return cls(entry, *(Witness(*witness) if witness else None for witness in witnesses))
+        return cls(entry, *(DescribingRun(*witness) if witness else None for witness in witnesses))
 
 
-def learn(known: Knowledge | None, seen: DatasetDescription, witness: Witness) -> Knowledge:
+def learn(known: KnownEntry | None, seen: DatasetDescription, witness: DescribingRun) -> KnownEntry:
     """A fact stays with the job that gave it until a better source comes, so two jobs that disagree cannot flap it."""
-    entry, description_from, columns_from = known or Knowledge(seen._replace(description="", columns=()))
+    entry, description_from, columns_from = known or KnownEntry(seen._replace(description="", columns=()))
     if seen.description and _outranks(witness, description_from):
         entry, description_from = entry._replace(description=seen.description), witness
     if seen.columns and _gives_the_schema(seen.columns, witness, entry.columns, columns_from):
@@ -54,10 +54,10 @@ def learn(known: Knowledge | None, seen: DatasetDescription, witness: Witness) -
         columns_from = witness._replace(writes=witness.writes or inherits)
     elif seen.columns and columns_from and witness.job != columns_from.job:
         entry = entry._replace(columns=_completed(entry.columns, seen.columns))
-    return Knowledge(entry, description_from, columns_from)
+    return KnownEntry(entry, description_from, columns_from)
 
 
-def _outranks(witness: Witness, source: Witness | None) -> bool:
+def _outranks(witness: DescribingRun, source: DescribingRun | None) -> bool:
     if source is None or _has_gone_silent(source, witness):
         return True
     if witness.job == source.job:
@@ -67,7 +67,7 @@ def _outranks(witness: Witness, source: Witness | None) -> bool:
 
 
 def _gives_the_schema(
-    seen: Sequence[Column], witness: Witness, known: Sequence[Column], source: Witness | None
+    seen: Sequence[Column], witness: DescribingRun, known: Sequence[Column], source: DescribingRun | None
 ) -> bool:
     if source is None or _has_gone_silent(source, witness):
         return True
@@ -83,7 +83,7 @@ def _gives_the_schema(
     return _outranks(witness, source)
 
 
-def _has_gone_silent(source: Witness, other: Witness) -> bool:
+def _has_gone_silent(source: DescribingRun, other: DescribingRun) -> bool:
     return other.at - source.at > SILENCE_SECONDS
 
 

@@ -12,8 +12,8 @@ from bridge.events.event import Event, EventKind, Payload
 from bridge.translate.descriptions import Latest, keep_latest, read_columns, read_documentation
 from bridge.translate.details import read_details
 from bridge.translate.edges import (
+    ClaimedLink,
     Dependency,
-    Edge,
     RawName,
     column_lineage_edges,
     entity,
@@ -71,9 +71,9 @@ class FoldedRun:
     lifecycle: set[tuple[RawName, str]] = field(default_factory=set)
     schemas: Latest[tuple[Column, ...]] = field(default_factory=dict)
     documentation: Latest[str] = field(default_factory=dict)
-    column_lineage: set[Edge] = field(default_factory=set)
+    column_lineage: set[ClaimedLink] = field(default_factory=set)
     # From the `lineage` facets: their edges, the targets whose sources they state, and whether the job had one.
-    lineage: set[Edge] = field(default_factory=set)
+    lineage: set[ClaimedLink] = field(default_factory=set)
     stated: set[RawName] = field(default_factory=set)
     job_states_lineage: bool = False
 
@@ -223,6 +223,6 @@ class FoldedRun:
 
 def _row(shape: tuple[bool, ...], stored: list[Any], names: list[RawName]) -> object:
     cells: list[Any] = [names[cell] if is_name else cell for is_name, cell in zip(shape, stored, strict=True)]
-    if len(cells) == len(Edge._fields):
-        return Edge(cells[0], cells[1], cells[2], cells[3], Dependency(cells[4]))
+    if len(cells) == len(ClaimedLink._fields):
+        return ClaimedLink(cells[0], cells[1], cells[2], cells[3], Dependency(cells[4]))
     return cells[0] if len(cells) == 1 else tuple(cells)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bridge.events.event import Payload
 from bridge.translate.facets import facet, text
-from bridge.translate.report import Report
+from bridge.translate.report import TranslationReport
 from bridge.translate.rules import LeaveToGoogle
 
 DATAPROC, COMPOSER = "DATAPROC", "COMPOSER"
@@ -38,7 +38,7 @@ def google_service(payload: Payload) -> str:
 
 
 def left_to_google(
-    rules: LeaveToGoogle, job: Pair, service: str, engines: set[str], links: Collection[Pair], report: Report
+    rules: LeaveToGoogle, job: Pair, service: str, engines: set[str], links: Collection[Pair], report: TranslationReport
 ) -> LeftToGoogle:
     """`job` is the job's namespace and name, and each link a source and a target."""
     if rule := _rule_for_run(rules, job, service):

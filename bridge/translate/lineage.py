@@ -52,7 +52,7 @@ class DatasetDescription(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Process:
+class LineageProcess:
     """A job. Nothing here differs from one run to the next unless the job itself changed."""
 
     display_name: str
@@ -61,7 +61,7 @@ class Process:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class LineageRun:
     display_name: str
     state: RunState
     # Times are in the normal form of `eventTime`. Only a run that has ended has an end, never before its start.
@@ -74,8 +74,8 @@ class Run:
 class Lineage:
     """A run's translation. The links are those that its datasets imply; the plan decides when to write them."""
 
-    process: Process
-    run: Run
+    process: LineageProcess
+    run: LineageRun
     # Sorted, and each pair of ends once.
     table_links: tuple[Link, ...]
     column_links: tuple[Link, ...]

@@ -20,42 +20,42 @@ CATALOGED_BY_GOOGLE = {
 _PREFIXES = tuple(CATALOGED_BY_GOOGLE)
 
 
-class Keeper(StrEnum):
+class EntryOwner(StrEnum):
     GOOGLE = "google"
     BRIDGE = "bridge"
     NOBODY = "nobody"
 
 
-class Page(NamedTuple):
+class DatasetPage(NamedTuple):
     """Neither text holds the dataset's name, so datasets can be grouped by their page."""
 
-    keeper: Keeper
+    keeper: EntryOwner
     reason: str
     remedy: str = ""
 
     @property
     def exists(self) -> bool:
-        return self.keeper is not Keeper.NOBODY
+        return self.keeper is not EntryOwner.NOBODY
 
 
 def google_catalogs(fqn: str) -> bool:
     return fqn.startswith(_PREFIXES)
 
 
-def page_of(fqn: str, *, catalog_entries: bool) -> Page:
+def page_of(fqn: str, *, catalog_entries: bool) -> DatasetPage:
     """`catalog_entries` says whether they are on for a destination that has the dataset's links."""
     for prefix, (product, switch) in CATALOGED_BY_GOOGLE.items():
         if fqn.startswith(prefix):
             condition = f", once {switch} is on" if switch else ""
-            return Page(Keeper.GOOGLE, f"Google catalogs {product} itself{condition}.")
+            return DatasetPage(EntryOwner.GOOGLE, f"Google catalogs {product} itself{condition}.")
     if catalog_entries:
-        return Page(Keeper.BRIDGE, "The bridge writes its catalog entry.")
+        return DatasetPage(EntryOwner.BRIDGE, "The bridge writes its catalog entry.")
     system = fqn.partition(":")[0]
     remedy = "Set BRIDGE_CATALOG_ENTRIES=true, then replay the delivered events (docs/catalog.md)."
     if system in ("postgresql", "mysql"):
         remedy += " If the server is Cloud SQL, a cloud_sql alias gives it Google's own page instead."
-    return Page(
-        Keeper.NOBODY,
+    return DatasetPage(
+        EntryOwner.NOBODY,
         f"Google does not catalog {system}: datasets, and the bridge's catalog entries are off. Unless something "
         "else registers it, it shows only as a bare node in a neighbour's graph.",
         remedy,

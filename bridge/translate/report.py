@@ -25,7 +25,7 @@ class LeftOut(NamedTuple):
 
 
 @dataclass(slots=True)
-class Report:
+class TranslationReport:
     names: list[NameReason] = field(default_factory=list)
     # Why each table link was made, by (source, target).
     links: dict[tuple[str, str], str] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from bridge.translate.names.name import Kind
+from bridge.translate.names.name import DatasetKind
 from bridge.translate.names.systems import BY_SCHEME
 from bridge.translate.patterns import glob_matches, highest_group, regex
 
@@ -38,7 +38,7 @@ def _folder(text: str) -> str:
     if not re.match(r"[A-Za-z][A-Za-z0-9]*://[^/*?]*/+[^/]", text):
         raise ValueError("write a URI with a path and no wildcard in its bucket, such as gs://acme-lake/raw/*")
     system = BY_SCHEME.get(text.partition(":")[0].lower())
-    if system is None or system.kind is not Kind.PATH:
+    if system is None or system.kind is not DatasetKind.PATH:
         raise ValueError("only a bucket or a file system has folders; begin with gs://, s3://, hdfs:// or the like")
     return text
 

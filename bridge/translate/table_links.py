@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain, islice, product
 
 from bridge.translate.claims import RunClaims, sources_of
-from bridge.translate.report import MAX_LEFT_OUT, LeftOut, Report
-from bridge.translate.statements import sources_by_statement
+from bridge.translate.report import MAX_LEFT_OUT, LeftOut, TranslationReport
+from bridge.translate.sql.statements import sources_by_statement
 
 STATED = "the lineage facet states it"
 NAMED = "the output's column lineage names this source"
@@ -19,7 +19,7 @@ Source = tuple[str, str]
 class TableLinks:
     """Walks from each output to its sources. It is lazy, so a huge cross product costs no more than the cap."""
 
-    def __init__(self, claims: RunClaims, cap: int, report: Report) -> None:
+    def __init__(self, claims: RunClaims, cap: int, report: TranslationReport) -> None:
         self._claims, self._cap, self._report = claims, cap, report
         self._outputs = set(claims.outputs)
         self._inputs = set(claims.inputs)

@@ -10,25 +10,25 @@ from bridge.translate.edges import RawName
 from bridge.translate.fold import FoldedRun
 from bridge.translate.left_to_google import left_to_google
 from bridge.translate.lineage import Lineage, Link
-from bridge.translate.names.naming import Fate
+from bridge.translate.names.naming import NameOutcome
 from bridge.translate.names.run_names import RunNames
 from bridge.translate.names.transient import is_sql
-from bridge.translate.report import NameReason, Report
+from bridge.translate.report import NameReason, TranslationReport
 from bridge.translate.rules import Rules
 from bridge.translate.table_links import TableLinks
 
 
 def translate(folded: FoldedRun, rules: Rules) -> Lineage:
-    return _translate(folded, rules, Report(), with_reasons=False)
+    return _translate(folded, rules, TranslationReport(), with_reasons=False)
 
 
-def explain(folded: FoldedRun, rules: Rules) -> tuple[Lineage, Report]:
+def explain(folded: FoldedRun, rules: Rules) -> tuple[Lineage, TranslationReport]:
     """The same translation, with the rule behind each name and the reason for each link made or left out."""
-    report = Report()
+    report = TranslationReport()
     return _translate(folded, rules, report, with_reasons=True), report
 
 
-def _translate(folded: FoldedRun, rules: Rules, report: Report, *, with_reasons: bool) -> Lineage:
+def _translate(folded: FoldedRun, rules: Rules, report: TranslationReport, *, with_reasons: bool) -> Lineage:
     names = RunNames(folded, rules)
     claims = read_claims(folded, names)
     tables = TableLinks(claims, rules.max_table_links_per_run, report)
@@ -61,10 +61,10 @@ def _translate(folded: FoldedRun, rules: Rules, report: Report, *, with_reasons:
     )
 
 
-def _note_names(names: RunNames, report: Report) -> None:
+def _note_names(names: RunNames, report: TranslationReport) -> None:
     namings = names.all()
     for raw, naming in namings.items():
-        if naming.fate is not Fate.KEPT and not raw.is_job:
+        if naming.fate is not NameOutcome.KEPT and not raw.is_job:
             report.note(f"Left out {{}}: {naming.steps[-1]}.", f"{raw.namespace} {_shown(raw)}".strip())
     for host in {naming.loopback for naming in namings.values() if naming.loopback}:
         report.note("A loopback host ({}) is a different server on each machine. Name it in rules.aliases.", host)

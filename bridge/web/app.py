@@ -4,20 +4,20 @@ import time
 
 from flask import Flask, g, request
 
+from bridge.intake.receiver import Receiver
 from bridge.settings import Settings
 from bridge.store.database import Database
-from bridge.store.inbox import Inbox
-from bridge.web.access import NOBODY, Access, role_of
-from bridge.web.api import api
+from bridge.store.queue.inbox import Inbox
+from bridge.web.api.graph import graph_api
+from bridge.web.api.mending import mending_api
+from bridge.web.api.openapi import openapi
+from bridge.web.api.operations import api
+from bridge.web.api.probes import probes
+from bridge.web.auth.access import NOBODY, Access, role_of
 from bridge.web.bodies import Bodies
 from bridge.web.console import install_console
-from bridge.web.graph_api import graph_api
 from bridge.web.ingest import ingest
-from bridge.web.mending_api import mending_api
-from bridge.web.openapi import openapi
-from bridge.web.probes import probes
 from bridge.web.problems import install_handlers
-from bridge.web.receiver import Receiver
 from bridge.web.services import Services
 
 

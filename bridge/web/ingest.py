@@ -8,9 +8,9 @@ from flask import Blueprint, Response, g, request
 from bridge import metrics
 from bridge.events.decode import decode, decode_array
 from bridge.events.event import InvalidEvent
-from bridge.web.access import Role, open_to
+from bridge.intake.receiver import Caller, Receipt, as_refusal
+from bridge.web.auth.access import Role, open_to
 from bridge.web.problems import Refusal, json_response
-from bridge.web.receiver import Caller, Receipt, as_refusal
 from bridge.web.services import services
 
 MAX_BATCH_EVENTS = 50_000

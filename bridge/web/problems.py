@@ -8,7 +8,7 @@ from flask import Flask, Response, request
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
-from bridge.errors import BridgeError
+from bridge.errors import BridgeError, InvalidRequest, NoSuchThing, NotPossible
 from bridge.events.event import InvalidEvent
 from bridge.store.database import StoreUnavailable
 
@@ -18,6 +18,7 @@ HINTS = {
     404: "No such route. Events go to POST /api/v1/lineage, so give producers the bridge's address with no path.",
     405: "This route does not take that method. See the Allow header.",
 }
+STATUSES = {InvalidRequest: 400, NoSuchThing: 404, NotPossible: 409}
 OWN_FAULT = "The bridge hit a fault of its own. Its log has the details."
 
 _logged_at = float("-inf")
@@ -25,8 +26,8 @@ _logged_at = float("-inf")
 
 class Refusal(BridgeError):
     def __init__(self, status: int, message: str, field: str | None = None) -> None:
-        super().__init__(f"{field}: {message}" if field else message)
-        self.status, self.field = status, field
+        super().__init__(message, field=field)
+        self.status = status
 
 
 def invalid(error: ValidationError, known: list[str]) -> Refusal:
@@ -36,6 +37,12 @@ def invalid(error: ValidationError, known: list[str]) -> Refusal:
         message = f"no such field. There are: {', '.join(known)}."
     field = ".".join(str(step) for step in first["loc"] if isinstance(step, str))[:100] or "body"
     return Refusal(400, message, field.encode(errors="replace").decode())
+
+
+def status_of(error: BridgeError) -> int:
+    if isinstance(error, Refusal):
+        return error.status
+    return next(status for kind, status in STATUSES.items() if isinstance(error, kind))
 
 
 def json_response(document: object, status: int = 200) -> Response:
@@ -68,6 +75,12 @@ def install_handlers(app: Flask) -> None:
     @app.errorhandler(Refusal)
     def refused(error: Refusal) -> Response:
         return problem(error.status, str(error), error.field)
+
+    @app.errorhandler(InvalidRequest)
+    @app.errorhandler(NoSuchThing)
+    @app.errorhandler(NotPossible)
+    def cannot_be_done(error: BridgeError) -> Response:
+        return problem(status_of(error), str(error), error.field)
 
     @app.errorhandler(InvalidEvent)
     def not_an_event(error: InvalidEvent) -> Response:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from flask import current_app, g
 
+from bridge.intake.receiver import Receiver
 from bridge.settings import Settings
 from bridge.store.database import Database
-from bridge.store.inbox import Inbox
-from bridge.web.access import Access, Role
+from bridge.store.queue.inbox import Inbox
+from bridge.web.auth.access import Access, Role
 from bridge.web.bodies import Bodies
-from bridge.web.receiver import Receiver
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bridge.delivery.answers import Answer, Method, Verdict, judge
+from bridge.dataplex.answers import Answer, Meaning, Method, judge
 from bridge.delivery.breaker import Breaker
 
 
@@ -40,12 +40,12 @@ def test_what_trips_it(calls, health, is_tripped):
 
 
 @pytest.mark.parametrize(
-    ("method", "last"), [(Method.UPDATE_PROCESS, Verdict.BLOCKED), (Method.CREATE_LINEAGE_EVENT, Verdict.REFUSED)]
+    ("method", "last"), [(Method.UPDATE_PROCESS, Meaning.BLOCKED), (Method.CREATE_LINEAGE_EVENT, Meaning.REFUSED)]
 )
 def test_the_twentieth_refusal_spares_its_run_unless_only_links_were_refused(method, last):
     breaker = Breaker(lambda: 0)
     verdicts = [observe(breaker, "INVALID_ARGUMENT", job, method=method) for job in JOBS]
-    assert verdicts == [Verdict.REFUSED] * 19 + [last]
+    assert verdicts == [Meaning.REFUSED] * 19 + [last]
 
 
 def test_only_a_failed_probe_lengthens_the_wait():

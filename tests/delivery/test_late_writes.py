@@ -3,7 +3,7 @@ import time
 from sqlalchemy import select, update
 
 from bridge.emulator import Fault
-from bridge.store import remembered
+from bridge.store.queue import remembered
 from bridge.store.schema import leases, runs
 from tests.support.events import drawn, link_of, run_event
 from tests.support.waiting import wait_for

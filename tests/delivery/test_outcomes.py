@@ -2,14 +2,14 @@
 
 import pytest
 
-from bridge.delivery.answers import Answer, Method, judge
+from bridge.dataplex.answers import Answer, Method, judge
 from bridge.delivery.outcomes import outcome_of, outcome_of_crash
 from bridge.delivery.planner import plan_shipments
-from bridge.delivery.sender import Trip
+from bridge.delivery.sender import AttemptResult
 from bridge.settings import Settings
-from bridge.store.history import History, Tries
 from bridge.store.leases import Leases
-from bridge.store.queue import RunQueue
+from bridge.store.queue.history import History, Tries
+from bridge.store.queue.runs import RunQueue
 from tests.support.events import run_event
 from tests.support.stored import HOME, T0, store
 
@@ -28,7 +28,7 @@ def decide(shipment, code, tries, *, progressed=False):
     """Another run has just succeeded, so a failure can count."""
     answer = code and Answer(Method.CREATE_LINEAGE_EVENT, code)
     shipment.history.tries = tries
-    trip = Trip(shipment, False, None, verdict=answer and judge(answer), answer=answer, progressed=progressed)
+    trip = AttemptResult(shipment, False, None, verdict=answer and judge(answer), answer=answer, progressed=progressed)
     outcome = outcome_of(trip, NOW, NOW - 1, 0)
     return outcome, History.unpacked(outcome.history).tries
 

@@ -2,7 +2,7 @@ import pytest
 from google.api_core import exceptions
 
 from bridge.emulator import Quotas
-from bridge.emulator.quotas import Throttled, Usage
+from bridge.emulator.quotas import QuotaWindow, Throttled
 from tests.emulator.writes import US, create_process
 
 
@@ -47,7 +47,7 @@ def test_quotas_can_be_switched_off(emulator, client):
 
 
 def test_the_window_slides_and_refused_calls_cost_nothing():
-    usage = Usage()
+    usage = QuotaWindow()
 
     def admitted(now):
         try:

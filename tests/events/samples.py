@@ -1,7 +1,7 @@
 """The smallest event, to be varied."""
 
 from bridge.events.envelope import accept
-from bridge.events.scrub import ScrubPolicy
+from bridge.events.scrub.scrubber import ScrubPolicy
 
 RUN_ID = "0199f3a2-7b1c-7def-8a55-3c2d1e0f9ab4"
 

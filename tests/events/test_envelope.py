@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bridge.events.envelope import MAX_JOB_NAME_CHARS, accept
 from bridge.events.event import EventKind, InvalidEvent
-from bridge.events.scrub import ScrubPolicy
+from bridge.events.scrub.scrubber import ScrubPolicy
 from tests.events.samples import RUN_ID, event, stored
 
 POLICY = ScrubPolicy()

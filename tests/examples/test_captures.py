@@ -5,8 +5,8 @@ import re
 import pytest
 
 from bridge.events.envelope import accept
-from bridge.events.scrub import ScrubPolicy
-from bridge.translate.dry_run import DryRun
+from bridge.events.scrub.scrubber import ScrubPolicy
+from bridge.plan.dry_run import DryRun
 from bridge.translate.rules import Rules
 from tests.e2e.expectations import compare
 from tests.e2e.graph import Graph

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bridge.graph.design import BadDesign
-from bridge.graph.design_files import read_design
-from bridge.graph.export import Format
+from bridge.graph.formats.design import BadDesign
+from bridge.graph.formats.design_files import read_design
+from bridge.graph.formats.export import Format
 from tests.support.ledger import at, fqn, record, sighting
 
 DESIGN = """

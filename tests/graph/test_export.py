@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridge.graph import parts, quoting
-from bridge.graph.export import Format
+from bridge.graph import parts
+from bridge.graph.formats import quoting
+from bridge.graph.formats.export import Format
 from bridge.translate.lineage import Link
 from tests.support.ledger import AWKWARD_NAMES, at, fqn, record, sighting
 from tests.support.programs import require

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from sqlalchemy import event, select, text
 
-from bridge.store.ledger import RECENT_RUNS
-from bridge.store.ledger_removal import (
-    Job,
+from bridge.store.ledger.recording import RECENT_RUNS
+from bridge.store.ledger.removal import (
+    LedgerJob,
     LinkFilter,
     count_links,
     erase_dataset,
@@ -19,7 +19,7 @@ from bridge.store.ledger_removal import (
     matching_links,
     withdraw,
 )
-from bridge.store.ledger_schema import column_links, datasets, runs, table_links
+from bridge.store.ledger.schema import column_links, datasets, runs, table_links
 from tests.support.ledger import EPOCH, EU, HOUR, NOW, US, fqn, link, record, sighting
 
 
@@ -159,17 +159,17 @@ def test_links_are_listed_by_job_dataset_and_time_in_pages(database):
         assert listed(since=EPOCH + 2 * HOUR, until=EPOCH + 6 * HOUR) == [(EU, link("b>d"))]
         assert listed(columns=True, dataset=fqn("b")) == [(EU, link("a#x>b#w")), (EU, link("a#x>b#`y.z`"))]
         assert listed(job_namespace="other") == []
-        assert matching_jobs(connection, LinkFilter(dataset=fqn("d")), 9) == [Job(EU, "etl", "two")]
+        assert matching_jobs(connection, LinkFilter(dataset=fqn("d")), 9) == [LedgerJob(EU, "etl", "two")]
 
 
 def test_a_link_goes_with_its_last_job_and_a_dataset_with_its_last_mention(database):
     record(database, sighting("one", "a#x>b#x", "c#x>b#x", "c#y>b#y", hour=2), sighting("two", "a>b", hour=1))
     with database.write() as connection:
-        assert withdraw(database, connection, Job(EU, "etl", "one"), [link("a>b"), link("c#y>b#y")]) == []
+        assert withdraw(database, connection, LedgerJob(EU, "etl", "one"), [link("a>b"), link("c#y>b#y")]) == []
     assert view(database, "SELECT source, source_column FROM lineage_columns") == [("c", "x")]
     assert counts(database) == [("a", 0, 1, None, 1), ("b", 2, 0, 2, None), ("c", 0, 1, None, 2)]
     with database.write() as connection:
-        assert withdraw(database, connection, Job(EU, "etl", "two"), [link("a>b")]) == [fqn("a")]
+        assert withdraw(database, connection, LedgerJob(EU, "etl", "two"), [link("a>b")]) == [fqn("a")]
     assert counts(database) == [("b", 1, 0, 2, None), ("c", 0, 1, None, 2)]
 
     record(database, sighting("two", "a>b", hour=3))
@@ -179,7 +179,7 @@ def test_a_link_goes_with_its_last_job_and_a_dataset_with_its_last_mention(datab
 def test_erasing_leaves_no_trace_of_a_job_or_a_dataset(database):
     record(database, sighting("one", "a#x>b#x"), sighting("two", "b#x>c#x", "d>c", sql="from d"))
     with database.write() as connection:
-        assert erase_job(database, connection, Job(EU, "etl", "one")) == [fqn("a")]
+        assert erase_job(database, connection, LedgerJob(EU, "etl", "one")) == [fqn("a")]
         erase_dataset(database, connection, fqn("d"))
     assert view(database, "SELECT job_name, sql FROM lineage_jobs") == [("two", None)]
     assert counts(database) == [("b", 0, 1, None, 0), ("c", 1, 0, 0, None)]

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bridge.store.ledger_keys import field_path, field_text, name_parts
-from bridge.store.ledger_names import AmbiguousDataset, UnknownDataset, resolve
+from bridge.store.ledger.keys import field_path, field_text, name_parts
+from bridge.store.ledger.names import AmbiguousDataset, UnknownDataset, resolve
 from tests.support.ledger import fqn, record, sighting
 
 POSTGRES = "postgresql:`db.internal:5432`.shop.public.orders"

@@ -1,7 +1,7 @@
 import pytest
 
 from bridge.store.leases import Leases
-from bridge.store.queue import Outcome, RunQueue, Settlement
+from bridge.store.queue.runs import Outcome, RunQueue, Settlement
 from bridge.store.schema import EventState
 from tests.support.stored import HOME
 

@@ -1,7 +1,7 @@
 """Keys and documents that are on users' disks. A change that fails here needs a migration, not a new literal."""
 
-from bridge.store.history import Attempt, History, Tries
 from bridge.store.packing import pack, unpack
+from bridge.store.queue.history import History, PastAttempt, Tries
 from tests.support.stored import arrival
 
 EVENT = {
@@ -37,5 +37,5 @@ def test_a_stored_history_can_be_read():
         "attempts": [{"at": 9.0, "result": "retrying", "calls": 3, "error": "INTERNAL"}],
         "notes": ["a note"],
     }
-    history = History(Tries(2, 9.0, 1, 8.0, 9.0), [Attempt(9.0, "retrying", 3, "INTERNAL")], ["a note"])
+    history = History(Tries(2, 9.0, 1, 8.0, 9.0), [PastAttempt(9.0, "retrying", 3, "INTERNAL")], ["a note"])
     assert History.unpacked(pack(stored)) == History.unpacked(history.packed()) == history

@@ -6,13 +6,13 @@ from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, func, insert, inspect, select
 
 from bridge.cli.main import main
 from bridge.store.database import Database
-from bridge.store.migrate import open_database
+from bridge.store.migrate import VERSION_TABLE, open_database
 from bridge.store.schema import compatibility, events, leases
-from bridge.store.transfer import declared_tables
+from bridge.store.tables import declared_tables
 
 TABLES = [table for table in declared_tables() if table not in (compatibility, leases)]
 
@@ -51,6 +51,12 @@ def filled(tmp_path_factory):
 @pytest.fixture
 def source(filled, tmp_path):
     return f"sqlite:///{shutil.copy(filled, tmp_path)}"
+
+
+def test_the_tables_to_copy_are_those_that_the_migrations_make(sqlite_database):
+    with sqlite_database.read() as connection:
+        made = set(inspect(connection).get_table_names()) - {VERSION_TABLE}
+    assert {table.name for table in declared_tables()} == made
 
 
 def test_a_copy_has_every_row_of_every_table_and_gives_no_id_twice(source, postgres):

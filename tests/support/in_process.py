@@ -20,11 +20,12 @@ QUICK = {
     "FIRST_DELAY_SECONDS": 0.03,
     "LONGEST_DELAY_SECONDS": 0.15,
 }
+TIMED_PACKAGES = ("bridge.store", "bridge.delivery", "bridge.dataplex", "bridge.operations")
 
 
 def set_constants(monkeypatch, **constants):
-    """In every module of the store and of delivery that defines or imports them."""
-    modules = [module for name, module in sys.modules.items() if name.startswith(("bridge.store", "bridge.delivery"))]
+    """In every module of those packages that defines or imports them."""
+    modules = [module for name, module in sys.modules.items() if name.startswith(TIMED_PACKAGES)]
     for name, value in constants.items():
         holders = [module for module in modules if hasattr(module, name)]
         assert holders, f"no module has the constant {name}"

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
-from bridge.store import ledger
-from bridge.store.ledger_keys import field_path
-from bridge.translate.lineage import Lineage, Link, Process, Run, RunState
+from bridge.store.ledger import recording as ledger
+from bridge.store.ledger.keys import field_path
+from bridge.translate.lineage import Lineage, LineageProcess, LineageRun, Link, RunState
 
 EU, US = "acme/eu", "acme/us"
 HOUR = 3600
@@ -50,8 +50,8 @@ def sighting(job, *links, hour=0, run=None, state="COMPLETED", reads=(), writes=
     tables = tuple(sorted({Link(link.source, link.target) for link in links}))
     ended = None if state == "STARTED" else at(hour)
     lineage = Lineage(
-        Process(job, "test", details),
-        Run("run", RunState(state), at(hour), ended, {"error": error} if error else {}),
+        LineageProcess(job, "test", details),
+        LineageRun("run", RunState(state), at(hour), ended, {"error": error} if error else {}),
         tables,
         tuple(sorted(link for link in links if link.target_field)),
         tuple(sorted({*map(fqn, reads), *(link.source for link in tables)})),
@@ -61,7 +61,7 @@ def sighting(job, *links, hour=0, run=None, state="COMPLETED", reads=(), writes=
         declared=False,
         notes=(),
     )
-    return ledger.Sighting("etl", job, run or f"run-{hour}", "", lineage, state == "COMPLETED" or not links)
+    return ledger.SettledRun("etl", job, run or f"run-{hour}", "", lineage, state == "COMPLETED" or not links)
 
 
 def record(database, *sightings, destination=EU):

@@ -5,9 +5,10 @@ from collections import Counter
 from sqlalchemy import func, select
 
 from bridge.events.envelope import accept
-from bridge.events.scrub import ScrubPolicy
-from bridge.store import arrivals, tallies
-from bridge.store.inbox import Inbox
+from bridge.events.scrub.scrubber import ScrubPolicy
+from bridge.store.counts import tallies
+from bridge.store.queue import arrivals
+from bridge.store.queue.inbox import Inbox
 from bridge.store.schema import EventState, events
 
 HOME = "shop/us"

@@ -1,7 +1,7 @@
 """A short way to write a run. A dataset is "NAMESPACE NAME", and a bare word is a BigQuery table."""
 
 from bridge.events.envelope import accept
-from bridge.events.scrub import ScrubPolicy
+from bridge.events.scrub.scrubber import ScrubPolicy
 from bridge.translate.fold import FoldedRun
 from bridge.translate.rules import Rules
 from bridge.translate.translation import translate

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from bridge.events.event import InvalidEvent
-from bridge.translate.dry_run import DryRun
+from bridge.plan.dry_run import DryRun
 from bridge.translate.rules import Rules
 from tests.support.events import captured
 from tests.translate.runs import accepted

@@ -42,6 +42,7 @@ def test_every_ordinary_encoding_gives_the_same_body(data, encoding):
 @pytest.mark.parametrize(
     ("data", "encoding", "cause"),
     [(TEXT, "gzip", "not gzip"), (gzip.compress(TEXT)[:-4], "gzip", "cut short"), (TEXT, "br", "gzip, deflate or")],
+    ids=["not gzip", "cut short", "unknown"],
 )
 def test_a_broken_encoding_is_named(data, encoding, cause):
     with pytest.raises(Refusal, match=cause) as refusal:

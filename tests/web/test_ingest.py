@@ -8,7 +8,7 @@ import pytest
 
 from bridge.events.decode import MAX_BODY_BYTES
 from bridge.store import database as database_module
-from bridge.store.inbox import Inbox
+from bridge.store.queue.inbox import Inbox
 from tests.support.events import drawn, run_event
 
 SINGLE, BATCH = "/api/v1/lineage", "/api/v1/lineage/batch"

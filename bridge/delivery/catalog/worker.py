@@ -10,15 +10,15 @@ from typing import TypeVar
 
 import structlog
 
+from bridge.dataplex.answers import Answer, Meaning, Method, judge, remedy_for
+from bridge.dataplex.catalog_api import ENTRY_GROUP, CatalogApi
 from bridge.dataplex.catalog_client import INSTALL, import_catalog_client
 from bridge.dataplex.connection import Connection
-from bridge.delivery.answers import Answer, Method, Verdict, judge, remedy_for
-from bridge.delivery.catalog.api import ENTRY_GROUP, CatalogApi
+from bridge.dataplex.pace import Pacer
+from bridge.dataplex.retry import LONGEST_DELAY_SECONDS, backoff
 from bridge.delivery.catalog.writer import NOT_OURS, EntryWriter
-from bridge.delivery.pace import Pacer
-from bridge.delivery.retry import LONGEST_DELAY_SECONDS, backoff
 from bridge.store import destinations
-from bridge.store.catalog_queue import CatalogQueue, DueEntry, EntryOutcome
+from bridge.store.catalog.queue import CatalogQueue, DueEntry, EntryOutcome
 from bridge.store.database import StoreUnavailable
 from bridge.store.leases import LeaseLost
 
@@ -48,9 +48,9 @@ def outcome_of(entry: DueEntry, answer: Answer, connection: Connection, now: flo
     if answer is NOT_OURS:
         return EntryOutcome(entry, str(answer), LEAVE_IT, now + REFUSED_RETRY_SECONDS, is_lasting=True)
     verdict = judge(answer)
-    if verdict is Verdict.WRITTEN:
+    if verdict is Meaning.WRITTEN:
         return EntryOutcome(entry)
-    if verdict is Verdict.REFUSED and answer.method in (Method.CREATE_ENTRY, Method.UPDATE_ENTRY):
+    if verdict is Meaning.REFUSED and answer.method in (Method.CREATE_ENTRY, Method.UPDATE_ENTRY):
         return EntryOutcome(entry, str(answer), MEND_THE_ENTRY, now + REFUSED_RETRY_SECONDS, is_lasting=True)
     return EntryOutcome(entry, str(answer), remedy_for(answer, connection), now + backoff(entry.failures + 1, jitter))
 

@@ -5,10 +5,10 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from bridge.delivery.answers import Answer, Method, Verdict, judge
-from bridge.delivery.catalog.api import CatalogApi
-from bridge.delivery.pace import Pacer
-from bridge.store.catalog_queue import DueEntry
+from bridge.dataplex.answers import Answer, Meaning, Method, judge
+from bridge.dataplex.catalog_api import CatalogApi
+from bridge.dataplex.pace import Pacer
+from bridge.store.catalog.queue import DueEntry
 from bridge.translate.lineage import DatasetDescription
 
 # Google allows 20 writes of groups a minute.
@@ -55,7 +55,7 @@ class EntryWriter:
         if created.code != "NOT_FOUND":
             return created
         group = await self._create_group()
-        return await self._write(self._api.create, key, wanted) if judge(group) is Verdict.WRITTEN else group
+        return await self._write(self._api.create, key, wanted) if judge(group) is Meaning.WRITTEN else group
 
     async def _create_group(self) -> Answer:
         """The entries in flight all miss the group together, and share one call."""
@@ -70,7 +70,7 @@ class EntryWriter:
     ) -> Answer:
         """The schema is what Google is likeliest to refuse, and a page without it still opens the graph."""
         answer = await self._paced(partial(call, key, wanted))
-        if wanted.columns and judge(answer) is Verdict.REFUSED:
+        if wanted.columns and judge(answer) is Meaning.REFUSED:
             bare = await self._paced(partial(call, key, wanted._replace(columns=())))
             if bare.code != "OK":
                 return bare

@@ -33,7 +33,7 @@ class Host(NamedTuple):
         return f"{self.name}:{self.port}" if self.port else self.name
 
 
-class Address(NamedTuple):
+class NamespaceAddress(NamedTuple):
     # In lower case. A namespace that is no URI is all scheme.
     scheme: str
     # Sorted, so that the order of a list of replicas or brokers does not matter.
@@ -52,20 +52,20 @@ class Address(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def parse_address(namespace: str) -> Address:
+def parse_address(namespace: str) -> NamespaceAddress:
     text = namespace.strip()
     if wrappers := _WRAPPERS.match(text):
         text = text[wrappers.end() :]
     if glue := _GLUE.fullmatch(text):
-        return Address("glue", path=glue[3], parameters={"region": glue[1].lower(), "account": glue[2]})
+        return NamespaceAddress("glue", path=glue[3], parameters={"region": glue[1].lower(), "account": glue[2]})
     if oracle := _ORACLE.fullmatch(text):
         return _oracle(oracle[1])
     if uri := _URI.fullmatch(text):
         scheme = uri[1].lower()
         return _oracle(uri[2]) if scheme == "oracle" else _uri(scheme, uri[2])
     if short := _NO_AUTHORITY.fullmatch(text):
-        return Address(short[1].lower(), path=short[2])
-    return Address(text.lower(), is_uri=False)
+        return NamespaceAddress(short[1].lower(), path=short[2])
+    return NamespaceAddress(text.lower(), is_uri=False)
 
 
 def parse_host(text: str) -> Host:
@@ -76,13 +76,13 @@ def parse_host(text: str) -> Host:
     return Host(name.rstrip("."), str(int(port)) if port.isdecimal() else "")
 
 
-def _uri(scheme: str, rest: str) -> Address:
+def _uri(scheme: str, rest: str) -> NamespaceAddress:
     rest = _NEXT_HOST.sub(",", _LISTENER.sub("", rest))
     location, *tail = _PARAMETERS.split(rest, maxsplit=1)
     parameters = {key.strip().lower(): value.strip() for key, value in _PARAMETER.findall("".join(tail))}
     authority, slash, path = location.partition("/")
     user, _, hosts = authority.rpartition("@")
-    return Address(scheme, _hosts(hosts, parameters), user, slash + path, parameters)
+    return NamespaceAddress(scheme, _hosts(hosts, parameters), user, slash + path, parameters)
 
 
 def _hosts(text: str, parameters: Mapping[str, str]) -> tuple[Host, ...]:
@@ -97,12 +97,12 @@ def _hosts(text: str, parameters: Mapping[str, str]) -> tuple[Host, ...]:
     return tuple(sorted(host._replace(port=host.port or port) for host in hosts if host.name))
 
 
-def _oracle(rest: str) -> Address:
+def _oracle(rest: str) -> NamespaceAddress:
     if rest.lstrip().startswith("("):
         pairs = [(key.lower(), value) for key, value in _ORACLE_ADDRESS.findall(rest)]
         found = dict(reversed(pairs))
         hosts = sorted(Host(value.lower(), found.get("port", "")) for key, value in pairs if key == "host")
-        return Address("oracle", tuple(hosts), path=found.get("service_name") or found.get("sid", ""))
+        return NamespaceAddress("oracle", tuple(hosts), path=found.get("service_name") or found.get("sid", ""))
     if sid := _ORACLE_SID.match(rest):
         rest = f"{sid[1]}/{sid[2]}"
     return _uri("oracle", rest)

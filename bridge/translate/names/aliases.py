@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bridge.translate.names.addresses import Address, Host, parse_host
+from bridge.translate.names.addresses import Host, NamespaceAddress, parse_host
 from bridge.translate.names.name import Name, Steps, System
 from bridge.translate.patterns import glob_matches
 from bridge.translate.rules import Alias
@@ -13,20 +13,20 @@ _CLOUD_SQL_SOCKET = re.compile(r"/cloudsql/((?:[a-z0-9.-]+:)?[a-z][a-z0-9-]*:[a-
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0|host\.docker\.internal")
 
 
-def with_default_ports(system: System, address: Address) -> Address:
+def with_default_ports(system: System, address: NamespaceAddress) -> NamespaceAddress:
     if not system.port or all(host.port for host in address.hosts):
         return address
     return address._replace(hosts=tuple(sorted(_with_default_port(system, host) for host in address.hosts)))
 
 
-def find_alias(aliases: Sequence[Alias], system: System, address: Address) -> Alias | None:
+def find_alias(aliases: Sequence[Alias], system: System, address: NamespaceAddress) -> Alias | None:
     for alias in aliases:
         if _suits(alias, system) and any(_matches(alias, host) for host in address.hosts or [address.host]):
             return alias
     return None
 
 
-def real_address(alias: Alias | None, system: System, address: Address, steps: Steps) -> Address:
+def real_address(alias: Alias | None, system: System, address: NamespaceAddress, steps: Steps) -> NamespaceAddress:
     if alias is None or alias.to is None:
         return address
     steps.append(f"the alias for {alias.host} gives the host {alias.to}")
@@ -37,7 +37,7 @@ def real_address(alias: Alias | None, system: System, address: Address, steps: S
     return address._replace(hosts=(_with_default_port(system, real),))
 
 
-def managed_name(alias: Alias | None, name: Name, address: Address, steps: Steps) -> Name:
+def managed_name(alias: Alias | None, name: Name, address: NamespaceAddress, steps: Steps) -> Name:
     """The name as Dataplex has it if Google runs the server."""
     if alias and alias.spanner_config:
         steps.append(f"the alias for {alias.host} gives the instance's configuration")
@@ -54,7 +54,7 @@ def managed_name(alias: Alias | None, name: Name, address: Address, steps: Steps
     return name._replace(prefix=_CLOUD_SQL_PREFIXES[name.prefix], place=tuple(instance.rsplit(":", 2)))
 
 
-def cloud_sql_instance(address: Address) -> str:
+def cloud_sql_instance(address: NamespaceAddress) -> str:
     """The instance that Cloud SQL's own connector or Unix socket names."""
     socket = _CLOUD_SQL_SOCKET.search(f"{address.host.name} {address.path} {address.parameter('unix_socket')}")
     return socket[1] if socket else address.parameter("cloudsqlinstance")

@@ -2,7 +2,7 @@
 
 from bridge.translate.names import places, services
 from bridge.translate.names.identifiers import split_identifiers
-from bridge.translate.names.name import Kind, Name, System
+from bridge.translate.names.name import DatasetKind, Name, System
 
 # For each namespace: its label, and the most segments that it has with each subtype.
 _FORMATS: dict[str, tuple[str, dict[str, int]]] = {
@@ -18,7 +18,7 @@ _FORMATS: dict[str, tuple[str, dict[str, int]]] = {
     "vertex_ai": ("Vertex AI", {"model": 4, "dataset": 3, "featuregroup": 3, "featureonlinestore": 4}),
 }
 _SYSTEMS = {
-    word: System(label, word, (word,), Kind.OTHER, places.nowhere, services.verbatim)
+    word: System(label, word, (word,), DatasetKind.OTHER, places.nowhere, services.verbatim)
     for word, (label, _) in _FORMATS.items()
 }
 

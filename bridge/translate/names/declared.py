@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from bridge.translate.names.addresses import UNKNOWN
-from bridge.translate.names.name import Kind, Name
+from bridge.translate.names.name import DatasetKind, Name
 from bridge.translate.names.naming import Naming
 from bridge.translate.names.paths import names_a_file
 from bridge.translate.names.systems import UNKNOWN_SYSTEM
@@ -61,11 +61,11 @@ class Declared:
         here = (name.prefix, name.place)
         self.by_fqn[naming.fqn] = naming
         self._depths[here].add(len(name.parts))
-        if name.system.kind is Kind.PATH:
+        if name.system.kind is DatasetKind.PATH:
             self._paths[here, name.parts] = naming
             if names_a_file(name):
                 self._files[here, name.parts[:-1]].append(naming)
-        elif name.system.kind is not Kind.STREAM:
+        elif name.system.kind is not DatasetKind.STREAM:
             self._tables[here].append(naming.fqn)
             self._tables[_ANYWHERE].append(naming.fqn)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from bridge.translate.names.addresses import Address
+from bridge.translate.names.addresses import NamespaceAddress
 from bridge.translate.names.identifiers import Case
 
 CUSTOM = "custom"
@@ -18,7 +18,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 Steps = list[str]
 
 
-class Kind(Enum):
+class DatasetKind(Enum):
     TABLE = auto()
     PATH = auto()
     STREAM = auto()
@@ -32,11 +32,11 @@ class System:
     prefix: str
     # The first is the canonical one.
     schemes: tuple[str, ...]
-    kind: Kind
+    kind: DatasetKind
     # The FQN's leading segments, which the namespace gives.
-    place: Callable[[Address], tuple[str, ...]]
+    place: Callable[[NamespaceAddress], tuple[str, ...]]
     # The rest, which the name gives.
-    parts: Callable[["System", Address, str, Steps], tuple[str, ...]]
+    parts: Callable[["System", NamespaceAddress, str, Steps], tuple[str, ...]]
     port: str = ""
     # How many parts a table's full name has.
     depth: int = 0
@@ -65,11 +65,11 @@ class Name(NamedTuple):
         return fqn if fqn.isprintable() else _CONTROL.sub(lambda control: f"%{ord(control[0]):02X}", fqn)
 
     def _body(self) -> str:
-        is_path = self.system.kind is Kind.PATH
+        is_path = self.system.kind is DatasetKind.PATH
         if self.prefix == CUSTOM:
             # Free form, so it stays as readable as the producer's own name.
-            scheme = f"{self.system.schemes[0]}://" if self.system.kind is not Kind.OTHER else ""
-            parts = map(_segment, self.parts) if self.system.kind is Kind.TABLE else self.parts
+            scheme = f"{self.system.schemes[0]}://" if self.system.kind is not DatasetKind.OTHER else ""
+            parts = map(_segment, self.parts) if self.system.kind is DatasetKind.TABLE else self.parts
             return scheme + "/".join(filter(None, (*self.place, ("/" if is_path else ".").join(parts))))
         segments = (*self.place, "/".join(self.parts)) if is_path else (*self.place, *self.parts)
         return ".".join(_segment(segment) for segment in segments if segment)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from bridge.translate.edges import RawName
 from bridge.translate.names import aliases, paths, places, tables, transient
-from bridge.translate.names.addresses import Address, Host, parse_address, parse_host
+from bridge.translate.names.addresses import Host, NamespaceAddress, parse_address, parse_host
 from bridge.translate.names.complete import complete_name
-from bridge.translate.names.name import Kind, Name, Steps, System
+from bridge.translate.names.name import DatasetKind, Name, Steps, System
 from bridge.translate.names.systems import BY_SCHEME, UNKNOWN_SYSTEM
 from bridge.translate.patterns import glob_matches, substitute
 from bridge.translate.rules import Rules
@@ -27,7 +27,7 @@ _STORAGE_HOSTS = (
 )
 
 
-class Fate(Enum):
+class NameOutcome(Enum):
     KEPT = auto()
     # Not shown, but a real dataset: what flows through it within the run is still linked.
     HIDDEN = auto()
@@ -36,7 +36,7 @@ class Fate(Enum):
 
 
 class Naming(NamedTuple):
-    fate: Fate
+    fate: NameOutcome
     # None only if the fate is VOID.
     name: Name | None
     fqn: str
@@ -67,7 +67,7 @@ class Namer:
         if schema_omitted:
             name = tables.in_default_schema(name, steps)
         temporary = transient.why_temporary(name)
-        if name.system.kind is Kind.PATH and not temporary:
+        if name.system.kind is DatasetKind.PATH and not temporary:
             if watched and len(name.parts) > 1 and paths.names_a_file(name):
                 steps.append("a file that a stream reads stands for its folder")
                 name = name._replace(parts=name.parts[:-1])
@@ -78,8 +78,8 @@ class Namer:
         if len(fqn) > MAX_FQN:
             return void(f"longer than the {MAX_FQN:,} characters that Dataplex allows")
         if reason := temporary or self.why_dropped(raw, fqn):
-            return Naming(Fate.HIDDEN, name, fqn, (*steps, reason))
-        return Naming(Fate.KEPT, name, fqn, tuple(steps), loopback)
+            return Naming(NameOutcome.HIDDEN, name, fqn, (*steps, reason))
+        return Naming(NameOutcome.KEPT, name, fqn, tuple(steps), loopback)
 
     def why_dropped(self, raw: RawName, fqn: str) -> str:
         for index, pattern in enumerate(self._rules.drop_datasets):
@@ -136,21 +136,21 @@ class Namer:
 
 
 def void(reason: str) -> Naming:
-    return Naming(Fate.VOID, None, "", (reason,))
+    return Naming(NameOutcome.VOID, None, "", (reason,))
 
 
 def _is_placeholder_table(name: Name, text: str) -> bool:
     """A database in the namespace makes QUERY, or no name at all, look like a name."""
-    return name.system.kind is Kind.TABLE and (text in ("QUERY", "unknown") or (not text and name.is_short))
+    return name.system.kind is DatasetKind.TABLE and (text in ("QUERY", "unknown") or (not text and name.is_short))
 
 
-def _system(address: Address) -> System:
+def _system(address: NamespaceAddress) -> System:
     system = BY_SCHEME.get(address.scheme, UNKNOWN_SYSTEM)
     # Redshift speaks PostgreSQL's protocol, and many reach it with that driver.
     return BY_SCHEME["redshift"] if system.prefix == "postgresql" and places.is_redshift(address) else system
 
 
-def _locate(namespace: str, name: str, steps: Steps) -> tuple[Address, str]:
+def _locate(namespace: str, name: str, steps: Steps) -> tuple[NamespaceAddress, str]:
     """The address and the name below it, wherever the producer drew the line between them."""
     address = parse_address(namespace)
     uri = _URI_IN_NAME.match(name)
@@ -161,7 +161,7 @@ def _locate(namespace: str, name: str, steps: Steps) -> tuple[Address, str]:
     if not address.hosts and address.scheme in ("gs", "gcs", "s3", "s3a", "s3n"):
         bucket, _, name = f"{address.path}/{name}".lstrip("/").partition("/")
         host = parse_host(bucket)
-        return Address(address.scheme, (host,) if host.name else ()), name
+        return NamespaceAddress(address.scheme, (host,) if host.name else ()), name
     if address.scheme in ("spanner", "cloudspanner", "bigtable"):
         return _in_google_instance(address, name)
     if address.scheme == "sqlserver" and address.path.strip("/") and name.count(".") == 2:
@@ -172,7 +172,7 @@ def _locate(namespace: str, name: str, steps: Steps) -> tuple[Address, str]:
     return address, name
 
 
-def _in_google_instance(address: Address, name: str) -> tuple[Address, str]:
+def _in_google_instance(address: NamespaceAddress, name: str) -> tuple[NamespaceAddress, str]:
     """The host becomes project:instance, however the two were written, so that one alias fits them all."""
     # A JDBC URL with no host keeps its parameters in its path.
     path = address.path.partition(";")[0].partition("?")[0].strip("/")
@@ -182,19 +182,19 @@ def _in_google_instance(address: Address, name: str) -> tuple[Address, str]:
         project, (instance, *below) = address.host.name, [*path.split("/"), name]
     else:
         return address._replace(path=""), "/".join(filter(None, (path, name)))
-    return Address(address.scheme, (Host(f"{project}:{instance}"),)), "/".join(filter(None, below))
+    return NamespaceAddress(address.scheme, (Host(f"{project}:{instance}"),)), "/".join(filter(None, below))
 
 
-def _split_uri(name: str, uri: re.Match[str]) -> tuple[Address, str] | None:
+def _split_uri(name: str, uri: re.Match[str]) -> tuple[NamespaceAddress, str] | None:
     # A path is cut off first, because ? and ; mean nothing special in it.
     authority, _, path = name[uri.end() :].partition("/") if uri[2] else ("", "", name[uri.end() :])
     root = parse_address(f"{uri[1]}://{authority}")
-    if _system(root).kind is Kind.PATH or _storage_url(root, path):
+    if _system(root).kind is DatasetKind.PATH or _storage_url(root, path):
         return root, "/" + _SIGNED_URL.sub("", path)
     return (parse_address(name), "") if uri[2] and _system(root) is not UNKNOWN_SYSTEM else None
 
 
-def _storage_url(address: Address, name: str) -> tuple[Address, str] | None:
+def _storage_url(address: NamespaceAddress, name: str) -> tuple[NamespaceAddress, str] | None:
     """An object that is named by its https address."""
     if address.scheme not in ("http", "https"):
         return None
@@ -202,8 +202,8 @@ def _storage_url(address: Address, name: str) -> tuple[Address, str] | None:
         if match := host.fullmatch(address.host.name):
             bucket, _, path = f"{match[1] or ''}{address.path}/{name}".lstrip("/").partition("/")
             if scheme == "abfss":
-                return Address(scheme, address.hosts, user=bucket), path
-            return Address(scheme, (Host(bucket),) if bucket else ()), path
+                return NamespaceAddress(scheme, address.hosts, user=bucket), path
+            return NamespaceAddress(scheme, (Host(bucket),) if bucket else ()), path
     return None
 
 

@@ -2,8 +2,8 @@
 
 import re
 
-from bridge.translate.names.addresses import Address
-from bridge.translate.names.name import Kind, Name, Steps, System
+from bridge.translate.names.addresses import NamespaceAddress
+from bridge.translate.names.name import DatasetKind, Name, Steps, System
 
 Segments = tuple[str, ...]
 
@@ -32,7 +32,7 @@ _ANONYMOUS_FILE = re.compile(
 _SERIAL = re.compile(r"[\d_+-]*|(?=.*\d)[_+-][\da-f_+-]+")
 
 
-def path(system: System, address: Address, name: str, steps: Steps) -> Segments:
+def path(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Segments:
     if _DRIVE.match(name):
         name = name.replace("\\", "/")
     above, below = _split(address.path), _split(name)
@@ -74,7 +74,7 @@ def has_wildcard(segment: str) -> bool:
 
 
 def names_a_file(name: Name) -> bool:
-    return name.system.kind is Kind.PATH and bool(name.parts) and is_file(name.parts[-1])
+    return name.system.kind is DatasetKind.PATH and bool(name.parts) and is_file(name.parts[-1])
 
 
 def is_file(segment: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from bridge.translate.names.addresses import UNKNOWN, Address
+from bridge.translate.names.addresses import UNKNOWN, NamespaceAddress
 
 Place = tuple[str, ...]
 
@@ -11,32 +11,32 @@ _AWS_REGION = re.compile(r"[a-z]{2}(?:-gov)?-[a-z]+-\d")
 _REDSHIFT_HOST = re.compile(r"([^.]+)\.[^.]+\.([^.]+)\.redshift(?:-serverless)?\.amazonaws\.com(?:\.cn)?")
 
 
-def nowhere(address: Address) -> Place:
+def nowhere(address: NamespaceAddress) -> Place:
     return ()
 
 
-def server(address: Address) -> Place:
+def server(address: NamespaceAddress) -> Place:
     return (str(address.host),)
 
 
-def host_alone(address: Address) -> Place:
+def host_alone(address: NamespaceAddress) -> Place:
     return (address.host.name,)
 
 
-def web_host(address: Address) -> Place:
+def web_host(address: NamespaceAddress) -> Place:
     return (str(address.host).removesuffix(":443"),)
 
 
-def file_server(address: Address) -> Place:
+def file_server(address: NamespaceAddress) -> Place:
     return (str(address.host) if address.hosts and address.host.name != "127.0.0.1" else "localhost",)
 
 
-def hive_metastore(address: Address) -> Place:
+def hive_metastore(address: NamespaceAddress) -> Place:
     # A SQL client names HiveServer2's port, and Spark the port of the metastore beside it.
     return (str(address.host._replace(port="9083") if address.host.port == "10000" else address.host),)
 
 
-def sql_server(address: Address) -> Place:
+def sql_server(address: NamespaceAddress) -> Place:
     host, _, instance = address.host.name.partition("\\")
     instance = instance or address.parameter("instancename", "instance").lower()
     if not instance or instance == "mssqlserver":
@@ -45,7 +45,7 @@ def sql_server(address: Address) -> Place:
     return (f"{host}\\{instance}",)
 
 
-def azure_container(address: Address) -> Place:
+def azure_container(address: NamespaceAddress) -> Place:
     if address.user:
         return (address.host.name.partition(".")[0], address.user.lower())
     account, dot, _ = address.host.name.partition(".")
@@ -53,7 +53,7 @@ def azure_container(address: Address) -> Place:
     return (account, UNKNOWN) if dot else (UNKNOWN, account)
 
 
-def redshift(address: Address) -> Place:
+def redshift(address: NamespaceAddress) -> Place:
     host = address.host
     if endpoint := _REDSHIFT_HOST.fullmatch(host.name):
         return (endpoint[1], endpoint[2], host.port)
@@ -61,11 +61,11 @@ def redshift(address: Address) -> Place:
     return (cluster, region, host.port) if _AWS_REGION.fullmatch(region) else (host.name, UNKNOWN, host.port)
 
 
-def is_redshift(address: Address) -> bool:
+def is_redshift(address: NamespaceAddress) -> bool:
     return _REDSHIFT_HOST.fullmatch(address.host.name) is not None
 
 
-def snowflake(address: Address) -> Place:
+def snowflake(address: NamespaceAddress) -> Place:
     account = address.host.name.partition(".snowflakecomputing.")[0].removesuffix(".privatelink")
     first, _, region = account.partition(".")
     if "-" in first:
@@ -75,32 +75,32 @@ def snowflake(address: Address) -> Place:
     return (f"{account}.aws" if _AWS_REGION.fullmatch(region) else account,)
 
 
-def aws_region(address: Address) -> Place:
+def aws_region(address: NamespaceAddress) -> Place:
     region = _AWS_REGION.search(address.parameter("region", "awsregion") or address.host.name)
     return (region[0] if region else address.host.name,)
 
 
-def glue_account(address: Address) -> Place:
+def glue_account(address: NamespaceAddress) -> Place:
     return (address.parameter("region") or address.host.name, address.parameter("account") or UNKNOWN)
 
 
-def kusto_cluster(address: Address) -> Place:
+def kusto_cluster(address: NamespaceAddress) -> Place:
     cluster, _, region = address.host.name.removesuffix(".kusto.windows.net").partition(".")
     return (cluster, region or UNKNOWN)
 
 
-def google_instance(address: Address) -> Place:
+def google_instance(address: NamespaceAddress) -> Place:
     project, _, instance = str(address.host).rpartition(":")
     return (project, instance) if project else (instance, UNKNOWN)
 
 
-def spanner_instance(address: Address) -> Place:
+def spanner_instance(address: NamespaceAddress) -> Place:
     project, instance = google_instance(address)
     # No OpenLineage name carries the instance's configuration. An alias can.
     return (project, UNKNOWN, instance)
 
 
-def whole_address(address: Address) -> Place:
+def whole_address(address: NamespaceAddress) -> Place:
     """Of an unknown system any part may name the data, so all are kept."""
     user = f"{address.user}@" if address.user else ""
     query = "&".join(f"{key}={value}" for key, value in sorted(address.parameters.items()))

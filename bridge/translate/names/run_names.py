@@ -7,11 +7,11 @@ from bridge.translate.edges import RawName
 from bridge.translate.fold import FoldedRun
 from bridge.translate.names import paths
 from bridge.translate.names.declared import Declared
-from bridge.translate.names.name import Kind, Name
-from bridge.translate.names.naming import Fate, Namer, Naming, void
+from bridge.translate.names.name import DatasetKind, Name
+from bridge.translate.names.naming import NameOutcome, Namer, Naming, void
 from bridge.translate.names.symlinks import Meanings, Symlinks, only
 from bridge.translate.rules import Rules
-from bridge.translate.statements import common_table_names
+from bridge.translate.sql.statements import common_table_names
 
 _JDBC_ENGINES = frozenset({"spark", "flink"})
 
@@ -53,7 +53,7 @@ class RunNames:
     def _name_alone(self, raw: RawName) -> Naming:
         if raw not in self._alone:
             naming = self._namer.name(raw, watched=self._watches_folders and raw not in self._run.outputs)
-            if raw in self._run.temporary and naming.fate is Fate.KEPT:
+            if raw in self._run.temporary and naming.fate is NameOutcome.KEPT:
                 naming = _hidden(naming, "a temporary dataset, by its datasetType facet")
             self._alone[raw] = naming
         return self._alone[raw]
@@ -62,7 +62,7 @@ class RunNames:
         side = Declared(map(self._name_alone, raws))
         for raw in raws:
             fate, name, *_ = self._alone[raw]
-            if fate is Fate.KEPT and name and name.is_short and not side.abbreviated_by(name):
+            if fate is NameOutcome.KEPT and name and name.is_short and not side.abbreviated_by(name):
                 self._alone[raw] = self._namer.name(raw, schema_omitted=True)
 
     def _name_side(self, raws: list[RawName]) -> tuple[dict[RawName, Naming], _Side]:
@@ -75,7 +75,7 @@ class RunNames:
         """An input's name in the light of the other inputs, or an output's in that of the other outputs."""
         naming = self._name_alone(raw)
         name = naming.name
-        if not name or naming.fate is not Fate.KEPT or raw in self._symlinks.table_of:
+        if not name or naming.fate is not NameOutcome.KEPT or raw in self._symlinks.table_of:
             return naming
         # Only a file: a folder below another may well be a dataset of its own.
         if paths.names_a_file(name) and (folder := side.folder_above(name, shortest=1)):
@@ -91,10 +91,10 @@ class RunNames:
         if raw in self.mentioned:
             return self.mentioned[raw]
         if raw.is_job:
-            naming = Naming(Fate.HIDDEN, None, f"the job {raw.namespace}:{raw.name}", ("a job, not a dataset",))
+            naming = Naming(NameOutcome.HIDDEN, None, f"the job {raw.namespace}:{raw.name}", ("a job, not a dataset",))
         else:
             naming = self._name_alone(raw)
-            if naming.name and naming.fate is Fate.KEPT:
+            if naming.name and naming.fate is NameOutcome.KEPT:
                 naming = self._resolved(raw, naming, naming.name, sides)
         self.mentioned[raw] = self._as_table(raw, naming)
         return self.mentioned[raw]
@@ -103,15 +103,15 @@ class RunNames:
         """The declared dataset that a facet means by this name, or the name itself if it can stand alone."""
         for side in sides:
             if declared := side.declared.by_fqn.get(naming.fqn):
-                if declared.fate is not Fate.KEPT:
+                if declared.fate is not NameOutcome.KEPT:
                     return _hidden(naming, declared.steps[-1])
                 return self._among(raw, side.declared)
         # Only the first side from here on: a source that lies at or below an output is not that output.
         if dataset := only(sides[0].other_names.get(naming.fqn)):
             return _same_as(naming, dataset, "a symlink of a declared dataset")
-        if name.system.kind is Kind.PATH:
+        if name.system.kind is DatasetKind.PATH:
             return self._resolved_path(naming, name, sides[0])
-        if name.system.kind is Kind.STREAM:
+        if name.system.kind is DatasetKind.STREAM:
             return naming
         # A schema that the producer did not write was only a guess.
         written = name._replace(parts=name.parts[::2]) if len(name.parts) == 3 and raw.name.isidentifier() else name
@@ -133,7 +133,7 @@ class RunNames:
             matches = side.abbreviated_by(written) or side.spelled_like(name)
             if len(matches) == 1:
                 return _same_as(naming, matches[0], "a short or differently spelled name of one declared dataset")
-            if matches and (written.is_short or name.system.kind is Kind.OTHER):
+            if matches and (written.is_short or name.system.kind is DatasetKind.OTHER):
                 return void("a short name that matches several declared datasets")
         if name.parts[-1].lower() in self._common_tables:
             return void("the name of a WITH clause, not a table")
@@ -151,15 +151,17 @@ class RunNames:
         if table is None or table.fqn == naming.fqn:
             return naming
         # A table that is written by way of a staging folder is no less real. One that the user drops stays dropped.
-        if naming.fate is Fate.HIDDEN and (raw in self._run.temporary or self._namer.why_dropped(raw, naming.fqn)):
+        if naming.fate is NameOutcome.HIDDEN and (
+            raw in self._run.temporary or self._namer.why_dropped(raw, naming.fqn)
+        ):
             return naming
         return _same_as(naming, table, "a symlink names its table in a catalog")
 
 
 def _same_as(naming: Naming, other: Naming, step: str) -> Naming:
-    why_hidden = other.steps[-1:] if other.fate is not Fate.KEPT else ()
+    why_hidden = other.steps[-1:] if other.fate is not NameOutcome.KEPT else ()
     return other._replace(steps=(*naming.steps, step, *why_hidden))
 
 
 def _hidden(naming: Naming, reason: str) -> Naming:
-    return naming._replace(fate=Fate.HIDDEN, steps=(*naming.steps, reason))
+    return naming._replace(fate=NameOutcome.HIDDEN, steps=(*naming.steps, reason))

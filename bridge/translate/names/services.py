@@ -2,7 +2,7 @@
 
 import re
 
-from bridge.translate.names.addresses import Address
+from bridge.translate.names.addresses import NamespaceAddress
 from bridge.translate.names.identifiers import split_identifiers
 from bridge.translate.names.name import Name, Steps, System
 
@@ -20,7 +20,7 @@ _PUBSUB = re.compile(r"(topic|subscription):(.+):([^:]+)")
 _PUBSUB_RESOURCE = re.compile(r"(?:^|/)projects/([^/]+)/(topic|subscription)s/([^/]+)$")
 
 
-def bigquery_table(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def bigquery_table(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     sharded = name.startswith("bigquery:sharded:")
     parts = _bigquery_parts(name.removeprefix("bigquery:sharded:") + "*" if sharded else name.removeprefix("bigquery:"))
     if len(parts) < system.depth and (address.hosts or address.parameters):
@@ -47,7 +47,7 @@ def bigquery_format(name: Name) -> Name:
     return name
 
 
-def pubsub_resource(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def pubsub_resource(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     """(topic or subscription, project, id)"""
     if spec := _PUBSUB.fullmatch(name):
         return spec.groups()
@@ -62,7 +62,7 @@ def pubsub_format(name: Name) -> Name:
     return name._replace(prefix=f"pubsub:{name.parts[0]}", parts=name.parts[1:]) if name.parts else name
 
 
-def spanner_table(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def spanner_table(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     """Spark's connector writes database/table."""
     return tuple(part.text for part in split_identifiers(name.replace("/", ".")) if part.text)
 
@@ -75,26 +75,26 @@ def spanner_format(name: Name) -> Name:
     return name._replace(parts=(database, ".".join(table[1:] if table[0] == "public" else table)))
 
 
-def cosmos_container(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def cosmos_container(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     database = address.path.strip("/").removeprefix("dbs/")
     container = name.strip("/").removeprefix("dbs/")
     return _fitted(system, f"/{database}/{container}".replace("/colls/", "/", 1).split("/"), "/")
 
 
-def slashed(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def slashed(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     return _fitted(system, f"{address.path}/{name}".split("/"), "/")
 
 
-def single(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def single(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     """One name that may hold dots, such as a topic's."""
     return tuple(filter(None, [name.strip("/") or address.path.strip("/")]))
 
 
-def dotted(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def dotted(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     return _fitted(system, [part.text for part in split_identifiers(name.removeprefix(f"{system.prefix}:"))], ".")
 
 
-def verbatim(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def verbatim(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     """Split at dots only so that a short name can be matched. The FQN joins the parts again."""
     name = name.removeprefix("custom:").strip("/")
     if system.schemes != ("custom",) and _QUOTED_IDENTIFIERS.fullmatch(name):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from bridge.translate.edges import RawName
 from bridge.translate.names.declared import Declared
-from bridge.translate.names.name import CUSTOM, Kind
+from bridge.translate.names.name import CUSTOM, DatasetKind
 from bridge.translate.names.naming import Naming
 
 # A query engine over files only lends them a name. The catalog's name is the one that other jobs share.
@@ -29,7 +29,7 @@ class Symlinks:
             if kind != "LOCATION" and _may_hide_table(own) and _is_in_catalog(other):
                 table = self.table_of.setdefault(dataset, other)
                 self._tables_at[own.fqn][table.fqn] = table
-            elif _is_in_catalog(own) and other.name and other.name.system.kind is Kind.PATH:
+            elif _is_in_catalog(own) and other.name and other.name.system.kind is DatasetKind.PATH:
                 self._located_at[other.fqn][own.fqn] = own
                 locations.append(other)
         self.locations = Declared(locations)
@@ -55,9 +55,9 @@ def only(datasets: dict[str, Naming] | None) -> Naming | None:
 
 def _may_hide_table(naming: Naming) -> bool:
     name = naming.name
-    return name is not None and (name.system.kind is Kind.PATH or name.prefix in _ENGINES)
+    return name is not None and (name.system.kind is DatasetKind.PATH or name.prefix in _ENGINES)
 
 
 def _is_in_catalog(naming: Naming) -> bool:
     name = naming.name
-    return name is not None and name.system.kind is Kind.TABLE and name.prefix != CUSTOM and not name.is_short
+    return name is not None and name.system.kind is DatasetKind.TABLE and name.prefix != CUSTOM and not name.is_short

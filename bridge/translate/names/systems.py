@@ -8,11 +8,11 @@ from functools import partial
 
 from bridge.translate.names import paths, places, services, tables
 from bridge.translate.names.identifiers import Case
-from bridge.translate.names.name import CUSTOM, Kind, System
+from bridge.translate.names.name import CUSTOM, DatasetKind, System
 
-_database = partial(System, kind=Kind.TABLE, place=places.server, parts=tables.table, depth=3)
-_storage = partial(System, kind=Kind.PATH, place=places.server, parts=paths.path)
-_stream = partial(System, kind=Kind.STREAM, place=places.server, parts=services.single)
+_database = partial(System, kind=DatasetKind.TABLE, place=places.server, parts=tables.table, depth=3)
+_storage = partial(System, kind=DatasetKind.PATH, place=places.server, parts=paths.path)
+_stream = partial(System, kind=DatasetKind.STREAM, place=places.server, parts=services.single)
 
 _UPPER, _LOWER = Case.UPPER_UNLESS_QUOTED, Case.LOWER
 
@@ -76,10 +76,10 @@ SYSTEMS = (
     _storage("Alibaba OSS", CUSTOM, ("oss",)),
     _storage("ViewFS", CUSTOM, ("viewfs",)),
 
-    System("Custom", CUSTOM, ("custom",), Kind.OTHER, places.nowhere, services.verbatim),
+    System("Custom", CUSTOM, ("custom",), DatasetKind.OTHER, places.nowhere, services.verbatim),
 )
 # fmt: on
 
-UNKNOWN_SYSTEM = System("an unknown system", CUSTOM, ("",), Kind.OTHER, places.whole_address, services.verbatim)
+UNKNOWN_SYSTEM = System("an unknown system", CUSTOM, ("",), DatasetKind.OTHER, places.whole_address, services.verbatim)
 
 BY_SCHEME = {scheme: system for system in SYSTEMS for scheme in system.schemes}

@@ -2,7 +2,7 @@
 
 import re
 
-from bridge.translate.names.addresses import Address
+from bridge.translate.names.addresses import NamespaceAddress
 from bridge.translate.names.identifiers import Identifier, split_identifiers
 from bridge.translate.names.name import Name, Steps, System
 
@@ -13,7 +13,7 @@ _NOT_NAMED = (Identifier("None"), Identifier("null"))
 _SERVICE_NAME = re.compile(r"[\w.-]+")
 
 
-def table(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def table(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     found = _qualified(system, address, name, steps)
     if _follows_connection_database(system, found):
         steps.append("the connection's database, put before a full name, is removed")
@@ -24,7 +24,7 @@ def table(system: System, address: Address, name: str, steps: Steps) -> Parts:
     return _cased(system, found, steps)
 
 
-def collection(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def collection(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     """A database's name has no dot, and a collection's may have many."""
     database = address.path.strip("/")
     return tuple(filter(None, (database, name.removeprefix(f"{database}.")) if database else name.split(".", 1)))
@@ -39,7 +39,7 @@ def in_default_schema(name: Name, steps: Steps) -> Name:
     return name._replace(parts=(name.parts[0], system.default_schema, name.parts[1]))
 
 
-def oracle_table(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def oracle_table(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     """In Oracle it is the service's name that has dots: orcl.example.com."""
     found = _qualified(system, address, name, steps)
     if len(found) > system.depth:
@@ -49,7 +49,7 @@ def oracle_table(system: System, address: Address, name: str, steps: Steps) -> P
     return _cased(system, found, steps)
 
 
-def metastore_table(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def metastore_table(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     found = _qualified(system, address, name, steps)
     if len(found) > system.depth:
         # spark_catalog, or whatever one session calls this metastore.
@@ -57,7 +57,7 @@ def metastore_table(system: System, address: Address, name: str, steps: Steps) -
     return _cased(system, found[-system.depth :], steps)
 
 
-def unity_table(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def unity_table(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     """In a Databricks JDBC URL the path is a schema, and the catalog is a parameter."""
     catalog = address.parameter("conncatalog", "catalog")
     schema = address.parameter("connschema", "schema") or address.path.strip("/")
@@ -65,9 +65,9 @@ def unity_table(system: System, address: Address, name: str, steps: Steps) -> Pa
     return table(system, located if name else address, name, steps)
 
 
-def glue_table(system: System, address: Address, name: str, steps: Steps) -> Parts:
+def glue_table(system: System, address: NamespaceAddress, name: str, steps: Steps) -> Parts:
     dotted = (name or address.path).strip("/").removeprefix("table/").replace("/", ".")
-    return metastore_table(system, Address(address.scheme), dotted, steps)
+    return metastore_table(system, NamespaceAddress(address.scheme), dotted, steps)
 
 
 def athena_format(name: Name) -> Name:
@@ -75,7 +75,7 @@ def athena_format(name: Name) -> Name:
     return name._replace(place=(*name.parts[:1], *name.place), parts=name.parts[1:])
 
 
-def _qualified(system: System, address: Address, name: str, steps: Steps) -> list[Identifier]:
+def _qualified(system: System, address: NamespaceAddress, name: str, steps: Steps) -> list[Identifier]:
     if not name:
         # The whole name is in the URI, as in an Airflow asset: postgres://host/database/schema/table.
         return _identifiers(system, address.path.strip("/").replace("/", "."), steps)

@@ -5,7 +5,7 @@ A placeholder would join every job that uses it into one false chain. A one-off 
 
 import re
 
-from bridge.translate.names.name import Kind, Name
+from bridge.translate.names.name import DatasetKind, Name
 
 _PLACEHOLDERS = frozenset({"query", "unknown", "none", "null", "undefined", "n/a", "dual", "subquery", "-"})
 _SQL = re.compile(r"\(\s*(?:select|with)\s|^(?:select\s.*\sfrom|with\s+\w+\s+as)\b", re.IGNORECASE | re.DOTALL)
@@ -34,20 +34,20 @@ def is_placeholder(name: Name) -> bool:
     if not name.parts:
         # A bucket is a dataset. The root of a disk and a server are not.
         return name.prefix not in ("gcs", "s3", "abs") or name.place[-1] == "-"
-    if name.system.kind is Kind.PATH and name.prefix != "filesystem":
+    if name.system.kind is DatasetKind.PATH and name.prefix != "filesystem":
         return False
     word = name.parts[0].lower()
-    if name.system.kind is Kind.STREAM:
+    if name.system.kind is DatasetKind.STREAM:
         return word == "unknown"
     return len(name.parts) == 1 and (word in _PLACEHOLDERS or (word.startswith("<") and word.endswith(">")))
 
 
 def why_temporary(name: Name) -> str:
-    if name.system.kind is Kind.PATH:
+    if name.system.kind is DatasetKind.PATH:
         return "a one-off staging folder" if any(map(_STAGING_FOLDER.fullmatch, name.parts)) else ""
-    if name.system.kind is Kind.OTHER and "".join(name.place).startswith("inmemory:"):
+    if name.system.kind is DatasetKind.OTHER and "".join(name.place).startswith("inmemory:"):
         return "a dataset in memory"
-    if name.system.kind is Kind.STREAM or not name.parts:
+    if name.system.kind is DatasetKind.STREAM or not name.parts:
         return ""
     *containers, table = name.parts
     # BigQuery keeps the result of each query in a table of a hidden dataset.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bridge.events.times import moment
-from bridge.store import samples
+from bridge.store.counts import samples
+from bridge.store.counts.samples import Sample
 from bridge.store.database import Database
-from bridge.store.samples import Sample
 
 SLOT_MINUTES = 30
 SLOTS = 48

@@ -5,7 +5,7 @@ import secrets
 
 from flask import Response, g, request
 
-from bridge.web import sessions
+from bridge.web.auth import sessions
 from bridge.web.problems import Refusal
 from bridge.web.services import services
 

@@ -7,17 +7,18 @@ from flask import Blueprint, redirect, render_template
 from werkzeug import Response
 
 from bridge.events.times import moment
-from bridge.store import browse, bulk
-from bridge.store.filters import EventFilter
+from bridge.health import events
+from bridge.health.events import EventQuery
+from bridge.operations import actions
+from bridge.operations.actions import BulkRequest
 from bridge.store.operations import Action
+from bridge.store.queue import browse, bulk
+from bridge.store.queue.filters import EventFilter
 from bridge.store.schema import EventState
-from bridge.web import actions, events
-from bridge.web.access import Role, open_to
-from bridge.web.actions import BulkRequest
-from bridge.web.api import ID
+from bridge.web.api.operations import ID
+from bridge.web.auth.access import Role, open_to
 from bridge.web.console.csrf import form_values
 from bridge.web.endpoints import validated
-from bridge.web.events import EventQuery
 from bridge.web.problems import Refusal
 from bridge.web.services import actor, may_operate, services
 

@@ -9,10 +9,10 @@ from flask import Blueprint, Flask, Response, render_template, request, send_fro
 from jinja2 import StrictUndefined
 
 from bridge import __version__
-from bridge.web.access import Role, open_to
+from bridge.web.auth.access import Role, open_to
+from bridge.web.auth.google_tokens import IAP
 from bridge.web.console import csrf
 from bridge.web.console.wording import sentence
-from bridge.web.google_tokens import IAP
 from bridge.web.services import may_operate, services
 
 HEADERS = {

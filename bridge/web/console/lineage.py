@@ -15,15 +15,15 @@ from bridge.graph.datasets import DatasetQuery, LinkDetail, LinkQuery, OneDatase
 from bridge.graph.impact import ReachQuery
 from bridge.graph.neighbourhood import neighbourhood
 from bridge.graph.questions import BadQuestion, Depth
-from bridge.store.filters import Words
-from bridge.store.ledger_keys import dataset_id
-from bridge.store.ledger_links import Node
+from bridge.store.ledger.keys import dataset_id
+from bridge.store.ledger.links import Node
+from bridge.store.queue.filters import Words
 from bridge.translate.pages import page_of
-from bridge.web.access import Role, open_to
+from bridge.web.api.graph import refused
+from bridge.web.auth.access import Role, open_to
 from bridge.web.console.csrf import form_values
 from bridge.web.console.lineage_picture import draw, place_of, short_name
 from bridge.web.endpoints import validated
-from bridge.web.graph_api import refused
 from bridge.web.problems import Refusal
 from bridge.web.services import services
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from bridge.graph.layout import MARGIN, WIDTH, Point, Wire, lay_out
 from bridge.graph.neighbourhood import Neighbourhood
-from bridge.store.ledger_keys import name_levels
-from bridge.store.ledger_links import Edge, Node
+from bridge.store.ledger.keys import name_levels
+from bridge.store.ledger.links import LedgerLink, Node
 
 LINE = 16
 # What a box's head needs besides the lines of its title.
@@ -35,7 +35,7 @@ class Box(NamedTuple):
 
 
 class Curve(NamedTuple):
-    edge: Edge
+    edge: LedgerLink
     path: str
 
 

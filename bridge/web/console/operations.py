@@ -5,16 +5,16 @@ import time
 from flask import Blueprint, redirect, render_template
 from werkzeug import Response
 
+from bridge.health.status import read_status
+from bridge.operations import actions
+from bridge.operations.actions import OperationQuery
 from bridge.store.operations import Action, OperationState
 from bridge.store.schema import EventState
-from bridge.web import actions
-from bridge.web.access import Role, open_to
-from bridge.web.actions import OperationQuery
-from bridge.web.api import ID
+from bridge.web.api.operations import ID
+from bridge.web.auth.access import Role, open_to
 from bridge.web.console.csrf import form_values
 from bridge.web.endpoints import validated
 from bridge.web.services import actor, services
-from bridge.web.status import read_status
 
 operation_pages = Blueprint("operation_pages", __name__)
 

@@ -5,13 +5,14 @@ import time
 from flask import Blueprint, redirect, render_template, request
 from werkzeug import Response
 
+from bridge.health.status import read_status
+from bridge.operations import actions
+from bridge.operations.actions import OperationQuery
 from bridge.store.operations import OperationState
-from bridge.web import actions, sessions
-from bridge.web.access import Role, open_to
-from bridge.web.actions import OperationQuery
+from bridge.web.auth import sessions
+from bridge.web.auth.access import Role, open_to
 from bridge.web.console.charts import read_day
 from bridge.web.services import actor, services
-from bridge.web.status import read_status
 
 overview_pages = Blueprint("overview_pages", __name__)
 

@@ -3,11 +3,12 @@
 from flask import Blueprint, redirect, render_template
 from werkzeug.wrappers import Response
 
-from bridge.web import mending
+from bridge.errors import InvalidRequest, NotPossible
+from bridge.operations import mending
+from bridge.operations.mending import RetractAnswer, RetractRequest
 from bridge.web.console.csrf import form_values
 from bridge.web.endpoints import validated
-from bridge.web.mending import RetractAnswer, RetractRequest
-from bridge.web.problems import Refusal
+from bridge.web.problems import Refusal, status_of
 from bridge.web.services import actor, services
 
 retract_pages = Blueprint("retract_pages", __name__)
@@ -18,10 +19,10 @@ def preview() -> tuple[str, int]:
     values, answer, problem = form_values(), None, None
     try:
         answer = _retract(values, dry_run=True) if values else None
-    except Refusal as refusal:
+    except (Refusal, InvalidRequest, NotPossible) as refusal:
         problem = refusal
     return render_template("retract.html", values=values, answer=answer, problem=problem), (
-        problem.status if problem else 200
+        status_of(problem) if problem else 200
     )
 
 

@@ -6,8 +6,8 @@ import structlog
 from flask import Blueprint, redirect, render_template, request
 from werkzeug import Response
 
-from bridge.web import sessions
-from bridge.web.access import Role, open_to
+from bridge.web.auth import sessions
+from bridge.web.auth.access import Role, open_to
 from bridge.web.services import services
 
 log = structlog.get_logger(__name__)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from bridge import metrics
 from bridge.events.decode import decode
-from bridge.store.arrivals import Arrival
-from bridge.store.inbox import ANSWER_WITHIN_SECONDS, too_slow
+from bridge.intake.receiver import Caller
+from bridge.store.queue.arrivals import Arrival
+from bridge.store.queue.inbox import ANSWER_WITHIN_SECONDS, too_slow
 from bridge.web.bodies import MEDIUM_BYTES
 from bridge.web.problems import unavailable
-from bridge.web.receiver import Caller
 from bridge.web.server.clients import Client, answer
 from bridge.web.services import Services
 

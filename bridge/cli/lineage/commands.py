@@ -1,0 +1,129 @@
+"""`lineage`: questions to the bridge's ledger. The bridge checks the values, so the shell and the API agree."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+
+from bridge.cli.client import BridgeClient, Json, json_option, with_client
+from bridge.cli.lineage import output
+from bridge.cli.lineage.files import diff, export
+from bridge.cli.lineage.flags import NAME, given, period_options
+from bridge.cli.terminal import plain, print_json
+from bridge.errors import BridgeError
+
+DATASETS_PER_PAGE = 1000
+
+depth_option = click.option("--max-depth", "--depth", type=int, metavar="N", help="How far to go.  [default: 100]")
+results_option = click.option(
+    "--max-results", type=int, metavar="N", help="How many links to follow.  [default: 10000]"
+)
+
+
+@click.group(commands=[export, diff])
+def lineage() -> None:
+    """Ask where data comes from, and what depends on it.
+
+    A NAME is a fully qualified name, an OpenLineage namespace and name, or any ending of a name that is unique, such as
+    orders or shop.orders. NAME#column means one column.
+    """
+
+
+@lineage.command()
+@click.argument("names", nargs=-1, required=True, metavar="NAME...", type=NAME)
+@click.option("--direction", metavar="WAY", help="downstream or upstream.  [default: downstream]")
+@click.option("--field", "fields", multiple=True, type=NAME, metavar="COLUMN", help="A column, or '*'. Repeatable.")
+@click.option("--max-depth", "--depth", type=int, metavar="N", help="At most 100.  [default: 5]")
+@click.option("--max-results", type=int, metavar="N", help="At most 10000.  [default: 1000]")
+@click.option("--max-process-per-link", type=int, metavar="N", help="How many jobs to name for a link.  [default: 0]")
+@click.option("--request-process-details", is_flag=True, help="Add each job's attributes.")
+@click.option("--location", "locations", multiple=True, metavar="NAME", help="Ask Dataplex there instead. Repeatable.")
+@period_options
+@json_option
+@with_client
+def search(
+    client: BridgeClient,
+    as_json: bool,
+    names: Iterable[str],
+    fields: Iterable[str],
+    locations: Iterable[str],
+    **limits: Any,
+) -> None:
+    """Follow links breadth first from up to 20 tables or columns. In a name, * matches anything."""
+    roots = [{"fully_qualified_name": name, "fields": list(fields)} for name in names]
+    places = [place.strip() for listed in locations for place in listed.split(",")]
+    answer = client.post("/graph/search", {"root_entities": roots, "locations": places, **given(limits)})
+    if as_json or len(answer["unknown"]) < len(roots):
+        _print(answer, as_json, output.print_search)
+    if answer["unknown"]:
+        raise BridgeError(" ".join(plain(root["message"]) for root in answer["unknown"]))
+
+
+@lineage.command()
+@click.argument("name", metavar="NAME[#COLUMN]", type=NAME)
+@depth_option
+@results_option
+@period_options
+@json_option
+@with_client
+def impact(client: BridgeClient, as_json: bool, **query: Any) -> None:
+    """Say what breaks if a table or a column is deleted or changed."""
+    _print(client.get("/graph/impact", query), as_json, output.print_impact)
+
+
+@lineage.command()
+@click.argument("name", metavar="NAME[#COLUMN]", type=NAME)
+@depth_option
+@results_option
+@period_options
+@json_option
+@with_client
+def upstream(client: BridgeClient, as_json: bool, **query: Any) -> None:
+    """Say where a table or a column comes from, and how each source's job last ran."""
+    _print(client.get("/graph/upstream", query), as_json, output.print_upstream)
+
+
+@lineage.command()
+@click.argument("words", nargs=-1, metavar="[WORD]...", type=NAME)
+@click.option("--system", type=NAME, help="Such as bigquery, gcs or postgresql.")
+@click.option("--project", type=NAME, help="The first part of the name: a project, a host or a bucket.")
+@click.option("--verdict", metavar="WORD", help="dead-end, hot or normal.")
+@click.option("--sort", metavar="WORD", help="name or downstream.  [default: name]")
+@click.option("--window-days", type=int, metavar="N", help="Unread for so long is a dead end.  [default: 30]")
+@click.option("--hot-at", type=int, metavar="N", help="So many built from it directly is hot.  [default: 5]")
+@click.option("--limit", type=click.IntRange(1), default=100, show_default=True, metavar="N", help="How many to list.")
+@json_option
+@with_client
+def datasets(client: BridgeClient, as_json: bool, words: Iterable[str], limit: int, **query: Any) -> None:
+    """List the datasets whose names have these words, with a verdict on each."""
+    query["search"] = " ".join(words) or None
+    found: list[Json] = []
+    while True:
+        page = client.get("/graph/datasets", query | {"limit": min(limit - len(found), DATASETS_PER_PAGE)})
+        found += page["datasets"]
+        query["cursor"] = page["next_cursor"]
+        if len(found) == limit or not page["next_cursor"]:
+            return _print(page | {"datasets": found}, as_json, output.print_datasets)
+
+
+@lineage.command()
+@click.argument("name", type=NAME)
+@json_option
+@with_client
+def show(client: BridgeClient, as_json: bool, name: str) -> None:
+    """Show one dataset, with its columns and the jobs that write and read it."""
+    _print(client.get("/graph/dataset", {"name": name}), as_json, output.print_dataset)
+
+
+@lineage.command()
+@click.argument("source", type=NAME)
+@click.argument("target", type=NAME)
+@json_option
+@with_client
+def link(client: BridgeClient, as_json: bool, **ends: str) -> None:
+    """Show the jobs behind one link, with their recent runs and their SQL."""
+    _print(client.get("/graph/link", ends), as_json, output.print_link)
+
+
+def _print(answer: Json, as_json: bool, for_people: Callable[[Json], None]) -> None:
+    (print_json if as_json else for_people)(answer)

@@ -1,0 +1,137 @@
+"""What commands that change things share: preview, ask, start, and follow the operation to its end."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from bridge.cli.client import BridgeClient, Json, Refused, Unreachable, json_option
+from bridge.cli.terminal import plain, print_json, progress_bar, say
+from bridge.errors import BridgeError
+from bridge.wording import counted
+
+POLL_SECONDS = 0.25
+# An operation outlives a restart of the bridge, so following it should too.
+PATIENCE_SECONDS = 60
+STALLED_SECONDS = 15
+
+
+def action_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `dry_run`, `yes`, `wait` and `as_json`, which `act` takes."""
+    for option in (
+        json_option,
+        click.option("--wait/--no-wait", default=True, help="Follow the operation to its end, or only start it."),
+        click.option("--yes", "-y", is_flag=True, help="Do not ask first."),
+        click.option("--dry-run", is_flag=True, help="Only show what would be done."),
+    ):
+        command = option(command)
+    return command
+
+
+def act(
+    client: BridgeClient,
+    path: str,
+    body: Json,
+    preview: Callable[[Json], None],
+    question: str,
+    *,
+    dry_run: bool,
+    yes: bool,
+    wait: bool,
+    as_json: bool,
+    unit: str = "event",
+) -> Json:
+    """Runs a route that takes `dry_run` and answers with `matched` and `operation`. Returns its last answer.
+
+    `preview` prints the dry run's answer for a person. Unless the operation ends well, the command exits with 1.
+    """
+    answer = client.post(path, body | {"dry_run": True})
+    if not as_json:
+        preview(answer)
+    # A preview that was cut short may have found nothing yet.
+    if (answer["matched"] or not answer.get("complete", True)) and not dry_run:
+        confirm(f"{counted(answer['matched'], unit)}. {question}" if as_json else question, yes)
+        answer = client.post(path, body | {"dry_run": False})
+    operation = answer.get("operation")
+    if operation and wait:
+        operation = answer["operation"] = follow(client, operation)
+    if as_json:
+        print_json(answer)
+    elif operation:
+        say(outcome(operation, unit))
+    if operation:
+        require_success(operation)
+    return answer
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    try:
+        agreed = click.confirm(plain(question), err=True)
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        click.echo(err=True)
+        raise BridgeError("Nothing was changed: there is nobody to ask. In a script, add --yes.") from None
+    if not agreed:
+        raise BridgeError("Nothing was changed.")
+
+
+def follow(client: BridgeClient, operation: Json) -> Json:
+    """Shows a progress bar until the operation has ended or needs a person, and returns it as it then is."""
+    number, moved_at = operation["id"], time.monotonic()
+    try:
+        with progress_bar() as bar:
+            task = bar.add_task(f"{plain(operation['action']).capitalize()} {number}", detail="")
+            while operation["state"] == "running" and not operation.get("error"):
+                done, total = operation["completed"], max(operation["matched"], operation["completed"])
+                bar.update(task, completed=done, total=total or None, detail=f"{done:,} of {total:,}")
+                time.sleep(POLL_SECONDS)
+                operation = _patiently(client, f"/operations/{number}")
+                if operation["completed"] != done:
+                    moved_at = time.monotonic()
+                elif time.monotonic() - moved_at > STALLED_SECONDS:
+                    _explain_stall(client)
+                    moved_at = float("inf")
+    except KeyboardInterrupt:
+        remedy = f"To stop it: dataplex-bridge operations cancel {number}"
+        raise BridgeError(f"Interrupted, but the operation goes on in the bridge. {remedy}") from None
+    return operation
+
+
+def outcome(operation: Json, unit: str = "event") -> str:
+    name, number = f"{operation['action'].capitalize()} {operation['id']}", operation["id"]
+    if operation["state"] == "running":
+        state = "is held up, and goes on by itself once that is mended" if operation.get("error") else "has started"
+        return f"{name} {state}. To follow it: dataplex-bridge operations show {number} --wait"
+    if operation["state"] == "done":
+        return f"{name} is done: {counted(operation['completed'], unit)}."
+    ended = "was cancelled" if operation["state"] == "cancelled" else operation["state"]
+    return f"{name} {ended} after {operation['completed']:,} of {counted(operation['matched'], unit)}."
+
+
+def require_success(operation: Json) -> None:
+    if operation.get("error"):
+        raise BridgeError(plain(operation["error"]))
+    if operation["state"] not in ("running", "done"):
+        raise click.exceptions.Exit(1)
+
+
+def _patiently(client: BridgeClient, path: str) -> Any:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return client.get(path)
+        except (Unreachable, Refused) as error:
+            if time.monotonic() > deadline or (isinstance(error, Refused) and not error.is_passing):
+                raise
+        time.sleep(1)
+
+
+def _explain_stall(client: BridgeClient) -> None:
+    for problem in _patiently(client, "/status")["problems"]:
+        if problem["destination"]:
+            say(f"Waiting. {problem['summary']} {problem['remedy']}", err=True, colour="yellow")

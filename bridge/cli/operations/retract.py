@@ -1,0 +1,94 @@
+"""`dataplex-bridge retract` and `erase`."""
+
+from typing import Any
+
+import click
+
+from bridge.cli.client import BridgeClient, Json, with_client
+from bridge.cli.filters import given
+from bridge.cli.operations.actions import act, action_options
+from bridge.cli.terminal import print_table, say
+from bridge.wording import counted
+
+LINKS_SHOWN = 40
+CUT_SHORT = "Counting was cut short, so there may be more. The operation goes through everything."
+
+job_option = click.option("--job", multiple=True, metavar="NAME", help="The job's whole name.")
+namespace_option = click.option("--namespace", multiple=True, metavar="NAME", help="The job's whole namespace.")
+dataset_option = click.option(
+    "--dataset", multiple=True, metavar="NAME", help="An FQN, an OpenLineage name, or a unique short name."
+)
+
+
+@click.command()
+@job_option
+@namespace_option
+@dataset_option
+@click.option("--destination", multiple=True, metavar="PROJECT/LOCATION", help="Where the links were written.")
+@click.option("--since", multiple=True, metavar="TIME", help="For events received since this time or age (12h, 7d).")
+@click.option("--until", multiple=True, metavar="TIME", help="For events received before this time or age.")
+@click.option("--stale", is_flag=True, help="Only links that today's rules would not draw.")
+@action_options
+@with_client
+def retract(client: BridgeClient, stale: bool, **options: Any) -> None:
+    """Withdraw links from Dataplex and from the ledger. No replay brings them back.
+
+    To undo a wrong rule: mend it, replay, and retract --stale.
+    """
+    wanted = _take(options, "job", "namespace", "dataset", "destination", "since", "until")
+    if not (wanted or stale):
+        raise click.UsageError("Say which links: give --job, --dataset, --since, --stale or another filter.")
+    act(client, "/retract", wanted | {"stale": stale}, _print_links, "Retract them for good?", unit="link", **options)
+
+
+@click.command()
+@dataset_option
+@job_option
+@namespace_option
+@action_options
+@with_client
+def erase(client: BridgeClient, **options: Any) -> None:
+    """Delete a dataset or a job from the bridge and from Dataplex, for a deletion request.
+
+    Every stored event of a run that names it goes, pending ones too. Stop the producer, or add a drop rule, first.
+    """
+    wanted = _take(options, "dataset", "job", "namespace")
+    if set(wanted) not in ({"dataset"}, {"job"}, {"job", "namespace"}):
+        raise click.UsageError("Give either --dataset, or --job and optionally its --namespace.")
+
+    def preview(answer: Json) -> None:
+        name = f"the dataset {answer['dataset']}" if answer["dataset"] else f"the job {wanted['job']}"
+        if answer["matched"]:
+            say(
+                f"Erasing {name} deletes {counted(answer['events'], 'stored event')}, "
+                f"{counted(answer['links'], 'link')} of {counted(answer['runs'], 'run')}, "
+                f"and {counted(answer['ledger_links'], 'link')} in the ledger."
+            )
+        else:
+            say(f"Nothing was found of {name}.")
+        if not answer["complete"]:
+            say(CUT_SHORT)
+
+    act(client, "/erase", wanted, preview, "Erase it for good?", unit="record", **options)
+
+
+def _take(options: dict[str, Any], *names: str) -> Json:
+    return given({name: options.pop(name) for name in names})
+
+
+def _print_links(answer: Json) -> None:
+    shown = answer["links"][:LINKS_SHOWN]
+    if shown:
+        rows = ((_end(link, "source"), _end(link, "target"), link["job"], link["runs"]) for link in shown)
+        print_table(("Source", "Target", "Job", "Runs"), rows)
+        if more := answer["distinct"] - len(shown):
+            say(f"... and {more:,} more.")
+        say(f"{counted(answer['matched'], 'link')} would be retracted, counting each run's.")
+    else:
+        say("No link matches.")
+    if not answer["complete"]:
+        say(CUT_SHORT)
+
+
+def _end(link: Json, side: str) -> str:
+    return "#".join(filter(None, (link[side], ".".join(link[f"{side}_field"]))))

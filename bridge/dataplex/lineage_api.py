@@ -1,0 +1,186 @@
+"""The bridge's writes, deletions and reads as calls of Google's client. Every call gives an Answer, and none raises."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from google.api_core.exceptions import GoogleAPICallError
+from google.auth.exceptions import GoogleAuthError
+from google.cloud import datacatalog_lineage_v1 as api
+from google.cloud.datacatalog_lineage_v1.services.lineage.transports import LineageGrpcAsyncIOTransport
+from google.protobuf.message import Error as ProtobufError
+from google.protobuf.struct_pb2 import Struct
+
+from bridge.dataplex.answers import CREDENTIALS_ERROR, ENCODING_ERROR, Answer, Method, remedy_for
+from bridge.dataplex.connection import Connection
+from bridge.events.event import Payload
+from bridge.plan.memory import LinksWrite
+from bridge.translate.lineage import LineageProcess, LineageRun, RunState
+
+# The client sets no deadline of its own.
+DEADLINE_SECONDS = 10
+# gRPC's own words when google-auth could not get a token. It reports that as UNAVAILABLE.
+TOKEN_FAILURE = "Getting metadata from plugin failed"
+
+
+@dataclass
+class Readback:
+    """What Dataplex has of one run, as far as it has been read."""
+
+    # None if it has no such run.
+    state: str | None = None
+    lineage_events: set[str] = field(default_factory=set)
+    # None after the last page.
+    next_page: str | None = ""
+
+
+class LineageApi:
+    """For one destination. Build it inside the event loop, and after any fork."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection, self.destination = connection, connection.destination
+        self._channel = connection.async_lineage_channel()
+        self._client = api.LineageAsyncClient(transport=LineageGrpcAsyncIOTransport(channel=self._channel))
+        self._location = f"projects/{self.destination.project}/locations/{self.destination.location}"
+
+    def explain(self, answer: Answer) -> str:
+        return f"{str(answer).rstrip('.')}. {remedy_for(answer, self.connection)}"
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    async def write_process(self, process_id: str, process: LineageProcess, request_id: str) -> Answer:
+        def fill(request: Any) -> None:
+            request.allow_missing, request.request_id = True, request_id
+            request.process.name = f"{self._location}/processes/{process_id}"
+            request.process.display_name = process.display_name
+            request.process.origin.source_type = api.Origin.SourceType.CUSTOM
+            request.process.origin.name = process.origin_name
+            _fill_attributes(request.process, process.attributes)
+
+        return await _call(Method.UPDATE_PROCESS, self._client.update_process, api.UpdateProcessRequest, fill)
+
+    async def write_run(self, run_name: str, run: LineageRun, request_id: str) -> Answer:
+        """`run_name` is processes/ID/runs/ID. Only CreateRun writes an open run, so a late call reopens nothing."""
+        name = f"{self._location}/{run_name}"
+
+        def fill_run(message: Any) -> None:
+            message.name, message.display_name, message.state = name, run.display_name, run.state.value
+            _fill_times(message, run.start_time, run.end_time)
+            _fill_attributes(message, run.attributes)
+
+        def fill_create(request: Any) -> None:
+            request.parent, request.request_id = name.rsplit("/", 2)[0], request_id
+            fill_run(request.run)
+
+        def fill_update(request: Any) -> None:
+            request.allow_missing = True
+            fill_run(request.run)
+
+        if run.state is RunState.STARTED:
+            return await _call(Method.CREATE_RUN, self._client.create_run, api.CreateRunRequest, fill_create)
+        return await _call(Method.UPDATE_RUN, self._client.update_run, api.UpdateRunRequest, fill_update)
+
+    async def write_links(self, run_name: str, write: LinksWrite) -> Answer:
+        def fill(request: Any) -> None:
+            request.parent, request.request_id = f"{self._location}/{run_name}", write.request_id
+            event = request.lineage_event
+            event.name = f"{request.parent}/lineageEvents/{write.id}"
+            _fill_times(event, write.start_time, write.end_time)
+            for link in write.links:
+                added = event.links.add()
+                added.source.fully_qualified_name, added.target.fully_qualified_name = link.source, link.target
+                if link.target_field:
+                    added.source.field.extend(link.source_field)
+                    added.target.field.extend(link.target_field)
+                    kind = api.DependencyType.EXACT_COPY if link.exact_copy else api.DependencyType.OTHER
+                    added.dependency_info.dependency_type = kind
+
+        send = self._client.create_lineage_event
+        return await _call(Method.CREATE_LINEAGE_EVENT, send, api.CreateLineageEventRequest, fill)
+
+    async def write_message(self, body: Payload, request_id: str) -> Answer:
+        def fill(request: Any) -> None:
+            request.parent, request.request_id = self._location, request_id
+            request.open_lineage.update(body)
+
+        send = self._client.process_open_lineage_run_event
+        return await _call(Method.PROCESS_RUN_EVENT, send, api.ProcessOpenLineageRunEventRequest, fill)
+
+    async def delete(self, name: str) -> Answer:
+        """`name` is a lineage event's or a process's, below the project and location."""
+
+        def fill(request: Any) -> None:
+            request.name, request.allow_missing = f"{self._location}/{name}", True
+
+        if "/lineageEvents/" not in name:
+            return await _call(Method.DELETE_PROCESS, self._client.delete_process, api.DeleteProcessRequest, fill)
+        send = self._client.delete_lineage_event
+        return await _call(Method.DELETE_LINEAGE_EVENT, send, api.DeleteLineageEventRequest, fill)
+
+    async def read_run(self, run_name: str, found: Readback) -> Answer:
+        def fill(request: Any) -> None:
+            request.name = f"{self._location}/{run_name}"
+
+        def keep(run: Any) -> None:
+            found.state = api.Run.State(run.state).name
+
+        return await _call(Method.GET_RUN, self._client.get_run, api.GetRunRequest, fill, keep)
+
+    async def read_lineage_events(self, run_name: str, found: Readback) -> Answer:
+        """One page."""
+        token, found.next_page = found.next_page, None
+
+        def fill(request: Any) -> None:
+            request.parent, request.page_size, request.page_token = f"{self._location}/{run_name}", 100, token
+
+        def keep(page: Any) -> None:
+            # Returned names hold the project's number, so only their last part can be compared.
+            found.lineage_events.update(event.name.rpartition("/")[2] for event in page.lineage_events)
+            found.next_page = page.next_page_token or None
+
+        send = self._client.list_lineage_events
+        return await _call(Method.LIST_LINEAGE_EVENTS, send, api.ListLineageEventsRequest, fill, keep)
+
+
+async def _call(
+    method: Method,
+    send: Callable[..., Awaitable[object]],
+    request_type: Any,
+    fill: Callable[[Any], None],
+    keep: Callable[[Any], None] = lambda _: None,
+) -> Answer:
+    # Filling the bare protobuf message is several times cheaper than going through proto-plus.
+    request = request_type.pb()()
+    try:
+        fill(request)
+    except (ValueError, TypeError, OverflowError, RecursionError, ProtobufError) as error:
+        return Answer(method, ENCODING_ERROR, message=f"it cannot be put in the API's form ({type(error).__name__})")
+    try:
+        keep(await send(request=request_type.wrap(request), timeout=DEADLINE_SECONDS, retry=None))
+    except (GoogleAPICallError, GoogleAuthError) as error:
+        return answer_of(method, error)
+    return Answer(method)
+
+
+def answer_of(method: Method, error: GoogleAPICallError | GoogleAuthError) -> Answer:
+    if isinstance(error, GoogleAuthError):
+        return Answer(method, CREDENTIALS_ERROR, message=str(error))
+    message = " ".join(str(error.message).split())[:1000]
+    if TOKEN_FAILURE in message:
+        return Answer(method, CREDENTIALS_ERROR, message=message)
+    code: Any = error.grpc_status_code
+    return Answer(method, code.name if code else "UNKNOWN", error.reason or "", message)
+
+
+def _fill_times(message: Any, start_time: str, end_time: str | None) -> None:
+    message.start_time.FromJsonString(start_time)
+    if end_time:
+        message.end_time.FromJsonString(end_time)
+
+
+def _fill_attributes(message: Any, attributes: dict[str, Any]) -> None:
+    values = Struct()
+    values.update(attributes)
+    for name, value in values.fields.items():
+        message.attributes[name].CopyFrom(value)

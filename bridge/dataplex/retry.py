@@ -1,0 +1,33 @@
+"""When to try a run again, and when to give up on it."""
+
+from dataclasses import replace
+
+from bridge.store.queue.history import Tries
+
+FIRST_DELAY_SECONDS = 1.0
+LONGEST_DELAY_SECONDS = 60.0
+MAX_STRIKES = 10
+MIN_STRIKE_SECONDS = 3600
+
+
+def backoff(failures: int, jitter: float) -> float:
+    """Up to 1, 2, 4, 8, 16, 32, then 60 s. `jitter`, from 0 to 1, takes off up to half, but never goes under 1 s."""
+    ceiling = min(LONGEST_DELAY_SECONDS, FIRST_DELAY_SECONDS * 2.0 ** min(failures - 1, 10))
+    return max(FIRST_DELAY_SECONDS, ceiling * (1 - jitter / 2))
+
+
+def after_failure(tries: Tries, now: float, *, may_count: bool, last_success_at: float | None) -> Tries:
+    """A failure is held against a run only if another run has succeeded since its last try.
+
+    So an outage, however long, fails nothing. `may_count` is false for quota and permission errors.
+    """
+    counts = may_count and tries.last_at is not None and (last_success_at or 0) > tries.last_at
+    tries = replace(tries, count=tries.count + 1, last_at=now)
+    if not counts:
+        return tries
+    return replace(tries, strikes=tries.strikes + 1, first_strike_at=tries.first_strike_at or now, last_strike_at=now)
+
+
+def is_exhausted(tries: Tries) -> bool:
+    span = (tries.last_strike_at or 0) - (tries.first_strike_at or 0)
+    return tries.strikes >= MAX_STRIKES and span >= MIN_STRIKE_SECONDS

@@ -1,0 +1,114 @@
+"""The allow-list: which facets are stored, and which of their fields.
+
+A shape is a rule from `values`, a dict of the fields to keep, a list of one shape, or one of the classes below.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bridge.events.scrub.values import error, flag, label, location, name, number, prose, run_id, scalar
+from bridge.events.times import normal_time
+
+Shape = Any
+
+# As deep as Google lets a column's path go.
+MAX_SCHEMA_DEPTH = 20
+
+
+@dataclass(frozen=True)
+class ByName:
+    """An object whose keys are the names of columns."""
+
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class EvenEmpty:
+    """A list that says something by being empty: "this has no inputs". Other empty lists are left out."""
+
+    shape: Shape
+
+
+def _names(fields: str) -> dict[str, Shape]:
+    return dict.fromkeys(fields.split(), scalar)
+
+
+def _schema_fields(depth: int) -> Shape:
+    field = {"name": name, "type": name, "description": prose, "ordinal_position": number}
+    return [field | {"fields": _schema_fields(depth - 1)} if depth > 1 else field]
+
+
+_NAMED = {"namespace": location, "name": name}
+_PARENT = {"run": {"runId": run_id}, "job": _NAMED}
+_OWNERSHIP = {"owners": [{"name": name, "type": name}]}
+_DOCUMENTATION = {"description": prose, "contentType": name}
+# A transformation's description is left out: it is the SQL expression, literals and all.
+_TRANSFORMATIONS = [{"type": name, "subtype": name, "masking": flag}]
+_INPUT_FIELD = _NAMED | {"field": name, "transformations": _TRANSFORMATIONS}
+_LINEAGE_INPUTS = EvenEmpty(_INPUT_FIELD | {"type": name, "runId": run_id})
+_LINEAGE = {"inputs": _LINEAGE_INPUTS, "fields": ByName({"inputs": _LINEAGE_INPUTS})}
+_DATAPROC = _names(
+    "appId appName batchId batchUuid clusterName clusterUuid jobId jobType jobUuid projectId queryNodeName region"
+    " sessionId sessionUuid"
+)
+
+RUN_FACETS: dict[str, Shape] = {
+    "parent": _PARENT | {"root": _PARENT},
+    "nominalTime": {"nominalStartTime": normal_time, "nominalEndTime": normal_time},
+    "processing_engine": _names("name version openlineageAdapterVersion"),
+    "errorMessage": {"message": error, "programmingLanguage": name},
+    "externalQuery": {"externalQueryId": scalar, "source": location},
+    "airflow": {
+        "dag": _names("dag_id"),
+        "dagRun": _names("run_id"),
+        "task": _names("task_id operator_class"),
+        "taskInstance": {"log_url": location, "try_number": number},
+    },
+    "airflowDagRun": {"dag": _names("dag_id"), "dagRun": _names("run_id")},
+    "airflow_mappedTask": _names("mapIndex operatorClass"),
+    "spark_applicationDetails": {
+        **_names("applicationId deployMode"),
+        "appName": label,
+        **dict.fromkeys(("master", "uiWebUrl", "proxyUrl", "historyUrl"), location),
+    },
+    "spark_version": _names("spark-version openlineage-spark-version"),
+    "gcp_dataproc": _DATAPROC,
+    "gcp_dataproc_spark": _DATAPROC,
+    "gcp_composer_run": _names("dagRunId"),
+    "dbt_run": _names("invocation_id project_name project_version profile_name dbt_runtime account_id"),
+    "dbt_version": _names("version"),
+}
+
+JOB_FACETS: dict[str, Shape] = {
+    # The query is added by `scrub`, which knows the policy and the datasets.
+    "sql": {"dialect": name},
+    "jobType": _names("processingType integration jobType")
+    | {"emissionPattern": _names("eventTrigger eventContentMode windowDuration")},
+    "parent": {"job": _NAMED, "root": {"job": _NAMED}},
+    "ownership": _OWNERSHIP,
+    "documentation": _DOCUMENTATION,
+    "sourceCodeLocation": _names("type path version tag branch") | {"url": location, "repoUrl": location},
+    "gcp_lineage": {"displayName": label, "origin": _names("sourceType name")},
+    "gcp_composer_job": _names("environmentName dagId taskId operator airflowVersion composerVersion"),
+    "lineage": {"entries": EvenEmpty(_NAMED | _LINEAGE | {"type": name, "runId": run_id})},
+    "dbt_node": _names("unique_id database schema alias original_file_path resource_type test_type"),
+}
+
+# One table serves `facets`, `inputFacets` and `outputFacets`, which producers mix up.
+DATASET_FACETS: dict[str, Shape] = {
+    "schema": {"fields": _schema_fields(MAX_SCHEMA_DEPTH)},
+    "columnLineage": {
+        "fields": ByName({"inputFields": EvenEmpty(_INPUT_FIELD), "transformationType": name}),
+        "dataset": [_INPUT_FIELD],
+    },
+    "lineage": _LINEAGE,
+    "symlinks": {"identifiers": [_NAMED | {"type": name}]},
+    "dataSource": {"name": location, "uri": location},
+    "documentation": _DOCUMENTATION,
+    "ownership": _OWNERSHIP,
+    "datasetType": _names("datasetType subType"),
+    "catalog": _names("framework type name source") | {"metadataUri": location, "warehouseUri": location},
+    "storage": _names("storageLayer fileFormat"),
+    "lifecycleStateChange": {"lifecycleStateChange": name, "previousIdentifier": _NAMED},
+    "outputStatistics": dict.fromkeys(("rowCount", "size", "fileCount"), number),
+}

@@ -1,0 +1,190 @@
+"""Applies the allow-list to an event's facets."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+import orjson
+
+from bridge.events.event import Payload
+from bridge.events.scrub import values
+from bridge.events.scrub.allow_list import DATASET_FACETS, JOB_FACETS, RUN_FACETS, ByName, EvenEmpty, Shape
+from bridge.events.scrub.dialects import possible_dialects
+from bridge.events.scrub.sql import scrub_sql
+from bridge.events.scrub.values import Rule
+
+# Every facet repeats these, and they can outweigh the rest of it. Passthrough fills them in again.
+_BOILERPLATE = frozenset({"_producer", "_schemaURL"})
+_DATASET_SECTIONS = ("facets", "inputFacets", "outputFacets")
+# Of JSON as sent, for each kind of facets. Their scrubbed form takes several times as much.
+_REMEMBERED_BYTES = 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class ScrubPolicy:
+    """What is stored beyond the defaults."""
+
+    sql: Literal["masked", "full", "off"] = "masked"
+    # Further facets to keep, or listed ones to keep whole. Their content is still searched for secrets.
+    keep_facets: tuple[str, ...] = ()
+
+
+class Scrubber:
+    """The allow-list under one policy. Its methods copy what may be stored, and take input of any shape."""
+
+    def __init__(self, policy: ScrubPolicy) -> None:
+        self._sql = policy.sql
+        self._run, job, dataset = (
+            _facet_rules(shapes, policy.keep_facets) for shapes in (RUN_FACETS, JOB_FACETS, DATASET_FACETS)
+        )
+        self._job, self._dataset = _Repeated(job), _Repeated(dataset)
+
+    def run_facets(self, facets: object) -> Payload:
+        if isinstance(facets, dict) and "parentRun" in facets and not facets.get("parent"):
+            # The name that Airflow's first integration gave it.
+            facets = {**facets, "parent": facets["parentRun"]}
+        return _keep(facets, self._run)
+
+    def job_facets(self, facets: object, run_facets: Payload, datasets: Iterable[Payload]) -> Payload:
+        """The run's facets and the datasets, both scrubbed, hint at the dialect of the job's SQL."""
+        kept = dict(self._job.keep(facets))
+        sql = kept.pop("sql", {})
+        sent = facets.get("sql") if isinstance(facets, dict) else None
+        query = sent.get("query") if isinstance(sent, dict) else None
+        if isinstance(query, list) and all(isinstance(statement, str) for statement in query):
+            query = ";\n".join(query)
+        if self._sql != "off" and isinstance(query, str):
+            systems = {dataset["namespace"] for dataset in datasets} | _sql_engines(run_facets, kept)
+            dialects = possible_dialects(sql.get("dialect", ""), systems)
+            if scrubbed := scrub_sql(query, dialects, keep_literals=self._sql == "full"):
+                kept["sql"] = sql | {"query": scrubbed}
+        if sql.get("_deleted"):
+            kept.setdefault("sql", {"_deleted": True})
+        return kept
+
+    def dataset(self, dataset: object) -> Payload | None:
+        """None for an entry that names no dataset."""
+        if not isinstance(dataset, dict):
+            return None
+        namespace, name = values.location(dataset.get("namespace")), values.name(dataset.get("name"))
+        if namespace is None or name is None:
+            return None
+        kept: Payload = {"namespace": namespace, "name": name}
+        for section in _DATASET_SECTIONS:
+            if (sent := dataset.get(section)) and (facets := self._dataset.keep(sent)):
+                kept[section] = facets
+        return kept
+
+
+class _Repeated:
+    """For a job's facets and a dataset's, which come again with each event of a run, and with most runs.
+
+    Events share what it gives, so nothing may change a payload in place.
+    """
+
+    def __init__(self, rules: dict[str, Rule]) -> None:
+        self._rules, self._bytes = rules, 0
+        self._known: dict[bytes, Payload] = {}
+
+    def keep(self, facets: object) -> Payload:
+        try:
+            sent = orjson.dumps(facets)
+        except TypeError:  # A lone surrogate, a huge number or a deep tree.
+            return _keep(facets, self._rules)
+        if (kept := self._known.get(sent)) is None:
+            kept = _keep(facets, self._rules)
+            if len(sent) < _REMEMBERED_BYTES // 8:
+                if self._bytes > _REMEMBERED_BYTES:
+                    self._known, self._bytes = {}, 0
+                self._known[sent] = kept
+                self._bytes += len(sent)
+        return kept
+
+
+@lru_cache(maxsize=16)
+def scrubber(policy: ScrubPolicy) -> Scrubber:
+    return Scrubber(policy)
+
+
+def _sql_engines(run_facets: Payload, job_facets: Payload) -> set[str]:
+    """Spark and Hive run their own SQL, whichever database they read."""
+    named = run_facets.get("processing_engine", {}).get("name"), job_facets.get("jobType", {}).get("integration")
+    return {str(engine).lower() for engine in named} & {"spark", "hive", "flink"}
+
+
+def _keep(facets: object, rules: dict[str, Rule]) -> Payload:
+    if not isinstance(facets, dict):
+        return {}
+    return {key: kept for key, facet in facets.items() if key in rules and (kept := rules[key](facet))}
+
+
+def _facet_rules(shapes: dict[str, Shape], further: tuple[str, ...]) -> dict[str, Rule]:
+    # Naming the SQL facet must not get round the setting that governs it.
+    whole = set(further) - {"sql"}
+    deleted = {"_deleted": lambda value: True if value is True else None}
+    return {key: _rule(shapes.get(key, {}) | deleted, key in whole) for key in shapes.keys() | whole}
+
+
+def _rule(shape: Shape, whole: bool) -> Rule:
+    """Turns a shape into a function once, so that no event pays for reading the table."""
+    if isinstance(shape, dict):
+        fields = {key: _rule(inner, whole) for key, inner in shape.items()}
+        return _whole_object(fields) if whole else _object(fields)
+    if isinstance(shape, list):
+        return _list(_rule(shape[0], whole), even_empty=False)
+    if isinstance(shape, EvenEmpty):
+        return _list(_rule(shape.shape, whole), even_empty=True)
+    if isinstance(shape, ByName):
+        return _by_name(_rule(shape.shape, whole))
+    rule: Rule = shape
+    return rule
+
+
+def _object(fields: dict[str, Rule]) -> Rule:
+    rules = tuple(fields.items())
+
+    def keep(value: Any) -> Payload | None:
+        if type(value) is not dict:
+            return None
+        kept = {}
+        for key, rule in rules:
+            if key in value and (scrubbed := rule(value[key])) is not None:
+                kept[key] = scrubbed
+        return kept or None
+
+    return keep
+
+
+def _whole_object(fields: dict[str, Rule]) -> Rule:
+    listed = _object(fields)
+
+    def keep(value: Any) -> Payload | None:
+        if type(value) is not dict:
+            return None
+        rest = {key: inner for key, inner in value.items() if key not in fields and key not in _BOILERPLATE}
+        return (values.free_fields(rest) | (listed(value) or {})) or None
+
+    return keep
+
+
+def _list(rule: Rule, even_empty: bool) -> Rule:
+    def keep(value: Any) -> list[Any] | None:
+        if type(value) is not list:
+            return None
+        if not value:
+            return [] if even_empty else None
+        # A list of nothing but broken entries is unknown, which is not the same as empty.
+        return [kept for kept in map(rule, value) if kept is not None] or None
+
+    return keep
+
+
+def _by_name(rule: Rule) -> Rule:
+    def keep(value: Any) -> Payload | None:
+        if type(value) is not dict:
+            return None
+        pairs = zip(map(values.name, value), map(rule, value.values()), strict=True)
+        return {key: kept for key, kept in pairs if key is not None and kept is not None} or None
+
+    return keep

@@ -1,0 +1,142 @@
+"""The kinds of value that a facet may hold. Each rule returns what may be stored, or None for nothing."""
+
+import math
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from bridge.events.scrub.dialects import ANY_DIALECT
+from bridge.events.scrub.locations import scrub_location, scrub_name
+from bridge.events.scrub.prose import mask_credentials, scrub_error, scrub_prose
+from bridge.events.scrub.secrets import may_name_secret
+from bridge.events.scrub.sql import scrub_sql
+from bridge.events.text import MASK, settled, storable
+
+Rule = Callable[[Any], Any]
+
+MAX_NAME_CHARS = 16_384
+MAX_FREE_DEPTH = 20
+
+_LONGEST_CACHED = 512
+_INT64 = range(-(2**63), 2**63)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE | re.ASCII)
+_QUERY = re.compile(r"[\s(]*+(?:select|with)\s.*?\bfrom\b", re.IGNORECASE | re.DOTALL)
+_SQL_KEY = re.compile(r"(?:sql|query|statement|compiled_?code|raw_?code)(?:_?text)?$", re.IGNORECASE)
+_ERROR_KEY = re.compile(r"(?:error|exception|message|stack_?trace|traceback)$", re.IGNORECASE)
+
+
+def _text_rule(scrub: Callable[[str], str | None]) -> Callable[[object], str | None]:
+    # Namespaces, tables and types repeat within an event and from one to the next.
+    cached = lru_cache(maxsize=4096)(scrub)
+
+    def rule(value: object) -> str | None:
+        if type(value) is not str:
+            return None
+        return cached(value) if len(value) <= _LONGEST_CACHED else scrub(value)
+
+    return rule
+
+
+def _whole(scrub: Callable[[str], str]) -> Callable[[str], str | None]:
+    """A name that is cut short names something else, so one that is too long is left out."""
+
+    def once(text: str) -> str | None:
+        return scrub(storable(text)) if len(text) <= MAX_NAME_CHARS else None
+
+    return lambda text: settled(once, text)
+
+
+def _scrub_name_or_query(text: str) -> str:
+    # Spark names a JDBC source after its subquery, and some engines name a job after its statement.
+    if ("'" in text or '"' in text) and _QUERY.match(text):
+        return scrub_sql(text, ANY_DIALECT) or re.split("['\"]", text, maxsplit=1)[0] + MASK
+    return scrub_name(text)
+
+
+name = _text_rule(_whole(_scrub_name_or_query))
+location = _text_rule(_whole(scrub_location))
+label = _text_rule(_whole(mask_credentials))
+prose = _text_rule(scrub_prose)
+error = _text_rule(scrub_error)
+
+
+def run_id(value: object) -> str | None:
+    if type(value) is str:
+        return value.lower() if _UUID.fullmatch(value) else settled(_run_id_once, value)
+    if type(value) is float and value.is_integer():
+        value = int(value)
+    return str(value) if type(value) is int and value.bit_length() <= 1024 else None
+
+
+def _run_id_once(text: str) -> str | None:
+    text = text.strip()
+    return text.lower() if _UUID.fullmatch(text) else name(text)
+
+
+def number(value: object) -> int | float | None:
+    """A whole number has one form, whether it came as 2 or as 2.0."""
+    if type(value) is int:
+        return value if value in _INT64 else None
+    if type(value) is not float or not math.isfinite(value):
+        return None
+    return int(value) if value.is_integer() and int(value) in _INT64 else value
+
+
+def flag(value: object) -> bool | None:
+    return value if type(value) is bool else None
+
+
+def scalar(value: object) -> object:
+    """For versions and ids, which some producers send as text and others as numbers."""
+    return name(value) if type(value) is str else number(value)
+
+
+def free(value: object, key: str = "", depth: int = 0) -> object:
+    """Content of unknown shape, searched for secrets by key and by value."""
+    if value is None or type(value) is bool:
+        return value
+    if key and may_name_secret(key):
+        return MASK
+    if type(value) is str:
+        return _free_text(value, key)
+    if depth >= MAX_FREE_DEPTH:
+        return number(value)
+    if type(value) is dict:
+        return free_fields(value, depth)
+    if type(value) is list:
+        return _free_items(value, key, depth)
+    return number(value)
+
+
+def free_fields(fields: dict[Any, Any], depth: int = 0) -> dict[str, object]:
+    # In {"name": "DB_PASSWORD", "value": ...} it is the name that tells.
+    naming = [key for key in ("name", "key") if type(fields.get(key)) is str] if "value" in fields else []
+    kept = {}
+    for key, value in fields.items():
+        if (safe_key := name(key)) is None:
+            continue
+        if key in naming:
+            scrubbed: object = prose(value)
+        else:
+            told = next((fields[n] for n in naming if may_name_secret(fields[n])), None) if key == "value" else None
+            scrubbed = free(value, told or safe_key, depth + 1)
+        if scrubbed is not None:
+            kept[safe_key] = scrubbed
+    return kept
+
+
+def _free_items(items: list[Any], key: str, depth: int) -> list[object]:
+    kept: list[object] = []
+    for item in items:
+        # A command line, ["--password", "x"], or a pair, ["password", "x"].
+        previous = kept[-1] if kept and type(kept[-1]) is str else ""
+        is_key = isinstance(previous, str) and (len(items) == 2 or previous.startswith("-")) and "=" not in previous
+        kept.append(MASK if is_key and may_name_secret(str(previous)) else free(item, key, depth + 1))
+    return kept
+
+
+def _free_text(text: str, key: str) -> str | None:
+    if _SQL_KEY.search(key[-40:]):
+        return scrub_sql(text, ANY_DIALECT)
+    return error(text) if _ERROR_KEY.search(key[-40:]) else prose(text)

@@ -1,0 +1,182 @@
+"""Writes the graph as JSON, CSV, Mermaid, DOT or DBML, a dataset at a time."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+import orjson
+
+from bridge.events.times import moment
+from bridge.graph.formats import quoting
+from bridge.graph.parts import Level, MadeLink, Part, Piece, pieces
+from bridge.graph.questions import Word
+from bridge.store.database import Database
+from bridge.store.ledger.keys import column_key, dataset_id
+from bridge.store.ledger.links import JobLink, Node
+from bridge.translate.rules import Rules
+
+# Begins the comment in which an export says what it holds, so that `diff` compares it with the same part.
+MARK = "dataplex-bridge lineage export"
+CSV_COLUMNS = ("source", "source_column", "target", "target_column", "jobs", "first_seen", "last_seen")
+# DBML refuses a table without columns.
+NO_COLUMNS = "  _ unknown [note: 'Stands in for the columns']\n"
+CHUNK_CHARACTERS = 64 * 1024
+
+
+class Format(Word):
+    JSON = "json"
+    CSV = "csv"
+    MERMAID = "mermaid"
+    DOT = "dot"
+    DBML = "dbml"
+
+
+class ExportQuery(Part):
+    format: Format = Format.JSON
+
+
+# The content type and the file's extension.
+FILES = {
+    Format.JSON: ("application/json", "json"),
+    Format.CSV: ("text/csv; charset=utf-8", "csv"),
+    Format.MERMAID: ("text/plain; charset=utf-8", "mmd"),
+    Format.DOT: ("text/vnd.graphviz; charset=utf-8", "dot"),
+    Format.DBML: ("text/plain; charset=utf-8", "dbml"),
+}
+
+
+def export(database: Database, rules: Rules, query: ExportQuery) -> Iterator[bytes]:
+    found = pieces(database, rules, query)
+    # Reading the first now lets a database that is down give 503, and not half a file.
+    first = list(islice(found, 1))
+    part = query.model_dump(mode="json", include=set(Part.model_fields), exclude_defaults=True)
+    return _in_chunks(WRITERS[query.format](chain(first, found), {"level": query.level.value, **part}))
+
+
+def _json(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
+    """One link a line, so that two exports can be compared line by line too."""
+    yield f'{{"part": {json.dumps(part)}, "links": ['
+    separator = "\n"
+    for edge, makers in _links(found):
+        link: dict[str, object] = {"source": edge.source.fqn, "target": edge.target.fqn}
+        if edge.target.field:
+            link |= {"source_column": edge.source.field, "target_column": edge.target.field}
+            link["exact_copy"] = edge.exact_copy
+        jobs = sorted({(maker.namespace, maker.name) for maker in makers})
+        link["jobs"] = [{"namespace": namespace, "name": name} for namespace, name in jobs]
+        link |= {"first_seen": _time(edge.first_at), "last_seen": _time(edge.last_at)}
+        yield separator + quoting.json_text(orjson.dumps(link).decode())
+        separator = ",\n"
+    yield "\n]}\n"
+
+
+def _csv(found: Iterable[Piece], _: dict[str, Any]) -> Iterator[str]:
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    rows = (
+        (*edge.source, *edge.target, _job_names(makers), _time(edge.first_at), _time(edge.last_at))
+        for edge, makers in _links(found)
+    )
+    for row in chain([CSV_COLUMNS], rows):
+        writer.writerow(map(quoting.cell, row))
+        yield text.getvalue()
+        text.seek(0)
+        text.truncate()
+
+
+def _mermaid(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
+    yield f"flowchart LR\n%% {_mark(part)}\n"
+    for piece in found:
+        nodes = [f"  {_id(node)}[{quoting.mermaid(node.field or node.fqn)}]\n" for node in _nodes(piece)]
+        if piece.columns:
+            nodes = [f'  subgraph group_{_id(Node(piece.fqn))}[" "]\n', *(f"  {node}" for node in nodes), "  end\n"]
+        yield from nodes
+        for edge, _ in piece.links:
+            is_outline = part["level"] == Level.COLUMN and not edge.target.field
+            yield f"  {_id(edge.source)} {'-.->' if is_outline else '-->'} {_id(edge.target)}\n"
+
+
+def _dot(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
+    yield f"digraph lineage {{\n// {_mark(part)}\n  rankdir=LR\n  node [shape=box]\n"
+    for piece in found:
+        nodes = [
+            f"  {_id(node)} [label={quoting.dot(node.field or node.fqn)}{' shape=plain' if node.field else ''}]\n"
+            for node in _nodes(piece)
+        ]
+        if piece.columns:
+            nodes = [f"  subgraph cluster_{_id(Node(piece.fqn))} {{\n", *(f"  {node}" for node in nodes), "  }\n"]
+        yield from nodes
+        for edge, _ in piece.links:
+            is_outline = part["level"] == Level.COLUMN and not edge.target.field
+            yield f"  {_id(edge.source)} -> {_id(edge.target)}{' [style=dashed]' if is_outline else ''}\n"
+    yield "}\n"
+
+
+def _dbml(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
+    yield f"// {_mark(part)}\n"
+    for piece in found:
+        table = quoting.dbml_name(piece.fqn)
+        sources: dict[str, list[str]] = {column: [] for column in piece.columns}
+        for edge, _ in piece.links:
+            # DBML refuses a column that depends on itself.
+            if edge.target.field and edge.source != edge.target:
+                source = ".".join(map(quoting.dbml_name, edge.source))
+                sources.setdefault(edge.target.field, []).append(f"dep: <- {source}")
+        yield f"\nTable {table} {{\n"
+        for column, settings in sources.items():
+            yield f"  {quoting.dbml_name(column)} unknown{' [' + ', '.join(settings) + ']' if settings else ''}\n"
+        yield "}\n" if sources else NO_COLUMNS + "}\n"
+        for edge, makers in piece.links:
+            if not edge.target.field:
+                note = quoting.dbml_string(_job_names(makers))
+                yield f"Dep: {quoting.dbml_name(edge.source.fqn)} -> {table} [note: {note}]\n"
+
+
+WRITERS: dict[Format, Callable[[Iterable[Piece], dict[str, Any]], Iterator[str]]] = {
+    Format.JSON: _json,
+    Format.CSV: _csv,
+    Format.MERMAID: _mermaid,
+    Format.DOT: _dot,
+    Format.DBML: _dbml,
+}
+
+
+def _links(found: Iterable[Piece]) -> Iterator[MadeLink]:
+    return chain.from_iterable(piece.links for piece in found)
+
+
+def _nodes(piece: Piece) -> list[Node]:
+    return [Node(piece.fqn, field) for field in ("", *piece.columns)]
+
+
+def _id(node: Node) -> str:
+    """A diagram's id for a node. A column's begins with its table's."""
+    key = column_key(dataset_id(node.fqn), node.field).hex()
+    return f"n{key[:16]}_{key[16:]}" if node.field else f"n{key[:16]}"
+
+
+def _mark(part: dict[str, Any]) -> str:
+    # Mermaid looks for its directives, which begin with %%, even inside a comment.
+    return f"{MARK} " + json.dumps(part).replace("%", "\\u0025")
+
+
+def _job_names(makers: Iterable[JobLink]) -> str:
+    return ", ".join(sorted({maker.name for maker in makers}))
+
+
+def _time(seconds: float) -> str:
+    return moment(seconds).isoformat(timespec="seconds")[:-6] + "Z"
+
+
+def _in_chunks(texts: Iterable[str]) -> Iterator[bytes]:
+    held, size = [], 0
+    for text in texts:
+        held.append(text)
+        size += len(text)
+        if size >= CHUNK_CHARACTERS:
+            yield "".join(held).encode()
+            held, size = [], 0
+    yield "".join(held).encode()

@@ -1,0 +1,1 @@
+"""How the bridge stands: the status, the failures, the metrics and the doctor."""

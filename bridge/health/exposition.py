@@ -1,0 +1,129 @@
+"""The text of /metrics: this replica's own measurements, and the deployment's counts from the store."""
+
+import contextlib
+import shutil
+import time
+from collections.abc import Iterator
+
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from bridge import __version__
+from bridge.health.catalog_status import CatalogStatus
+from bridge.health.status import Status, read_status
+from bridge.metrics import replica_registry
+from bridge.settings import Settings
+from bridge.store.counts import tallies
+from bridge.store.counts.tallies import Tallies, Total
+from bridge.store.database import Database, StoreUnavailable
+from bridge.store.destinations import Health
+from bridge.store.schema import EventState
+
+BY_PRODUCER = {
+    Total.RECEIVED: "Events stored",
+    Total.DUPLICATE: "Events that were stored already",
+    Total.REJECTED: "Requests and batch entries that were refused",
+}
+BY_DESTINATION = {
+    Total.DELIVERED: "Events delivered",
+    Total.SKIPPED: "Events left out on purpose",
+    Total.FAILED: "Events that failed",
+}
+# An alert on a counter would miss a new producer's first rejection, since the series begins with it.
+PRODUCER_TIMES = {"last_seen": "When it last sent", "last_rejected": "When one of its events was last rejected"}
+DESTINATION_GAUGES = {
+    "oldest_pending_seconds": "How long the oldest pending event has waited",
+    "paused_by_operator": "1 if an operator has paused it",
+    "delivering": "1 if a delivery process has reported in the last 20 s",
+    "quota_per_minute": "Google's default quota",
+    "pace_per_minute": "The most calls that the bridge allows itself just now",
+}
+
+
+def exposition(database: Database, settings: Settings) -> bytes:
+    return generate_latest(replica_registry()) + generate_latest(_Deployment(database, settings))
+
+
+class _Deployment(Collector):
+    """Every replica gives the same values here, so queries take their max, not their sum."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings = database, settings
+
+    def collect(self) -> Iterator[Metric]:
+        build = GaugeMetricFamily("bridge_build_info", "The release and the mode", labels=["version", "mode"])
+        build.add_metric([__version__, self._settings.mode], 1)
+        yield build
+        yield from _disk(self._database)
+        try:
+            status = read_status(self._database, self._settings, time.time())
+            with self._database.read() as connection:
+                counts = tallies.read(connection)
+        except StoreUnavailable:
+            status = None
+        yield GaugeMetricFamily("bridge_database_up", "1 if this replica can read the database", int(bool(status)))
+        if status:
+            yield from _totals(status, counts)
+            yield from _gauges(status, self._settings)
+            yield from _catalog(status.catalog)
+
+
+def _disk(database: Database) -> Iterator[Metric]:
+    """PostgreSQL's disk is out of the bridge's sight."""
+    if database.path:
+        with contextlib.suppress(OSError):
+            disk = shutil.disk_usage(database.path.parent)
+            yield GaugeMetricFamily("bridge_disk_free_bytes", "Free space on SQLite's volume", disk.free)
+            yield GaugeMetricFamily("bridge_disk_size_bytes", "The size of SQLite's volume", disk.total)
+
+
+def _totals(status: Status, counts: Tallies) -> Iterator[Metric]:
+    for label, totals, subjects in (
+        ("producer", BY_PRODUCER, status.producers),
+        ("destination", BY_DESTINATION, status.destinations),
+    ):
+        for total, description in totals.items():
+            family = CounterMetricFamily(f"bridge_events_{total}", description, labels=[label])
+            for subject in subjects:
+                family.add_metric([subject.name], counts.values[total][subject.name])
+            yield family
+
+
+def _gauges(status: Status, settings: Settings) -> Iterator[Metric]:
+    stored = GaugeMetricFamily("bridge_events", "Events stored now, by state", labels=["state"])
+    for state, number in status.events.items():
+        stored.add_metric([state], number)
+    yield stored
+    backlog = GaugeMetricFamily("bridge_backlog_events", "Pending events", labels=["destination"])
+    health = GaugeMetricFamily(
+        "bridge_destination_state", "1 for the state that it is in", labels=["destination", "state"]
+    )
+    for place in status.destinations:
+        backlog.add_metric([place.name], place.events[EventState.PENDING])
+        for candidate in Health:
+            health.add_metric([place.name, candidate], place.state is candidate)
+    yield from (backlog, health)
+    for field, description in DESTINATION_GAUGES.items():
+        family = GaugeMetricFamily(f"bridge_{field}", description, labels=["destination"])
+        for place in status.destinations:
+            family.add_metric([place.name], getattr(place, field))
+        yield family
+    for what, description in PRODUCER_TIMES.items():
+        family = GaugeMetricFamily(f"bridge_producer_{what}_timestamp_seconds", description, labels=["producer"])
+        for producer in status.producers:
+            if moment := getattr(producer, f"{what}_at"):
+                family.add_metric([producer.name], moment.timestamp())
+        yield family
+    yield GaugeMetricFamily("bridge_backlog_cap_events", "The backlog at which 503 is answered", settings.max_backlog)
+    yield GaugeMetricFamily("bridge_replays_running", "Replays in progress", status.replays_running)
+
+
+def _catalog(catalogs: list[CatalogStatus]) -> Iterator[Metric]:
+    entries = GaugeMetricFamily("bridge_catalog_entries", "Catalog entries, by state", labels=["destination", "state"])
+    failing = GaugeMetricFamily("bridge_catalog_failing", "1 if entries cannot be written", labels=["destination"])
+    for catalog in catalogs:
+        failing.add_metric([catalog.destination], catalog.problem is not None)
+        for state, number in catalog.entries.items():
+            entries.add_metric([catalog.destination, state], number)
+    yield from (entries, failing)

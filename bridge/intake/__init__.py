@@ -1,0 +1,1 @@
+"""Judges, routes and stores an event, whichever way it came. Knows no HTTP status."""

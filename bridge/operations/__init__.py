@@ -1,0 +1,1 @@
+"""What operators do. Each action is a module with `preview`, `start` and `step`."""

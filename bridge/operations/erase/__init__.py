@@ -1,0 +1,1 @@
+"""Deletes all that is held of a dataset or a job."""

@@ -1,0 +1,64 @@
+"""Whether an event or a run names a dataset, in any spelling and in any place."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from bridge.events.event import Event, EventKind
+from bridge.store.ledger.keys import name_levels
+from bridge.translate.edges import RawName, raw_name
+from bridge.translate.fold import FoldedRun
+from bridge.translate.names.naming import Namer
+from bridge.translate.names.run_names import RunNames
+from bridge.translate.rules import Rules
+
+
+class Mentions:
+    def __init__(self, fqn: str, rules: Rules) -> None:
+        self._fqn, self._rules = fqn, rules
+        self._word = re.compile(rf"(?<!\w){re.escape(name_levels(fqn)[-1])}(?!\w)", re.IGNORECASE)
+        self._is_it = lru_cache(maxsize=20_000)(self._names_it)
+
+    def in_event(self, event: Event, key: str | None) -> bool:
+        names = {value for value in map(_raw_name, _values(event.payload)) if value}
+        if self._among(names, key, event.job_namespace):
+            return True
+        if event.kind is EventKind.DATASET or not self._among(names, key, event.job_namespace, as_spark=True):
+            return False
+        folded = FoldedRun()
+        folded.add(event, key)
+        return self.in_fold(folded)
+
+    def in_text(self, event: Event) -> bool:
+        """By its last name alone, as SQL would have it. So another schema's table of that name matches too."""
+        return any(isinstance(value, str) and self._word.search(value) for value in _values(event.payload))
+
+    def in_fold(self, folded: FoldedRun) -> bool:
+        ends = (end for edge in (*folded.column_lineage, *folded.lineage) for end in (edge.source, edge.target))
+        names = {*folded.inputs, *folded.outputs, *(other for _, other, _ in folded.symlinks), *ends}
+        if self._among(names, folded.key, folded.job_namespace):
+            return True
+        may_be = self._among(names, folded.key, folded.job_namespace, as_spark=True)
+        return may_be and any(naming.fqn == self._fqn for naming in RunNames(folded, self._rules).all().values())
+
+    def _among(self, names: Iterable[RawName], key: str | None, job_namespace: str, *, as_spark: bool = False) -> bool:
+        """Spark leaves out a schema, and names a stream's files. Whether a name is meant so, only its run can tell."""
+        return any(self._is_it(raw, key, job_namespace, as_spark) for raw in names if not raw.is_job)
+
+    def _names_it(self, raw: RawName, key: str | None, job_namespace: str, as_spark: bool) -> bool:
+        namer = Namer(self._rules, key, job_namespace)
+        return namer.name(raw, schema_omitted=as_spark, watched=as_spark).fqn == self._fqn
+
+
+def _raw_name(value: object) -> RawName | None:
+    return raw_name(value) if isinstance(value, dict) and "namespace" in value and "name" in value else None
+
+
+def _values(payload: object) -> Iterator[object]:
+    unread = [payload]
+    while unread:
+        yield (value := unread.pop())
+        if isinstance(value, dict):
+            unread += value.values()
+        elif isinstance(value, list):
+            unread += value

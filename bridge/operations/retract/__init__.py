@@ -1,0 +1,1 @@
+"""Withdraws links that were delivered."""

@@ -1,0 +1,146 @@
+"""Changes to what a run has written already: withdrawing links, and writing lost ones again."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import NamedTuple
+
+from bridge.plan.memory import LinksWrite, Progress, RunMemory, RunWrite
+from bridge.plan.writes import DAY
+from bridge.translate.ids import lineage_event_id, link_mark
+from bridge.translate.lineage import Attributes, Link, RunState
+
+# Those that Dataplex has, or may have.
+SENT = (Progress.PLANNED, Progress.WRITTEN)
+# Google keeps lineage for 30 days.
+SURELY_KEPT_SECONDS = 29 * DAY
+# The attributes in which a producer's own words may name a dataset.
+PROSE = ("sql", "description", "error")
+
+
+class LinkDecision(Enum):
+    KEEP = auto()
+    RETRACT = auto()
+    # It is true, but Google reports it itself: it leaves Dataplex, and stays in the ledger.
+    LEAVE_TO_GOOGLE = auto()
+
+
+Judge = Callable[[LinksWrite, Link], LinkDecision]
+
+
+class Withdrawal(NamedTuple):
+    memory: RunMemory
+    # Each once, although a stream has written it every day.
+    links: list[Link]
+    # The lineage events to delete, by id, each with the number of withdrawn links in it.
+    doomed: dict[str, int]
+
+
+@dataclass(frozen=True)
+class MissingWrites:
+    """What Dataplex lacks of a run. False if nothing."""
+
+    run_is_missing: bool = False
+    state_is_wrong: bool = False
+    lineage_events: tuple[LinksWrite, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.run_is_missing or self.state_is_wrong or bool(self.lineage_events)
+
+
+def withdraw(memory: RunMemory, run_name: str, judge: Judge, new_request_id: Callable[[], str]) -> Withdrawal:
+    """A lineage event cannot be edited. So one that holds a withdrawn link goes, and its other links get a new one."""
+    writes: list[LinksWrite] = []
+    withdrawn: dict[tuple[object, ...], Link] = {}
+    doomed: dict[str, int] = {}
+    retracted = set(memory.retracted)
+    unlinked = _unlinked_tables(memory, judge)
+    for write in memory.lineage_events:
+        by_fate: dict[LinkDecision, list[Link]] = {fate: [] for fate in LinkDecision}
+        for link in write.links:
+            fate = LinkDecision.RETRACT if link[:2] in unlinked else judge(write, link)
+            by_fate[
+                LinkDecision.KEEP if fate is LinkDecision.LEAVE_TO_GOOGLE and write.progress not in SENT else fate
+            ].append(link)
+        kept, left, gone = (
+            by_fate[LinkDecision.KEEP],
+            by_fate[LinkDecision.LEAVE_TO_GOOGLE],
+            by_fate[LinkDecision.RETRACT],
+        )
+        if not gone and not left:
+            writes.append(write)
+            continue
+        before = len(withdrawn)
+        withdrawn |= {link[:4]: link for link in gone + left}
+        retracted.update(map(link_mark, gone))
+        if write.progress in SENT:
+            doomed[write.id] = len(withdrawn) - before
+        if kept and write.progress in SENT:
+            # The old id salts the new one, which so can never be that of an event that is about to be deleted.
+            new_id = lineage_event_id(run_name, kept, salt=write.id)
+            write_again = replace(write, id=new_id, request_id=new_request_id(), progress=Progress.PLANNED)
+            writes.append(replace(write_again, links=tuple(kept)))
+        elif kept:
+            writes.append(replace(write, links=tuple(kept)))
+        if left:
+            writes.append(replace(write, id="", request_id="", links=tuple(left), progress=Progress.OMITTED))
+    amended = replace(memory, lineage_events=writes, retracted=frozenset(retracted))
+    return Withdrawal(amended, list(withdrawn.values()), doomed)
+
+
+def _unlinked_tables(memory: RunMemory, judge: Judge) -> set[tuple[str, str]]:
+    """The pairs that lose their table link. A column link that stayed would draw it all the same."""
+    gone: set[tuple[str, str]] = set()
+    kept: set[tuple[str, str]] = set()
+    for write in memory.lineage_events:
+        for link in () if write.of_columns else write.links:
+            (gone if judge(write, link) is LinkDecision.RETRACT else kept).add(link[:2])
+    return gone - kept
+
+
+def without_prose(attributes: Attributes) -> Attributes:
+    return {name: value for name, value in attributes.items() if name not in PROSE}
+
+
+def after_erasure(memory: RunMemory, new_request_id: Callable[[], str]) -> RunMemory:
+    """Without the words that may name the dataset: the run's own, and Google's in a refusal."""
+    writes = [replace(write, refusal=write.refusal and "Its reason was erased.") for write in memory.lineage_events]
+    memory = replace(memory, lineage_events=writes, has_lost_events=True)
+    if memory.run is None:
+        return memory
+    plain = replace(memory.run.run, attributes=without_prose(memory.run.run.attributes))
+    return memory if plain == memory.run.run else replace(memory, run=RunWrite(plain, new_request_id()))
+
+
+def worth_checking(memory: RunMemory, now: float) -> RunMemory:
+    """The writes that Dataplex must have: those that it took, and has had no time to forget."""
+    if memory.run is None or memory.run.progress is not Progress.WRITTEN:
+        return RunMemory()
+    written = (write for write in memory.lineage_events if write.progress is Progress.WRITTEN)
+    return RunMemory(memory.run, [write for write in written if write.planned_at > now - SURELY_KEPT_SECONDS])
+
+
+def shortfall(expected: RunMemory, state: str | None, lineage_event_ids: Collection[str]) -> MissingWrites:
+    """`state` is the run's in Dataplex, or None if it is not there."""
+    if expected.run is None:
+        return MissingWrites()
+    wanted = expected.run.run.state
+    # Only an ending can be written again, and a later one may be on its way to a run that is open here.
+    is_wrong = state is not None and wanted is not RunState.STARTED and state != wanted
+    return MissingWrites(
+        state is None, is_wrong, tuple(w for w in expected.lineage_events if w.id not in lineage_event_ids)
+    )
+
+
+def repair(memory: RunMemory, lacking: MissingWrites, new_request_id: Callable[[], str]) -> RunMemory:
+    """Plans again what Dataplex turned out to lack. Google may answer an old request id from memory."""
+    missing = {write.id for write in lacking.lineage_events}
+    needs_run = lacking.run_is_missing or lacking.state_is_wrong
+    return replace(
+        memory,
+        run=RunWrite(memory.run.run, new_request_id()) if memory.run and needs_run else memory.run,
+        lineage_events=[
+            replace(write, request_id=new_request_id(), progress=Progress.PLANNED) if write.id in missing else write
+            for write in memory.lineage_events
+        ],
+    )

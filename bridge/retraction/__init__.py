@@ -1,1 +1,0 @@
-"""Undoes what was delivered: retracts links, and erases a dataset or a job."""

@@ -1,0 +1,1 @@
+"""Processes: the server, the supervisor, signals and logs."""

@@ -1,0 +1,1 @@
+"""Catalog entries, and the calls that they still need."""

@@ -1,0 +1,1 @@
+"""Counts that are cheap to read, however many events are stored."""

@@ -1,0 +1,1 @@
+"""The ledger: every link that the bridge has drawn."""

@@ -1,0 +1,154 @@
+"""Reads datasets from the ledger, and the jobs that use them."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, null, or_, select, tuple_
+
+from bridge.store.ledger.keys import indexed
+from bridge.store.ledger.links import Period, is_linked
+from bridge.store.ledger.rows import in_chunks
+from bridge.store.ledger.schema import datasets, jobs, runs, seen_between, uses
+
+
+class DatasetRow(NamedTuple):
+    id: int
+    fqn: str
+    system: str
+    project: str
+    sort_name: str
+    upstream: int
+    downstream: int
+    written_at: float | None
+    read_at: float | None
+
+
+class RunRow(NamedTuple):
+    run_id: str
+    state: str
+    started_at: float
+    ended_at: float | None
+    error: str | None
+    log_url: str | None
+
+
+class JobRow(NamedTuple):
+    destination: str
+    namespace: str
+    name: str
+    integration: str | None
+    job_type: str | None
+    owners: str | None
+    source_code_url: str | None
+    sql: str | None
+    # The newest first.
+    runs: list[RunRow]
+
+
+@dataclass(frozen=True, slots=True)
+class DatasetFilter:
+    words: tuple[str, ...] = ()
+    system: str | None = None
+    project: str | None = None
+    read_since: float | None = None
+    unread_since: float | None = None
+    least_downstream: int | None = None
+    most_downstream: int | None = None
+    linked_in: Period | None = None
+
+
+_DATASETS = select(*datasets.c[DatasetRow._fields])
+
+
+def by_id(connection: Connection, ids: Collection[int]) -> dict[int, DatasetRow]:
+    queries = (_DATASETS.where(datasets.c.id.in_(some)) for some in in_chunks(ids))
+    return {row.id: DatasetRow(*row) for query in queries for row in connection.execute(query)}
+
+
+def page(
+    connection: Connection,
+    wanted: DatasetFilter,
+    limit: int,
+    after: tuple[Any, int] | None = None,
+    *,
+    most_read_first: bool = False,
+) -> list[DatasetRow]:
+    """In the order of their names. `after` is the last row's sort name, or its downstream count, and its id."""
+    order = datasets.c["downstream" if most_read_first else "sort_name", "id"]
+    query = _DATASETS.where(*_conditions(wanted)).limit(limit)
+    if after:
+        position = tuple_(*after, types=[column.type for column in order])
+        query = query.where(tuple_(*order) < position if most_read_first else tuple_(*order) > position)
+    query = query.order_by(*(column.desc() if most_read_first else column for column in order))
+    return [DatasetRow(*row) for row in connection.execute(query)]
+
+
+def matching(connection: Connection, pattern: str, limit: int) -> list[str]:
+    """`*` matches anything. A pattern with no system before a colon is for the short name, or for the name's end."""
+    like = pattern.lower().replace("!", "!!").replace("%", "!%").replace("_", "!_").replace("*", "%")
+    fits: ColumnElement[bool] = datasets.c.sort_name.like(like, escape="!")
+    if ":" not in pattern:
+        endings = (datasets.c.sort_name.like(f"%{mark}{like}", escape="!") for mark in ".:")
+        fits = or_(*endings) if "." in pattern else datasets.c.short_name.like(like, escape="!")
+    return list(connection.scalars(select(datasets.c.fqn).where(fits).order_by(datasets.c.sort_name).limit(limit)))
+
+
+def distinct(connection: Connection, part: Literal["system", "project"], limit: int) -> list[str]:
+    """One probe of the index for each value. DISTINCT would read every dataset."""
+    column, found = datasets.c[part], [""]
+    while len(found) <= limit and (value := connection.scalar(select(func.min(column)).where(column > found[-1]))):
+        found.append(value)
+    return found[1:]
+
+
+def users(
+    connection: Connection, dataset_ids: Collection[int], period: Period, *, writes: bool, limit: int
+) -> list[tuple[int, int]]:
+    """Pairs of a dataset and a job that writes it, or that reads it. Earlier ids are served first."""
+    query = select(uses.c.dataset_id, uses.c.job_id).join(jobs, jobs.c.id == uses.c.job_id)
+    query = query.where(uses.c.writes == writes, *seen_between(uses, *period))
+    found: list[tuple[int, int]] = []
+    for some in in_chunks(dataset_ids, 500):
+        if len(found) < limit:
+            rows = connection.execute(query.where(uses.c.dataset_id.in_(some)).limit(limit - len(found)))
+            found += [(dataset, job) for dataset, job in rows]
+    return found
+
+
+def jobs_by_id(
+    connection: Connection, ids: Collection[int], *, with_sql: bool = False, all_runs: bool = False
+) -> dict[int, JobRow]:
+    """With the last run of each, or with all the runs that are kept."""
+    found: dict[int, JobRow] = {}
+    newest_first = (runs.c.started_at.desc(), runs.c.id)
+    last = select(runs.c.id).where(runs.c.job_id == jobs.c.id).order_by(*newest_first).limit(1).correlate(jobs)
+    for some in in_chunks(ids):
+        query = select(runs.c.job_id, *runs.c[RunRow._fields]).join_from(jobs, runs, runs.c.job_id == jobs.c.id)
+        query = query.where(jobs.c.id.in_(some)).order_by(*newest_first)
+        its_runs = defaultdict(list)
+        for job, *run in connection.execute(query if all_runs else query.where(runs.c.id == last.scalar_subquery())):
+            its_runs[job].append(RunRow(*run))
+        details = select(jobs.c.id, *jobs.c[JobRow._fields[:-2]], jobs.c.sql if with_sql else null())
+        for job, *row in connection.execute(details.where(jobs.c.id.in_(some))):
+            found[job] = JobRow._make([*row, its_runs[job]])
+    return found
+
+
+def _conditions(wanted: DatasetFilter) -> list[ColumnElement[bool]]:
+    conditions = [datasets.c.sort_name.contains(word.lower(), autoescape=True) for word in wanted.words]
+    for column, text in ((datasets.c.system, wanted.system), (datasets.c.project, wanted.project)):
+        if text is not None:
+            conditions.append(column == indexed(text))
+    if wanted.read_since is not None:
+        conditions.append(datasets.c.read_at >= wanted.read_since)
+    if wanted.unread_since is not None:
+        conditions.append(datasets.c.read_at.is_(None) | (datasets.c.read_at < wanted.unread_since))
+    if wanted.least_downstream is not None:
+        conditions.append(datasets.c.downstream >= wanted.least_downstream)
+    if wanted.most_downstream is not None:
+        conditions.append(datasets.c.downstream <= wanted.most_downstream)
+    if wanted.linked_in is not None:
+        conditions.append(is_linked(wanted.linked_in))
+    return conditions

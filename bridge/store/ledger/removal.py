@@ -1,0 +1,226 @@
+"""Finds what a job has drawn, and takes it out of the ledger.
+
+What takes away runs in the caller's write transaction, and on PostgreSQL keeps every other writer of the ledger
+waiting until that ends. Lock runs before calling it, as delivery does.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    bindparam,
+    delete,
+    exists,
+    func,
+    or_,
+    select,
+    tuple_,
+    update,
+)
+
+from bridge.store.database import Database
+from bridge.store.ledger.keys import column_key, column_range, dataset_id, field_path, field_text, job_id
+from bridge.store.ledger.rows import in_chunks, lock
+from bridge.store.ledger.schema import (
+    DRAWN,
+    column_links,
+    datasets,
+    jobs,
+    last_seen,
+    runs,
+    seen_between,
+    table_links,
+    uses,
+)
+from bridge.translate.lineage import Link
+
+
+@dataclass(frozen=True, slots=True)
+class LinkFilter:
+    """All that is given has to hold. Names are exact."""
+
+    job_name: str | None = None
+    job_namespace: str | None = None
+    destination: str | None = None
+    # A fully qualified name, at either end.
+    dataset: str | None = None
+    # A link matches if the period from its first time to its last touches this one.
+    since: float | None = None
+    until: float | None = None
+
+
+class DrawnLink(NamedTuple):
+    destination: str
+    job_namespace: str
+    job_name: str
+    link: Link
+    first_at: float
+    last_at: float
+
+
+class LedgerJob(NamedTuple):
+    destination: str
+    namespace: str
+    name: str
+
+
+def matching_links(
+    connection: Connection, wanted: LinkFilter, limit: int, *, columns: bool = False, after: DrawnLink | None = None
+) -> list[DrawnLink]:
+    """Table links, or column links, job by job. `after` is the last of the page before, withdrawn or not."""
+    table = column_links if columns else table_links
+    source, target = datasets.alias(), datasets.alias()
+    order = [table.c.job_id, table.c.source_id, table.c.target_id]
+    fields = [table.c.source_field, table.c.target_field, table.c.exact_copy] if columns else []
+    if columns:
+        order += [table.c.source_key, table.c.target_key]
+    query = (
+        _matching(table, wanted)
+        .join(source, source.c.id == table.c.source_id)
+        .join(target, target.c.id == table.c.target_id)
+        .add_columns(table.c.first_at, last_seen(table), source.c.fqn, target.c.fqn, *fields)
+    )
+    if after:
+        query = query.where(tuple_(*order) > _position(after)[: len(order)])
+    rows = connection.execute(query.order_by(*order).limit(limit))
+    return [DrawnLink(row[0], row[1], row[2], _link(*row[5:]), row[3], row[4]) for row in rows]
+
+
+def count_links(connection: Connection, wanted: LinkFilter, *, columns: bool = False) -> int:
+    """A link that two jobs draw counts twice."""
+    query = _matching(column_links if columns else table_links, wanted)
+    return connection.execute(query.with_only_columns(func.count())).scalar_one()
+
+
+def matching_jobs(connection: Connection, wanted: LinkFilter, limit: int) -> list[LedgerJob]:
+    """Jobs with links or without. A dataset matches those that read or write it. The times play no part."""
+    query = select(jobs.c.destination, jobs.c.namespace, jobs.c.name).where(*_job_conditions(wanted))
+    if wanted.dataset is not None:
+        query = query.where(jobs.c.id.in_(select(uses.c.job_id).where(uses.c.dataset_id == dataset_id(wanted.dataset))))
+    return [LedgerJob(*row) for row in connection.execute(query.order_by(jobs.c.id).limit(limit))]
+
+
+def withdraw(database: Database, connection: Connection, job: LedgerJob, links: Iterable[Link]) -> list[str]:
+    """A table link takes the job's column links between its ends with it. Returns the datasets that went too."""
+    lock(database, connection, alone=True)
+    id_ = job_id(*job)
+    pairs, columns = [], []
+    for link in links:
+        _, source, target, source_key, target_key = _position(DrawnLink(*job, link, 0, 0))
+        if link.target_field:
+            columns.append({"source": source_key, "target": target_key})
+        else:
+            pairs.append({"source": source, "target": target})
+    for table, end, rows in ((column_links, "key", columns), (column_links, "id", pairs), (table_links, "id", pairs)):
+        if rows:
+            ends = [table.c[f"{side}_{end}"] == bindparam(side) for side in ("source", "target")]
+            connection.execute(delete(table).where(table.c.job_id == id_, *ends), rows)
+    for writes, side in ((False, "source"), (True, "target")):
+        still_linked = select(table_links.c[f"{side}_id"]).where(table_links.c.job_id == id_)
+        unlinked = {pair[side] for pair in pairs}.difference(connection.scalars(still_linked))
+        for some in in_chunks(unlinked):
+            connection.execute(
+                delete(uses).where(uses.c.job_id == id_, uses.c.writes == writes, uses.c.dataset_id.in_(some))
+            )
+    _forget_drawings(connection, [id_])
+    return _recount(connection, {end for pair in pairs for end in pair.values()})
+
+
+def erase_job(database: Database, connection: Connection, job: LedgerJob) -> list[str]:
+    """Its links, runs and details. Returns the datasets that nothing else mentions, which went too."""
+    lock(database, connection, alone=True)
+    id_ = job_id(*job)
+    used = set(connection.scalars(select(uses.c.dataset_id).where(uses.c.job_id == id_)))
+    for table in (*DRAWN, runs):
+        connection.execute(delete(table).where(table.c.job_id == id_))
+    connection.execute(delete(jobs).where(jobs.c.id == id_))
+    return _recount(connection, used)
+
+
+def erase_dataset(database: Database, connection: Connection, fqn: str) -> None:
+    """The dataset and its links in every destination. Its jobs stay, but lose their SQL and errors, which name it."""
+    lock(database, connection, alone=True)
+    id_ = dataset_id(fqn)
+    users = list(connection.scalars(delete(uses).where(uses.c.dataset_id == id_).returning(uses.c.job_id)))
+    connection.execute(delete(column_links).where(_touches(column_links, id_)))
+    gone = delete(table_links).where(_touches(table_links, id_))
+    ends = {end for row in connection.execute(gone.returning(*table_links.c["source_id", "target_id"])) for end in row}
+    _forget_prose(connection, users)
+    _recount(connection, ends | {id_})
+
+
+def forget_prose(database: Database, connection: Connection, theirs: Collection[LedgerJob]) -> None:
+    """These jobs' SQL and errors."""
+    if theirs:
+        lock(database, connection, alone=True)
+        _forget_prose(connection, [job_id(*job) for job in theirs])
+
+
+def _forget_prose(connection: Connection, job_ids: Collection[int]) -> None:
+    for some in in_chunks(job_ids):
+        connection.execute(update(jobs).where(jobs.c.id.in_(some)).values(sql=None, description=0))
+        connection.execute(update(runs).where(runs.c.job_id.in_(some)).values(error=None))
+        _forget_drawings(connection, some)
+
+
+def _matching(table: Table, wanted: LinkFilter) -> Select[*tuple[Any, ...]]:
+    query = select(jobs.c.destination, jobs.c.namespace, jobs.c.name)
+    query = query.select_from(table.join(jobs, jobs.c.id == table.c.job_id))
+    if conditions := _job_conditions(wanted):
+        # Said this way, the planner finds the jobs first, and does not walk every link.
+        query = query.where(table.c.job_id.in_(select(jobs.c.id).where(*conditions).correlate(None)))
+    if wanted.dataset is not None:
+        its_jobs = select(uses.c.job_id).where(uses.c.dataset_id == dataset_id(wanted.dataset))
+        query = query.where(table.c.job_id.in_(its_jobs), _touches(table, dataset_id(wanted.dataset)))
+    return query.where(*seen_between(table, wanted.since, wanted.until))
+
+
+def _job_conditions(wanted: LinkFilter) -> list[ColumnElement[bool]]:
+    given = {"name": wanted.job_name, "namespace": wanted.job_namespace, "destination": wanted.destination}
+    return [jobs.c[column] == value for column, value in given.items() if value is not None]
+
+
+def _touches(table: Table, dataset: int) -> ColumnElement[bool]:
+    if table is table_links:
+        return or_(table.c.source_id == dataset, table.c.target_id == dataset)
+    return or_(table.c.source_key.between(*column_range(dataset)), table.c.target_key.between(*column_range(dataset)))
+
+
+def _position(drawn: DrawnLink) -> tuple[int, int, int, bytes, bytes]:
+    link = drawn.link
+    source, target = dataset_id(link.source), dataset_id(link.target)
+    keys = column_key(source, field_text(link.source_field)), column_key(target, field_text(link.target_field))
+    return job_id(drawn.destination, drawn.job_namespace, drawn.job_name), source, target, *keys
+
+
+def _link(source: str, target: str, source_field: str = "", target_field: str = "", exact_copy: bool = False) -> Link:
+    return Link(source, target, field_path(source_field), field_path(target_field), exact_copy)
+
+
+def _forget_drawings(connection: Connection, job_ids: Collection[int]) -> None:
+    """The job's next run writes its links afresh. No run has this hash."""
+    connection.execute(update(jobs).where(jobs.c.id.in_(job_ids), jobs.c.drawing.is_not(None)).values(drawing=0))
+
+
+def _recount(connection: Connection, dataset_ids: Collection[int]) -> list[str]:
+    def linked(near: str, far: str) -> ColumnElement[int]:
+        others = table_links.c[near] == datasets.c.id, table_links.c[far] != datasets.c.id
+        return select(func.count(table_links.c[far].distinct())).where(*others).scalar_subquery()
+
+    def used_at(*, writes: bool) -> ColumnElement[float]:
+        its_uses = uses.c.dataset_id == datasets.c.id, uses.c.writes == writes, jobs.c.id == uses.c.job_id
+        return select(func.max(last_seen(uses))).where(*its_uses).scalar_subquery()
+
+    gone: list[str] = []
+    for some in in_chunks(dataset_ids):
+        unused = delete(datasets).where(datasets.c.id.in_(some), ~exists().where(uses.c.dataset_id == datasets.c.id))
+        gone += connection.scalars(unused.returning(datasets.c.fqn))
+        counts = {"upstream": linked("target_id", "source_id"), "downstream": linked("source_id", "target_id")}
+        times = {"written_at": used_at(writes=True), "read_at": used_at(writes=False)}
+        connection.execute(update(datasets).where(datasets.c.id.in_(some)).values(counts | times))
+    return sorted(gone)

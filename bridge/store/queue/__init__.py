@@ -1,0 +1,1 @@
+"""Events and runs, from their arrival to their delivery and their expiry."""

@@ -1,0 +1,155 @@
+"""Reads stored events for an operator. Every read is a bounded page, so none holds up a writer or a checkpoint."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, func, select, tuple_
+
+from bridge.plan.memory import RunMemory
+from bridge.store.counts import tallies
+from bridge.store.database import Database
+from bridge.store.packing import decompress, unpack
+from bridge.store.queue.filters import EventFilter, conditions
+from bridge.store.queue.history import History
+from bridge.store.schema import IS_PENDING, EventState, events, runs
+
+# How many events one page looks at for a filter that no index answers. The cursor goes on from there.
+SCAN_LIMIT = 20_000
+FAILURES_GROUPED = 20_000
+SUMMARY = [column for column in events.c if column.name not in ("payload", "datasets", "digest", "job_key")]
+
+
+class Cursor(NamedTuple):
+    received_at: float
+    id: int
+
+    def __str__(self) -> str:
+        return f"{self.received_at!r}_{self.id}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        received_at, _, event_id = text.partition("_")
+        cursor = cls(float(received_at), int(event_id))
+        if not (0 <= cursor.received_at < 1e12 and 0 <= cursor.id < 2**63):
+            raise ValueError(text)
+        return cursor
+
+
+class RowPage(NamedTuple):
+    rows: Sequence[RowMapping]
+    # None on the last page. A page before it may be short, or empty.
+    next: Cursor | None
+
+
+@dataclass(frozen=True)
+class StoredEvent:
+    row: RowMapping
+    payload: Any
+    run_due_at: float | None
+    history: History
+    memory: RunMemory
+
+
+class FailureGroup(NamedTuple):
+    cause: str
+    events: int
+    jobs: int
+    first_at: float
+    last_at: float
+    example_id: int
+    example: str
+
+
+def page(
+    connection: Connection,
+    wanted: EventFilter,
+    cursor: Cursor | None,
+    limit: int,
+    *,
+    oldest_first: bool = False,
+    columns: Sequence[ColumnElement[Any]] = SUMMARY,
+    also: Sequence[ColumnElement[bool]] = (),
+) -> RowPage:
+    indexed, checked = conditions(wanted)
+    checked += also
+    place = tuple_(events.c.received_at, events.c.id)
+    order = [column.asc() if oldest_first else column.desc() for column in place.clauses]
+    if cursor:
+        indexed.append(place > cursor if oldest_first else place < cursor)
+    edge = None
+    if checked:
+        far = select(*place.clauses).where(*indexed).order_by(*order).offset(SCAN_LIMIT - 1).limit(1)
+        if found := connection.execute(far).first():
+            edge = Cursor(*found)
+            indexed.append(place <= edge if oldest_first else place >= edge)
+    query = select(*columns).where(*indexed, *checked).order_by(*order).limit(limit + 1)
+    rows = connection.execute(query).mappings().all()
+    if len(rows) > limit:
+        return RowPage(rows[:limit], Cursor(rows[limit - 1]["received_at"], rows[limit - 1]["id"]))
+    return RowPage(rows, edge)
+
+
+def count(connection: Connection, wanted: EventFilter) -> int:
+    if wanted.given().keys() <= {"state", "destination"}:
+        counts = tallies.read(connection).by_state(wanted.destination)
+        return sum(counts[state] for state in set(wanted.state or EventState))
+    if wanted.given().keys() <= {"state", "since", "until"} and len(states := set(wanted.state or ())) > 1:
+        # For one state at a time, an index alone has the answer.
+        return sum(count(connection, wanted.model_copy(update={"state": (state,)})) for state in states)
+    indexed, checked = conditions(wanted)
+    return connection.execute(select(func.count()).select_from(events).where(*indexed, *checked)).scalar_one()
+
+
+def export(database: Database, wanted: EventFilter) -> Iterator[bytes]:
+    """The payloads as JSON Lines, oldest first."""
+    cursor, columns = None, (events.c.id, events.c.received_at, events.c.payload)
+    while True:
+        with database.read() as connection:
+            rows, cursor = page(connection, wanted, cursor, 200, oldest_first=True, columns=columns)
+        yield from (decompress(row["payload"]) + b"\n" for row in rows if row["payload"])
+        if cursor is None:
+            return
+
+
+def detail(connection: Connection, event_id: int) -> StoredEvent | None:
+    query = select(*SUMMARY, events.c.payload, runs.c.due_at, runs.c.history, runs.c.memory)
+    query = query.outerjoin(runs, runs.c.key == events.c.run_key).where(events.c.id == event_id)
+    row = connection.execute(query).mappings().first()
+    if row is None:
+        return None
+    return StoredEvent(
+        row,
+        unpack(row["payload"]) if row["payload"] else None,
+        row["due_at"],
+        History.unpacked(row["history"]),
+        RunMemory.from_json(unpack(row["memory"])) if row["memory"] else RunMemory(),
+    )
+
+
+def failure_groups(connection: Connection, state: EventState = EventState.FAILED) -> list[FailureGroup]:
+    """The newest FAILURES_GROUPED failed (or rejected) events by cause, the largest group first."""
+    newest = select(events.c.id, events.c.cause, events.c.job_key, events.c.changed_at).where(events.c.state == state)
+    some = newest.order_by(events.c.received_at.desc()).limit(FAILURES_GROUPED).subquery()
+    groups = connection.execute(
+        select(
+            some.c.cause,
+            func.count(),
+            func.count(some.c.job_key.distinct()),
+            func.min(some.c.changed_at),
+            func.max(some.c.changed_at),
+            func.max(some.c.id),
+        )
+        .group_by(some.c.cause)
+        .order_by(func.count().desc(), some.c.cause)
+        .limit(100)
+    ).all()
+    examples = select(events.c.id, events.c.reason).where(events.c.id.in_([group[-1] for group in groups]))
+    reasons = dict(connection.execute(examples).all())
+    return [FailureGroup._make((*group, reasons.get(group[-1], ""))) for group in groups]
+
+
+def oldest_pending_at(connection: Connection, destination: str) -> float | None:
+    waiting = select(func.min(events.c.changed_at)).where(IS_PENDING, events.c.destination == destination)
+    since: float | None = connection.scalar(waiting)
+    return since

@@ -1,0 +1,50 @@
+"""Deletes what is stored of the events and runs that a deletion request covers."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from sqlalchemy import Connection, delete, or_, select, tuple_, update
+
+from bridge.store.counts import tallies
+from bridge.store.database import Database
+from bridge.store.packing import unpack
+from bridge.store.queue.history import History
+from bridge.store.queue.remembered import RunScope
+from bridge.store.schema import REPLAY_LANE, events, processes, runs
+from bridge.translate.ids import process_id
+
+
+def event_ids(connection: Connection, run_key: bytes) -> list[int]:
+    return list(connection.scalars(select(events.c.id).where(events.c.run_key == run_key)))
+
+
+def delete_events(
+    database: Database, connection: Connection, ids: Collection[int], run_keys: Collection[bytes], now: float
+) -> int:
+    """A run's events go together. Were its FAIL deleted and its START replayed, it would draw links that never were."""
+    doomed = delete(events).where(or_(events.c.id.in_(ids), events.c.run_key.in_(run_keys)))
+    changes: tallies.Changes = Counter()
+    changes.subtract(map(tuple, connection.execute(doomed.returning(events.c.state, events.c.destination))))
+    tallies.add(database, connection, changes, now)
+    return -changes.total()
+
+
+def delete_run(connection: Connection, key: bytes) -> None:
+    connection.execute(delete(runs).where(runs.c.key == key))
+
+
+def forget_events(connection: Connection, key: bytes, operation_id: int, now: float) -> None:
+    """Forgets all but its writes, and makes it due, so that what was taken out of them is written out at Google too."""
+    blank = {"folded": None, "history": History().packed(), "amended_by": operation_id, "lane": REPLAY_LANE}
+    connection.execute(update(runs).where(runs.c.key == key).values(**blank, due_at=now, tried_at=None))
+
+
+def delete_processes(connection: Connection, job: RunScope) -> list[tuple[str, str]]:
+    """Gives the destination and the id of each."""
+    doomed = []
+    for row in connection.execute(select(processes.c.destination, processes.c.id, processes.c.description)):
+        namespace = job.job_namespace or unpack(row.description)["attributes"].get("job_namespace", "")
+        if row.id == process_id(namespace, job.job_name or ""):
+            doomed.append((row.destination, row.id))
+    connection.execute(delete(processes).where(tuple_(processes.c.destination, processes.c.id).in_(doomed)))
+    return doomed

@@ -1,0 +1,138 @@
+"""What runs remember, for the operations that check or change it: verify, retract, erase."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, case, exists, func, select, update
+
+from bridge.plan.memory import Progress, RunMemory, RunWrite
+from bridge.store.database import Database
+from bridge.store.packing import pack, unpack
+from bridge.store.queue.arrivals import job_key
+from bridge.store.schema import REPLAY_LANE, EventState, events, runs
+from bridge.translate import ids
+from bridge.translate.fold import FoldedRun
+
+PAGE = 200
+
+
+class RunScope(NamedTuple):
+    destination: str | None = None
+    job_namespace: str | None = None
+    job_name: str | None = None
+    # Runs that have had an event since then.
+    since: float | None = None
+
+
+class RememberedRun(NamedTuple):
+    key: bytes
+    destination: str
+    job_namespace: str
+    job_name: str
+    run_id: str
+    key_name: str | None
+    packed_memory: bytes | None
+    packed_fold: bytes | None
+    # Every stored event of it was skipped as a dbt statement or test, and it has some.
+    is_dbt_noise: bool
+
+    @property
+    def name(self) -> str:
+        return ids.run_name(self.job_namespace, self.job_name, self.run_id)
+
+    @property
+    def process_id(self) -> str:
+        return ids.process_id(self.job_namespace, self.job_name)
+
+    def memory(self) -> RunMemory:
+        return RunMemory.from_json(unpack(self.packed_memory)) if self.packed_memory else RunMemory()
+
+    def folded(self) -> FoldedRun | None:
+        return FoldedRun.from_json(unpack(self.packed_fold)) if self.packed_fold else None
+
+
+def page(connection: Connection, scope: RunScope, after: bytes, limit: int = PAGE) -> list[RememberedRun]:
+    """In the order of their keys, which is also the order in which to lock them."""
+    return _find(connection, *_conditions(scope), runs.c.key > after, limit=limit)
+
+
+def each(database: Database, scope: RunScope) -> Iterator[RememberedRun]:
+    after = b""
+    while True:
+        with database.read() as connection:
+            found = page(connection, scope, after)
+        if not found:
+            return
+        yield from found
+        after = found[-1].key
+
+
+def count(connection: Connection, scope: RunScope) -> int:
+    return connection.execute(select(func.count()).select_from(runs).where(*_conditions(scope))).scalar_one()
+
+
+def by_keys(connection: Connection, keys: Collection[bytes]) -> list[RememberedRun]:
+    return _find(connection, runs.c.key.in_(keys), limit=None)
+
+
+def hold(connection: Connection, run: RememberedRun) -> bool:
+    """Locks the run, unless delivery has it just now or has changed it since it was read."""
+    query = select(runs.c.taken, runs.c.memory, runs.c.folded).where(runs.c.key == run.key).with_for_update()
+    row = connection.execute(query).first()
+    return row is not None and tuple(row) == (0, run.packed_memory, run.packed_fold)
+
+
+def amend(connection: Connection, run: RememberedRun, memory: RunMemory, operation_id: int | None, now: float) -> None:
+    """Replaces the memory of a run that is held. What it plans is written behind live traffic."""
+    values: dict[str, object] = {"memory": pack(memory.to_json())}
+    if memory.has_planned_writes:
+        is_waiting = runs.c.tried_at.is_not(None) | (runs.c.due_at <= now)
+        values |= {
+            "amended_by": operation_id or runs.c.amended_by,
+            "due_at": case((is_waiting, func.coalesce(runs.c.due_at, now)), else_=now),
+            "lane": case((is_waiting, runs.c.lane), else_=REPLAY_LANE),
+        }
+    connection.execute(update(runs).where(runs.c.key == run.key).values(values))
+
+
+def write_again(database: Database, keys: Collection[bytes], now: float) -> set[bytes]:
+    """Has these runs' final states sent once more. Gives those that delivery has just now, to try later."""
+    busy = set()
+    with database.write() as connection:
+        for run in by_keys(connection, keys):
+            memory = run.memory()
+            if not hold(connection, run):
+                busy.add(run.key)
+            elif memory.run and memory.run.progress is Progress.WRITTEN and memory.run.run.end_time:
+                memory.run = RunWrite(memory.run.run, ids.new_request_id())
+                amend(connection, run, memory, None, now)
+    return busy
+
+
+def inherit_retractions(connection: Connection, key: bytes, packed_memory: bytes | None) -> None:
+    """For a run that goes on in another destination, under `key`. What was retracted stays so there."""
+    retracted = RunMemory.from_json(unpack(packed_memory)).retracted if packed_memory else frozenset()
+    for run in by_keys(connection, [key]) if retracted else ():
+        memory = run.memory()
+        memory.retracted |= retracted
+        connection.execute(update(runs).where(runs.c.key == key).values(memory=pack(memory.to_json())))
+
+
+def _conditions(scope: RunScope) -> list[ColumnElement[bool]]:
+    given = {name: getattr(scope, name) for name in ("destination", "job_namespace", "job_name")}
+    conditions = [runs.c[name] == value for name, value in given.items() if value is not None]
+    if scope.job_name is not None:
+        prefix = job_key(scope.job_name)
+        conditions.append(runs.c.key.between(prefix, prefix + b"\xff" * 32))
+    if scope.since is not None:
+        conditions.append(runs.c.last_received_at >= scope.since)
+    return conditions
+
+
+def _find(connection: Connection, *where: ColumnElement[bool], limit: int | None) -> list[RememberedRun]:
+    theirs = events.c.run_key == runs.c.key
+    noise = (events.c.state.concat("") == EventState.SKIPPED) & events.c.reason.contains(" dbt ")
+    is_dbt_noise = exists().where(theirs) & ~exists().where(theirs, ~noise)
+    columns = (runs.c[name] for name in (*RememberedRun._fields[:6], "memory", "folded"))
+    query = select(*columns, is_dbt_noise).where(*where).order_by(runs.c.key).limit(limit)
+    return [RememberedRun._make(row) for row in connection.execute(query)]

@@ -1,0 +1,81 @@
+"""Forgets what is old, a little at a time. Nothing here ever touches a pending event."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple_
+
+from bridge.plan.writes import DAY, MEMORY_SECONDS
+from bridge.store.counts import tallies
+from bridge.store.database import Database
+from bridge.store.schema import EventState, events, operations, processes, runs, samples, usage
+
+ROWS_PER_STEP = 500
+PAGES_PER_STEP = 1000
+OPERATIONS_KEPT_SECONDS = 400 * DAY
+SAMPLES_KEPT_SECONDS = 2 * DAY
+
+
+def sweep(database: Database, keep_days: Mapping[EventState, float], now: float) -> bool:
+    """One step. Says whether there may be more to do."""
+    swept = [
+        _sweep_events(database, state, now - days * DAY, now)
+        for state, days in keep_days.items()
+        if state is not EventState.PENDING
+    ]
+    # While any of its events is stored it can be replayed, and then the run has to know what it wrote.
+    unused = ~exists().where(events.c.run_key == runs.c.key)
+    # The charts count on from this one. Without it, all the totals would land in one bar after a long stop.
+    last_old_sample = select(func.max(samples.c.minute)).where(samples.c.minute < (now - SAMPLES_KEPT_SECONDS) // 60)
+    swept += [
+        _sweep_rows(
+            database, runs, runs.c.due_at.is_(None) & (runs.c.last_received_at < now - MEMORY_SECONDS) & unused
+        ),
+        _sweep_rows(database, processes, processes.c.seen_at < now - MEMORY_SECONDS),
+        _sweep_rows(database, operations, operations.c.finished_at < now - OPERATIONS_KEPT_SECONDS),
+        _sweep_rows(database, samples, samples.c.minute < last_old_sample.correlate(None).scalar_subquery()),
+        _sweep_rows(database, usage, usage.c.hour < (now - SAMPLES_KEPT_SECONDS) // 3600),
+    ]
+    return _give_space_back(database) or max(swept) == ROWS_PER_STEP
+
+
+def _sweep_events(database: Database, state: EventState, cutoff: float, now: float) -> int:
+    # An event that failed after a long wait gets its full time in which to be seen.
+    old = (events.c.received_at < cutoff) & (events.c.changed_at < cutoff)
+    with database.read() as connection:
+        ids = connection.scalars(select(events.c.id).where(events.c.state == state, old).limit(ROWS_PER_STEP)).all()
+    if ids:
+        doomed = delete(events).where(events.c.id.in_(ids), events.c.changed_at < cutoff)
+        with database.write() as connection:
+            changes: tallies.Changes = Counter()
+            changes.subtract(map(tuple, connection.execute(doomed.returning(events.c.state, events.c.destination))))
+            tallies.add(database, connection, changes, now)
+    return len(ids)
+
+
+def _sweep_rows(database: Database, table: Table, old: ColumnElement[bool]) -> int:
+    key = tuple_(*table.primary_key.columns)
+    with database.read() as connection:
+        keys = [tuple(row) for row in connection.execute(select(*key.clauses).where(old).limit(ROWS_PER_STEP))]
+    if keys:
+        with database.write() as connection:
+            connection.execute(delete(table).where(key.in_(keys), old))
+    return len(keys)
+
+
+def _give_space_back(database: Database) -> bool:
+    """PostgreSQL's autovacuum does this by itself."""
+    if not database.is_sqlite:
+        return False
+    with database.read() as connection:
+        free = int(connection.exec_driver_sql("PRAGMA freelist_count").scalar_one())
+    if free:
+        with database.write() as connection:
+            # Python's driver steps a statement without columns only once, and one step frees one page.
+            for _ in range(min(free, PAGES_PER_STEP)):
+                connection.exec_driver_sql("PRAGMA incremental_vacuum(1)").close()
+    if 0 < free <= PAGES_PER_STEP:
+        with database.read() as connection:
+            # The file shrinks only at a checkpoint.
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
+    return free > PAGES_PER_STEP

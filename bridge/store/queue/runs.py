@@ -1,0 +1,269 @@
+"""One destination's queue of runs: take those that are due, store their plans, record their outcomes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import Boolean, Connection, Select, bindparam, case, func, select, update
+
+from bridge.store.catalog import entries as catalog
+from bridge.store.counts import tallies, usage
+from bridge.store.counts.tallies import Total
+from bridge.store.counts.usage import Usage
+from bridge.store.database import Database
+from bridge.store.leases import Lease, fenced
+from bridge.store.ledger import recording as ledger
+from bridge.store.ledger.recording import SettledRun
+from bridge.store.queue import processes
+from bridge.store.queue.arrivals import bounded
+from bridge.store.queue.processes import ProcessRecord
+from bridge.store.queue.schedule import SETTLE_SECONDS
+from bridge.store.schema import IS_PENDING, LIVE_LANE, REPLAY_LANE, EventState, events, runs
+
+# Bounds the memory of one take, however long the backlog. A run with more events is folded over several takes.
+MAX_EVENTS_PER_TAKE = 2000
+MAX_BYTES_PER_TAKE = 32 * 1024 * 1024
+TOTALS = {EventState.DELIVERED: Total.DELIVERED, EventState.SKIPPED: Total.SKIPPED, EventState.FAILED: Total.FAILED}
+
+
+class PendingEvent(NamedTuple):
+    id: int
+    kind: str
+    key_name: str | None
+    changed_at: float
+    payload: bytes
+
+
+@dataclass(slots=True)
+class DueRun:
+    key: bytes
+    job_namespace: str
+    job_name: str
+    run_id: str
+    producer: str
+    first_received_at: float
+    last_received_at: float
+    replays: int
+    amended_by: int | None
+    # Packed, or None before the first plan.
+    history: bytes | None
+    memory: bytes | None
+    folded: bytes | None
+    events: list[PendingEvent] = field(default_factory=list)
+
+
+class StoredPlan(NamedTuple):
+    key: bytes
+    folded: bytes
+    memory: bytes
+
+
+class Settlement(NamedTuple):
+    state: EventState
+    cause: str | None = None
+    reason: str | None = None
+
+
+@dataclass(slots=True)
+class Outcome:
+    key: bytes
+    # By event id. Only events that the plan folded: one that arrived since stays pending.
+    settled: dict[int, Settlement] = field(default_factory=dict)
+    # Packed, or None for no change.
+    history: bytes | None = None
+    memory: bytes | None = None
+    # Set if the try did not succeed.
+    tried_at: float | None = None
+    retry_at: float | None = None
+    wake_at: float | None = None
+    # A failure with no pending event to carry it. The run's last event does, so that an operator sees it.
+    late_failure: Settlement | None = None
+    written_process: ProcessRecord | None = None
+    lost_process_id: str | None = None
+    # The process's id, and the digest of the column links that this run has written for it.
+    written_columns: tuple[str, str] | None = None
+    sighting: SettledRun | None = None
+    usage: Usage | None = None
+
+
+DUE_COLUMNS = [runs.c[name] for name in DueRun.__slots__ if name != "events"]
+ONE_RUN = update(runs).where(runs.c.key == bindparam("run"))
+
+
+class RunQueue:
+    def __init__(self, database: Database, lease: Lease, *, keeps_catalog: bool = False) -> None:
+        self._keeps_catalog = keeps_catalog
+        self.database, self.lease, self.destination = database, lease, lease.name
+        self._scheduled = (runs.c.destination == self.destination) & runs.c.due_at.is_not(None)
+
+    def next_due_at(self) -> float | None:
+        earliest = [
+            self._waiting(lane).with_only_columns(func.min(runs.c.due_at)).scalar_subquery()
+            for lane in (LIVE_LANE, REPLAY_LANE)
+        ]
+        with self.database.read() as connection:
+            return min((at for at in connection.execute(select(*earliest)).one() if at is not None), default=None)
+
+    def take(self, now: float, limit: int, *, least_recently_tried: bool = False) -> list[DueRun]:
+        """Live runs before replayed ones. Each stays taken until its outcome is recorded."""
+        due = [
+            self._waiting(lane).where(runs.c.due_at <= now).order_by(runs.c.due_at) for lane in (LIVE_LANE, REPLAY_LANE)
+        ]
+        if least_recently_tried:
+            tried = select(runs.c.key).where(self._scheduled, runs.c.taken == 0, runs.c.tried_at.is_not(None))
+            due = [*(query.where(runs.c.tried_at.is_(None)) for query in due), tried.order_by(runs.c.tried_at)]
+        keys: list[bytes] = []
+        # Only the lease's holder takes runs, so choosing them needs no lock.
+        with self.database.read() as connection:
+            for query in due:
+                if len(keys) < limit:
+                    keys += connection.scalars(query.limit(limit - len(keys)))
+            keys, event_ids = _what_fits(connection, keys)
+        if not keys:
+            return []
+        # Read only now: until a run is marked as taken, a retraction or an erasure may change it.
+        with fenced(self.database, self.lease) as connection:
+            is_still_due = runs.c.due_at.is_not(None)
+            marked = update(runs).where(runs.c.key.in_(self._lock(connection, keys)), is_still_due).values(taken=1)
+            found = {row.key: DueRun(*row) for row in connection.execute(marked.returning(*DUE_COLUMNS))}
+        pending = select(events.c.run_key, *(events.c[name] for name in PendingEvent._fields))
+        with self.database.read() as connection:
+            for key, *event in connection.execute(pending.where(events.c.id.in_(event_ids)).order_by(events.c.id)):
+                if key in found:
+                    found[key].events.append(PendingEvent(*event))
+        return [found[key] for key in keys if key in found]
+
+    def strays(self, active: Collection[bytes]) -> list[DueRun]:
+        """Runs that are marked as taken although nobody works on them. Their events are not loaded."""
+        with self.database.read() as connection:
+            rows = connection.execute(select(*DUE_COLUMNS).where(self._scheduled, runs.c.taken == 1))
+            return [DueRun(*row) for row in rows if row.key not in active]
+
+    def store_plans(self, plans: Sequence[StoredPlan], described: Collection[ProcessRecord], now: float) -> None:
+        if not plans and not described:
+            return
+        with fenced(self.database, self.lease) as connection:
+            if plans:
+                rows = [{"run": plan.key, "folded": plan.folded, "memory": plan.memory} for plan in sorted(plans)]
+                connection.execute(ONE_RUN, rows)
+            processes.save(self.database, connection, self.destination, described, now)
+
+    def record(self, outcomes: Sequence[Outcome], now: float) -> None:
+        if not outcomes:
+            return
+        with fenced(self.database, self.lease) as connection:
+            # A receiver locks a run after it inserts the event. So with the lock held, either its event is
+            # visible below, or it makes the run due after us. Ids would not tell: they commit out of order.
+            keys = self._lock(connection, [outcome.key for outcome in outcomes])
+            changes = self._settle(connection, outcomes, now)
+            waiting = select(
+                events.c.run_key, func.min(events.c.changed_at), func.count() > func.count(events.c.replay_id)
+            )
+            waiting = waiting.where(events.c.run_key.in_(keys), IS_PENDING).group_by(events.c.run_key)
+            left = {key: (since, live) for key, since, live in connection.execute(waiting)}
+            rescheduled = ONE_RUN.values(
+                taken=0,
+                amended_by=case((bindparam("is_unfinished", type_=Boolean), runs.c.amended_by)),
+                history=func.coalesce(bindparam("new_history", type_=runs.c.history.type), runs.c.history),
+                memory=func.coalesce(bindparam("new_memory", type_=runs.c.memory.type), runs.c.memory),
+            )
+            connection.execute(rescheduled, [_schedule(outcome, left.get(outcome.key)) for outcome in outcomes])
+            written = {
+                outcome.written_process.id: outcome.written_process for outcome in outcomes if outcome.written_process
+            }
+            processes.mark_written(connection, self.destination, written.values(), now)
+            columns = dict(outcome.written_columns for outcome in outcomes if outcome.written_columns)
+            processes.mark_columns(connection, self.destination, columns, now)
+            processes.mark_lost(
+                connection, self.destination, {o.lost_process_id for o in outcomes if o.lost_process_id}
+            )
+            sightings = [outcome.sighting for outcome in outcomes if outcome.sighting]
+            ledger.record(self.database, connection, self.destination, sightings, now)
+            if self._keeps_catalog:
+                catalog.record(self.database, connection, self.destination, sightings, now)
+            usage.add(self.database, connection, self.destination, (o.usage for o in outcomes if o.usage), now)
+            tallies.add(self.database, connection, changes, now)
+
+    def hurry(self, now: float) -> None:
+        """Ends every run's backoff."""
+        waiting = select(runs.c.key).where(self._scheduled, runs.c.tried_at.is_not(None), runs.c.due_at > now)
+        with fenced(self.database, self.lease) as connection:
+            connection.execute(
+                update(runs).where(runs.c.key.in_(waiting.with_for_update(skip_locked=True))).values(due_at=now)
+            )
+
+    def _waiting(self, lane: int) -> Select[*tuple[Any, ...]]:
+        return select(runs.c.key).where(self._scheduled, runs.c.taken == 0, runs.c.lane == lane)
+
+    def _lock(self, connection: Connection, keys: list[bytes]) -> list[bytes]:
+        if not self.database.is_sqlite:
+            connection.execute(select(runs.c.key).where(runs.c.key.in_(keys)).order_by(runs.c.key).with_for_update())
+        return keys
+
+    def _settle(self, connection: Connection, outcomes: Sequence[Outcome], now: float) -> tallies.Changes:
+        groups: defaultdict[tuple[EventState, Settlement], list[int]] = defaultdict(list)
+        for outcome in outcomes:
+            for event_id, settlement in outcome.settled.items():
+                groups[EventState.PENDING, settlement].append(event_id)
+            if outcome.late_failure:
+                delivered = (events.c.run_key == outcome.key) & (events.c.state == EventState.DELIVERED)
+                if last := connection.scalar(select(func.max(events.c.id)).where(delivered)):
+                    groups[EventState.DELIVERED, outcome.late_failure].append(last)
+        changes: tallies.Changes = Counter()
+        for (before, (state, cause, reason)), ids in groups.items():
+            # `|| ''` keeps the planner on the ids; it would otherwise walk every event in this state.
+            settle = update(events).where(events.c.state.concat("") == before.value)
+            settle = settle.values(state=state, cause=cause, reason=reason and bounded(reason), replay_id=None)
+            for start in range(0, len(ids), MAX_EVENTS_PER_TAKE):
+                some = events.c.id.in_(ids[start : start + MAX_EVENTS_PER_TAKE])
+                moved = connection.execute(settle.where(some).values(changed_at=now)).rowcount
+                changes[before, self.destination] -= moved
+                changes[state, self.destination] += moved
+                changes[TOTALS[state], self.destination] += moved
+        return changes
+
+
+def _what_fits(connection: Connection, keys: list[bytes]) -> tuple[list[bytes], list[int]]:
+    """As many of the runs as fit in one take, in order, and the ids of their pending events."""
+    if not keys:
+        return [], []
+    index = connection.execute(
+        select(events.c.run_key, events.c.id, events.c.size)
+        .where(events.c.run_key.in_(keys), IS_PENDING)
+        .order_by(*([events.c.id] if len(keys) == 1 else []))
+        .limit(MAX_EVENTS_PER_TAKE + 1)
+    ).all()
+    if len(index) > MAX_EVENTS_PER_TAKE and len(keys) > 1:
+        return _what_fits(connection, keys[: len(keys) // 2])
+    sizes: defaultdict[bytes, list[tuple[int, int]]] = defaultdict(list)
+    for key, event_id, size in index[:MAX_EVENTS_PER_TAKE]:
+        sizes[key].append((event_id, size))
+    chosen: list[bytes] = []
+    ids: list[int] = []
+    room = MAX_BYTES_PER_TAKE
+    for key in keys:
+        if chosen and sum(size for _, size in sizes[key]) > room:
+            break
+        chosen.append(key)
+        for event_id, size in sorted(sizes[key]):
+            if room > 0:
+                ids.append(event_id)
+                room -= size
+    return chosen, ids
+
+
+def _schedule(outcome: Outcome, left: tuple[float, bool] | None) -> dict[str, object]:
+    since, live = left or (None, True)
+    due_at = outcome.retry_at
+    if due_at is None:
+        due_at = outcome.wake_at if since is None else since + SETTLE_SECONDS
+    return {
+        "run": outcome.key,
+        "due_at": due_at,
+        "lane": LIVE_LANE if live else REPLAY_LANE,
+        "is_unfinished": outcome.retry_at is not None,
+        "tried_at": outcome.tried_at,
+        "new_history": outcome.history,
+        "new_memory": outcome.memory,
+    }

@@ -1,0 +1,15 @@
+"""Every table of the database. A new schema module is named here, or `database copy` would leave its tables out."""
+
+from sqlalchemy import Table
+
+from bridge.store import schema
+from bridge.store.catalog import schema as catalog_schema
+from bridge.store.ledger import schema as ledger_schema
+
+# Importing a module is what adds its tables to the metadata.
+SCHEMA_MODULES = (schema, catalog_schema, ledger_schema)
+
+
+def declared_tables() -> list[Table]:
+    """Each after the tables that it refers to."""
+    return schema.metadata.sorted_tables

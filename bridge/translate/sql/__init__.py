@@ -1,0 +1,1 @@
+"""What a job's SQL says about its lineage."""

@@ -1,0 +1,100 @@
+"""The routes that answer questions about lineage. A view's docstring is its summary in the OpenAPI document."""
+
+import time
+
+from flask import Blueprint, Response
+
+from bridge.graph import datasets, drift, impact, search
+from bridge.graph.datasets import DatasetDetail, DatasetPage, DatasetQuery, LinkDetail, LinkQuery, OneDatasetQuery
+from bridge.graph.drift import DiffRequest, Drift
+from bridge.graph.formats import export
+from bridge.graph.formats.export import ExportQuery
+from bridge.graph.impact import Impact, Origins, ReachQuery
+from bridge.graph.questions import BadQuestion, DataplexFailed, NotRecorded
+from bridge.graph.search_terms import SearchAnswer, SearchRequest
+from bridge.web.auth.access import Role, open_to
+from bridge.web.endpoints import answers_with, typed
+from bridge.web.problems import problem
+from bridge.web.services import services
+
+graph_api = Blueprint("graph", __name__, url_prefix="/api/v1")
+
+
+@graph_api.errorhandler(BadQuestion)
+def refused(error: BadQuestion) -> Response:
+    # A whole sentence stands alone. A clause goes on from the field's name, as in other refusals.
+    message = str(error) if str(error)[:1].isupper() else f"{error.field}: {error}"
+    return problem(404 if isinstance(error, NotRecorded) else 400, message, error.field)
+
+
+@graph_api.errorhandler(DataplexFailed)
+def dataplex_failed(error: DataplexFailed) -> Response:
+    return problem(502, str(error), "locations")
+
+
+@graph_api.post("/graph/search")
+@open_to(Role.VIEWER)
+@typed
+def search_links(body: SearchRequest) -> SearchAnswer:
+    """Follow links breadth first, in the ledger or, with `locations`, in Dataplex."""
+    return search.search(services().database, services().settings, body)
+
+
+@graph_api.get("/graph/impact")
+@open_to(Role.VIEWER)
+@typed
+def show_impact(query: ReachQuery) -> Impact:
+    """The tables, columns, jobs and owners that depend on a table or a column, by distance."""
+    return impact.impact(services().database, services().settings.rules, query)
+
+
+@graph_api.get("/graph/upstream")
+@open_to(Role.VIEWER)
+@typed
+def show_upstream(query: ReachQuery) -> Origins:
+    """The sources of a table or a column, each with the jobs that build it and their last runs."""
+    return impact.origins(services().database, services().settings.rules, query)
+
+
+@graph_api.get("/graph/datasets")
+@open_to(Role.VIEWER)
+@typed
+def list_datasets(query: DatasetQuery) -> DatasetPage:
+    """Datasets, with their counts of links, their last use and a verdict."""
+    return datasets.list_datasets(services().database, query, time.time())
+
+
+@graph_api.get("/graph/dataset")
+@open_to(Role.VIEWER)
+@typed
+def show_dataset(query: OneDatasetQuery) -> DatasetDetail:
+    """One dataset, with its columns and the jobs that write and read it."""
+    return datasets.show_dataset(services().database, services().settings.rules, query, time.time())
+
+
+@graph_api.get("/graph/link")
+@open_to(Role.VIEWER)
+@typed
+def show_link(query: LinkQuery) -> LinkDetail:
+    """One link, with its columns and its jobs, their SQL and their recent runs."""
+    return datasets.show_link(services().database, services().settings.rules, query)
+
+
+@graph_api.get("/graph/export")
+@open_to(Role.VIEWER)
+@answers_with("application/json", "text/csv", "text/plain", "text/vnd.graphviz")
+@typed
+def export_graph(query: ExportQuery) -> Response:
+    """The whole graph or a part, as JSON, CSV, Mermaid, DOT or DBML."""
+    content_type, extension = export.FILES[query.format]
+    headers = {"Content-Disposition": f"attachment; filename=lineage.{extension}", "X-Content-Type-Options": "nosniff"}
+    chunks = export.export(services().database, services().settings.rules, query)
+    return Response(chunks, content_type=content_type, headers=headers)
+
+
+@graph_api.post("/graph/diff")
+@open_to(Role.VIEWER)
+@typed
+def diff_design(body: DiffRequest) -> Drift:
+    """Compare a DBML design, or an earlier export, with what was recorded."""
+    return drift.diff(services().database, services().settings.rules, body)

@@ -1,0 +1,115 @@
+"""The operations API. Each view calls one function; its docstring is its summary in the OpenAPI document."""
+
+import time
+from itertools import chain
+
+from flask import Blueprint, Response
+
+from bridge.health import events
+from bridge.health.events import EventDetail, EventPage, EventQuery, FailureQuery, Failures
+from bridge.health.status import Status, read_status
+from bridge.operations import actions
+from bridge.operations.actions import BulkAnswer, BulkRequest, Operation, OperationPage, OperationQuery
+from bridge.store.operations import Action
+from bridge.store.queue import browse
+from bridge.store.queue.filters import EventFilter
+from bridge.store.schema import EventState
+from bridge.web.auth.access import Role, open_to
+from bridge.web.endpoints import answers_with, typed
+from bridge.web.services import actor, may_operate, services
+
+api = Blueprint("api", __name__, url_prefix="/api/v1")
+ID = f"int(max={2**53})"
+
+
+@api.get("/status")
+@open_to(Role.VIEWER)
+@typed
+def status() -> Status:
+    """The health of the whole deployment, with exact counts."""
+    return read_status(services().database, services().settings, time.time())
+
+
+@api.get("/events")
+@open_to(Role.VIEWER)
+@typed
+def list_events(query: EventQuery) -> EventPage:
+    """Stored events, the newest first."""
+    return events.list_events(services().database, query)
+
+
+@api.get("/events/export")
+@answers_with("application/x-ndjson")
+@typed
+def export_events(query: EventFilter) -> Response:
+    """The scrubbed payloads as JSON Lines, the oldest first."""
+    lines = browse.export(services().database, query)
+    # Reading the first before answering lets a database that is down give 503, not an empty file.
+    return Response(chain([next(lines, b"")], lines), content_type="application/x-ndjson")
+
+
+@api.get(f"/events/<{ID}:event_id>")
+@open_to(Role.VIEWER)
+@typed
+def show_event(event_id: int) -> EventDetail:
+    """One event, with its payload and its run's attempts, notes and writes."""
+    return events.show_event(services().database, event_id, with_payload=may_operate())
+
+
+@api.get("/failures")
+@open_to(Role.VIEWER)
+@typed
+def list_failures(query: FailureQuery) -> Failures:
+    """Failed or rejected events, grouped by cause."""
+    return events.group_failures(services().database, EventState(query.state))
+
+
+@api.post("/replay")
+@typed
+def replay(body: BulkRequest) -> BulkAnswer:
+    """Translate events again under today's rules, and send what Dataplex lacks."""
+    return actions.run_in_bulk(services().database, Action.REPLAY, body, actor())
+
+
+@api.post("/discard")
+@typed
+def discard(body: BulkRequest) -> BulkAnswer:
+    """Delete events from the bridge. Pending ones go only if `state` names them."""
+    return actions.run_in_bulk(services().database, Action.DISCARD, body, actor())
+
+
+@api.get("/operations")
+@open_to(Role.VIEWER)
+@typed
+def list_operations(query: OperationQuery) -> OperationPage:
+    """What operators did, the newest first."""
+    return actions.list_operations(services().database, query)
+
+
+@api.get(f"/operations/<{ID}:operation_id>")
+@open_to(Role.VIEWER)
+@typed
+def show_operation(operation_id: int) -> Operation:
+    """One operation and its progress."""
+    return actions.show_operation(services().database, operation_id)
+
+
+@api.post(f"/operations/<{ID}:operation_id>/cancel")
+@typed
+def cancel_operation(operation_id: int) -> Operation:
+    """Stop a running operation. Events that it has queued already are still delivered."""
+    return actions.cancel_operation(services().database, operation_id, actor())
+
+
+@api.post("/destinations/<project>/<location>/pause")
+@typed
+def pause(project: str, location: str) -> Operation:
+    """Stop calling Google for a destination. Its events are still received."""
+    return actions.set_paused(services().database, services().settings, f"{project}/{location}", True, actor())
+
+
+@api.post("/destinations/<project>/<location>/resume")
+@typed
+def resume(project: str, location: str) -> Operation:
+    """End a pause or a backoff, and try again at once."""
+    return actions.set_paused(services().database, services().settings, f"{project}/{location}", False, actor())

@@ -1,0 +1,97 @@
+import gzip
+import json
+
+import pytest
+from werkzeug import Request, Response
+
+from bridge.cli import send
+from bridge.cli.send import EventToSend, batches
+from tests.support.events import CAPTURES, captured, run_event
+
+
+def lines(*events):
+    return "".join(f"{json.dumps(event)}\n" for event in events)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    taken = []
+    monkeypatch.setattr(send, "sleep", taken.append)
+    return taken
+
+
+@pytest.fixture
+def proxy(bridge, listen):
+    """The bridge, behind a function that may answer a request in its place."""
+
+    def start(intercept):
+        return listen(lambda environ, respond: (intercept(environ) or bridge.client.application)(environ, respond))
+
+    return start
+
+
+def test_sending_twice_stores_once_and_so_does_sending_an_export(cli, bridge):
+    number = len(captured("dbt"))
+    assert cli("send", CAPTURES["dbt"]).stdout == f"{number} events stored, 0 stored before, 0 not accepted.\n"
+    for again in (gzip.compress(CAPTURES["dbt"].read_bytes()), cli("events", "export").stdout):
+        summary = json.loads(cli("send", "-", "--json", stdin=again).stdout)
+        assert summary == {"stored": 0, "duplicates": number, "failed": 0, "errors": []}
+    assert sum(bridge.counts().values()) == number
+
+
+def test_a_bad_line_is_named_and_costs_no_other(cli, bridge, monkeypatch):
+    monkeypatch.setattr(send, "BATCH_EVENTS", 2)
+    odd = run_event("odd", job="lone \ud800 surrogate") | {"huge": 10**30}
+    text = lines(run_event("one"), odd) + "not json\n" + lines(run_event("two"), {"job": 7})
+
+    result = cli("send", "-", stdin=text, status=1)
+
+    assert [line.split(": ")[0] for line in result.stderr.splitlines()] == ["<stdin>:3", "<stdin>:5"]
+    assert bridge.counts() == {"pending": 3, "rejected": 1}
+
+
+def test_nothing_to_send_is_an_error(cli, tmp_path):
+    assert "No events were found" in cli("send", "-", stdin="\n", status=1).stderr
+    assert "no such file" in cli("send", tmp_path / "absent.jsonl", status=1).stderr
+
+
+def test_the_key_comes_from_its_variable(cli, bridge):
+    bridge.configure(api_keys="backfill:open-sesame")
+    assert "Set BRIDGE_API_KEY " in cli("send", "-", stdin=lines(run_event("one")), status=1).stderr
+    cli("send", "-", stdin=lines(run_event("one")), api_key="open-sesame")
+    assert [event["producer"] for event in bridge.events()] == ["backfill"]
+
+
+def test_it_waits_while_the_bridge_cannot_store(cli, bridge, proxy, pauses):
+    refusals = iter([Response('{"error": "The disk is full."}', 503), Response(status=502)])
+    result = cli("send", "-", stdin=lines(run_event("one")), url=proxy(lambda _: next(refusals, None)))
+    assert "The disk is full." in result.stderr
+    assert pauses == [1, 2]
+    assert bridge.counts() == {"pending": 1}
+
+
+def test_giving_up_says_how_far_it_came(cli, bridge, pauses, monkeypatch):
+    monkeypatch.setattr(send, "BATCH_EVENTS", 1)
+    bridge.configure(max_backlog=1)
+    result = cli("send", "-", "--retry-for", 5, stdin=lines(run_event("one"), run_event("two")), status=1)
+    assert pauses == [1, 2, 4]
+    assert "BRIDGE_MAX_BACKLOG" in result.stderr
+    assert "So far: 1 event stored" in result.stderr
+
+
+def test_a_batch_that_is_too_large_for_a_proxy_is_split(cli, bridge, proxy):
+    large = run_event("large", reads=[str(hash((n, 0.5))) for n in range(300)])
+    url = proxy(lambda environ: Response(status=413) if Request(environ).content_length > 1000 else None)
+
+    result = cli("send", "-", stdin=lines(run_event("one"), large, run_event("two")), url=url, status=1)
+
+    assert result.stderr.startswith("<stdin>:2: ")
+    assert sorted(event["job"] for event in bridge.events()) == ["one", "two"]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "lengths"),
+    [([10] * 1001, [500, 500, 1]), ([600_000, 300_000, 300_000], [2, 1]), ([10, 5_000_000, 10], [1, 1, 1]), ([], [])],
+)
+def test_batches_are_bounded_in_events_and_in_bytes(sizes, lengths):
+    assert [len(batch) for batch in batches(EventToSend("file", 1, b"x" * size) for size in sizes)] == lengths

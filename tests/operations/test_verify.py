@@ -1,0 +1,77 @@
+import pytest
+
+from bridge.delivery.verifier import reads_per_minute
+from bridge.emulator import Fault
+from bridge.plan.writes import LINKS_PER_EVENT
+from bridge.settings import Settings
+from tests.support.events import drawn, link_of, run_event
+from tests.support.operations import carry_out, ended
+
+WRITES = ("UpdateProcess", "CreateRun", "UpdateRun", "CreateLineageEvent")
+
+
+def findings(operation):
+    return {example["job"]: example["problem"] for example in operation["result"]["examples"]}
+
+
+def test_it_reports_each_kind_of_loss_and_repairs_it_only_when_asked(in_process, database, emulator):
+    names = ["fine", "no_links", "no_process", "reopened"]
+    bridge = in_process().deliver()
+    bridge.settle(*map(run_event, names), run_event("open", "START"))
+    result = carry_out(bridge, "verify")["result"]
+    assert (result["runs_checked"], result["links_checked"], result["examples"]) == (5, 4, [])
+
+    client, processes = emulator.client(), {process.display_name: process.name for process in emulator.processes()}
+    client.delete_process(name=processes["no_process"])
+    (event,) = (e for e in emulator.lineage_events() if e.name.startswith(processes["no_links"]))
+    client.delete_lineage_event(name=event.name)
+    (run,) = (run for run in emulator.runs() if run.name.startswith(processes["reopened"]))
+    run.state = "STARTED"
+    client.update_run(run=run)
+
+    before = [emulator.calls[method] for method in WRITES]
+    operation = carry_out(bridge, "verify")
+    assert findings(operation) == {"no_links": "links missing", "no_process": "run missing", "reopened": "wrong state"}
+    assert operation["result"]["links_missing"] == 2
+    assert [emulator.calls[method] for method in WRITES] == before
+
+    assert carry_out(bridge, "verify", repair=True)["result"]["runs_repaired"] == 3
+    assert drawn(emulator) == sorted(map(link_of, names))
+    assert findings(carry_out(bridge, "verify")) == {}
+
+
+def test_it_reads_every_page_of_a_large_run(in_process, emulator, monkeypatch):
+    monkeypatch.setattr("bridge.plan.writes.LINKS_PER_EVENT", 1)
+    bridge = in_process(writes_per_minute=600_000).deliver()
+    bridge.settle(run_event("wide", reads=[f"t{n}" for n in range(LINKS_PER_EVENT + 1)]))
+    assert findings(carry_out(bridge, "verify")) == {}
+    assert emulator.calls["ListLineageEvents"] >= 2
+
+
+def test_it_reads_only_the_time_that_was_asked_for(in_process, emulator):
+    bridge = in_process().deliver()
+    bridge.settle(run_event("old"))
+    assert carry_out(bridge, "verify", since="2999-01-01")["result"]["runs_checked"] == 0
+    assert not emulator.calls["GetRun"]
+
+
+def test_it_rides_out_a_passing_error_and_names_a_missing_role(in_process, emulator):
+    bridge = in_process().deliver()
+    bridge.settle(run_event("load"))
+    emulator.inject(Fault("UNAVAILABLE", methods=["GetRun"], times=2))
+    assert carry_out(bridge, "verify")["result"]["runs_checked"] == 1
+
+    emulator.inject(Fault("PERMISSION_DENIED", methods=["ListLineageEvents"]))
+    operation = ended(bridge, bridge.post("verify"))
+    assert operation["state"] == "failed"
+    assert "--role=roles/datalineage.viewer" in operation["error"]
+    assert bridge.settle(run_event("next")) == {"delivered": 2}
+
+
+@pytest.mark.parametrize(
+    ("location", "quota_project", "pace"), [("us", None, 800), ("us-east1", None, 1600), ("us", "payer", 400)]
+)
+def test_reads_keep_within_the_quota_that_destinations_share(location, quota_project, pace):
+    routes = [{"namespace": "x", "project": "second", "location": location}]
+    settings = Settings(project="shop", location=location, quota_project=quota_project, routes=routes)
+    assert reads_per_minute(settings, settings.destination) == pace
