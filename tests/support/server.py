@@ -33,12 +33,12 @@ class Server:
             "emulator_host": emulator_address,
             **settings,
         }
-        self.process = None
+        self.command, self.process = COMMAND, None
 
     def start(self, wait=True):
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(
-                [COMMAND, "serve", *self._arguments],
+                [self.command, "serve", *self._arguments],
                 env=environment(**self.settings) | {"TMPDIR": str(self.folder)},
                 cwd=self.folder,
                 stdout=log,
