@@ -31,7 +31,7 @@ from bridge.store.migrate import open_database
 from bridge.translate.lineage import Link
 from bridge.translate.rules import Rules
 from tests.support.in_process import InProcess
-from tests.support.ledger import record, sighting
+from tests.support.ledger import record, settled_run
 from tests.support.postgres import Postgres
 
 SMALL = 50_000
@@ -57,7 +57,7 @@ def links_of(number: int) -> list[Link]:
 
 
 def runs(numbers: range, hour: int = 0) -> list[Any]:
-    return [sighting(f"build_{number}", *links_of(number), hour=hour, sql="select 1 " * 50) for number in numbers]
+    return [settled_run(f"build_{number}", *links_of(number), hour=hour, sql="select 1 " * 50) for number in numbers]
 
 
 def fill(database: Database, links: int) -> range:
@@ -103,8 +103,8 @@ def recording(database: Database, numbers: range) -> Figures:
     hours, new = count(1), (range(n, n + JOBS_PER_BATCH) for n in count(numbers.stop, JOBS_PER_BATCH))
     wide = [Link(name(n % 70), "bigquery:wide.wide.wide", (f"c{n // 70}",), (f"c{n // 7}",)) for n in range(WIDE_RUN)]
 
-    def timed(sightings: list[Any]) -> float:
-        return milliseconds(partial(record, database, *sightings))
+    def timed(settled_runs: list[Any]) -> float:
+        return milliseconds(partial(record, database, *settled_runs))
 
     known = numbers[-JOBS_PER_BATCH:]
     return {
@@ -112,8 +112,8 @@ def recording(database: Database, numbers: range) -> Figures:
             timed(runs(known, next(hours))) for _ in range(ROUNDS)
         ),
         f"record {JOBS_PER_BATCH} runs of new jobs": median(timed(runs(next(new))) for _ in range(ROUNDS)),
-        f"record a run of {WIDE_RUN:,} new links": timed([sighting("wide", *wide)]),
-        "the same again": timed([sighting("wide", *wide, hour=1)]),
+        f"record a run of {WIDE_RUN:,} new links": timed([settled_run("wide", *wide)]),
+        "the same again": timed([settled_run("wide", *wide, hour=1)]),
     }
 
 

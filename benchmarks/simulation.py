@@ -12,7 +12,7 @@ from bridge.dataplex.lineage_api import LineageApi
 from bridge.dataplex.pace import Pacer
 from bridge.delivery.breaker import Breaker
 from bridge.delivery.outcomes import outcome_of
-from bridge.delivery.planner import plan_shipments
+from bridge.delivery.planner import plan_attempts
 from bridge.delivery.sender import Sender
 from bridge.store.leases import Leases
 from bridge.store.queue.arrivals import Arrival
@@ -43,7 +43,9 @@ async def _live_through(database_url: str, emulator_address: str, arrivals: list
 
 async def _deliver_until(end: float, queue: RunQueue, sender: Sender) -> None:
     while (now := queue.next_due_at()) is not None and now <= end:
-        trips = [sender.prepare(one, False) for one in plan_shipments(queue, queue.take(now, 100), SETTINGS, now)]
-        await asyncio.gather(*map(sender.send, trips))
-        expect(all(trip.verdict is Meaning.WRITTEN and not trip.shipment.failure for trip in trips), "a run failed")
-        queue.record([outcome_of(trip, now, now, 0) for trip in trips], now)
+        results = [sender.prepare(one, False) for one in plan_attempts(queue, queue.take(now, 100), SETTINGS, now)]
+        await asyncio.gather(*map(sender.send, results))
+        expect(
+            all(result.meaning is Meaning.WRITTEN and not result.attempt.failure for result in results), "a run failed"
+        )
+        queue.record([outcome_of(result, now, now, 0) for result in results], now)

@@ -80,7 +80,7 @@ BLOCKING_REASONS = frozenset(
 # Above a process or an entry group there is only the project and the location.
 TOP_LEVEL_METHODS = frozenset({Method.UPDATE_PROCESS, Method.PROCESS_RUN_EVENT, Method.CREATE_ENTRY_GROUP})
 DELETING_METHODS = frozenset({Method.DELETE_LINEAGE_EVENT, Method.DELETE_PROCESS, Method.DELETE_ENTRY})
-VERDICTS = {
+MEANINGS = {
     "OK": Meaning.WRITTEN,
     "ALREADY_EXISTS": Meaning.WRITTEN,
     "RESOURCE_EXHAUSTED": Meaning.THROTTLED,
@@ -99,7 +99,7 @@ def judge(answer: Answer) -> Meaning:
         return Meaning.BLOCKED
     if answer.method in DELETING_METHODS and answer.code == "NOT_FOUND":
         return Meaning.WRITTEN
-    return VERDICTS.get(answer.code, Meaning.RETRY)
+    return MEANINGS.get(answer.code, Meaning.RETRY)
 
 
 CHECK_THE_PLACE = (

@@ -1,5 +1,6 @@
 """The bridge's writes, deletions and reads as calls of Google's client. Every call gives an Answer, and none raises."""
 
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ from google.cloud.datacatalog_lineage_v1.services.lineage.transports import Line
 from google.protobuf.message import Error as ProtobufError
 from google.protobuf.struct_pb2 import Struct
 
+from bridge import metrics
 from bridge.dataplex.answers import CREDENTIALS_ERROR, ENCODING_ERROR, Answer, Method, remedy_for
 from bridge.dataplex.connection import Connection
 from bridge.events.event import Payload
@@ -58,7 +60,7 @@ class LineageApi:
             request.process.origin.name = process.origin_name
             _fill_attributes(request.process, process.attributes)
 
-        return await _call(Method.UPDATE_PROCESS, self._client.update_process, api.UpdateProcessRequest, fill)
+        return await self._call(Method.UPDATE_PROCESS, self._client.update_process, api.UpdateProcessRequest, fill)
 
     async def write_run(self, run_name: str, run: LineageRun, request_id: str) -> Answer:
         """`run_name` is processes/ID/runs/ID. Only CreateRun writes an open run, so a late call reopens nothing."""
@@ -78,8 +80,8 @@ class LineageApi:
             fill_run(request.run)
 
         if run.state is RunState.STARTED:
-            return await _call(Method.CREATE_RUN, self._client.create_run, api.CreateRunRequest, fill_create)
-        return await _call(Method.UPDATE_RUN, self._client.update_run, api.UpdateRunRequest, fill_update)
+            return await self._call(Method.CREATE_RUN, self._client.create_run, api.CreateRunRequest, fill_create)
+        return await self._call(Method.UPDATE_RUN, self._client.update_run, api.UpdateRunRequest, fill_update)
 
     async def write_links(self, run_name: str, write: LinksWrite) -> Answer:
         def fill(request: Any) -> None:
@@ -97,7 +99,7 @@ class LineageApi:
                     added.dependency_info.dependency_type = kind
 
         send = self._client.create_lineage_event
-        return await _call(Method.CREATE_LINEAGE_EVENT, send, api.CreateLineageEventRequest, fill)
+        return await self._call(Method.CREATE_LINEAGE_EVENT, send, api.CreateLineageEventRequest, fill)
 
     async def write_message(self, body: Payload, request_id: str) -> Answer:
         def fill(request: Any) -> None:
@@ -105,7 +107,7 @@ class LineageApi:
             request.open_lineage.update(body)
 
         send = self._client.process_open_lineage_run_event
-        return await _call(Method.PROCESS_RUN_EVENT, send, api.ProcessOpenLineageRunEventRequest, fill)
+        return await self._call(Method.PROCESS_RUN_EVENT, send, api.ProcessOpenLineageRunEventRequest, fill)
 
     async def delete(self, name: str) -> Answer:
         """`name` is a lineage event's or a process's, below the project and location."""
@@ -114,9 +116,9 @@ class LineageApi:
             request.name, request.allow_missing = f"{self._location}/{name}", True
 
         if "/lineageEvents/" not in name:
-            return await _call(Method.DELETE_PROCESS, self._client.delete_process, api.DeleteProcessRequest, fill)
+            return await self._call(Method.DELETE_PROCESS, self._client.delete_process, api.DeleteProcessRequest, fill)
         send = self._client.delete_lineage_event
-        return await _call(Method.DELETE_LINEAGE_EVENT, send, api.DeleteLineageEventRequest, fill)
+        return await self._call(Method.DELETE_LINEAGE_EVENT, send, api.DeleteLineageEventRequest, fill)
 
     async def read_run(self, run_name: str, found: Readback) -> Answer:
         def fill(request: Any) -> None:
@@ -125,7 +127,7 @@ class LineageApi:
         def keep(run: Any) -> None:
             found.state = api.Run.State(run.state).name
 
-        return await _call(Method.GET_RUN, self._client.get_run, api.GetRunRequest, fill, keep)
+        return await self._call(Method.GET_RUN, self._client.get_run, api.GetRunRequest, fill, keep)
 
     async def read_lineage_events(self, run_name: str, found: Readback) -> Answer:
         """One page."""
@@ -140,15 +142,29 @@ class LineageApi:
             found.next_page = page.next_page_token or None
 
         send = self._client.list_lineage_events
-        return await _call(Method.LIST_LINEAGE_EVENTS, send, api.ListLineageEventsRequest, fill, keep)
+        return await self._call(Method.LIST_LINEAGE_EVENTS, send, api.ListLineageEventsRequest, fill, keep)
+
+    async def _call(
+        self,
+        method: Method,
+        send: Callable[..., Awaitable[object]],
+        request_type: Any,
+        fill: Callable[[Any], None],
+        keep: Callable[[Any], None] = lambda _: None,
+    ) -> Answer:
+        began = time.monotonic()
+        answer = await _answer(method, send, request_type, fill, keep)
+        metrics.API_SECONDS.labels(method).observe(time.monotonic() - began)
+        metrics.API_CALLS.labels(str(self.destination), method, answer.code).inc()
+        return answer
 
 
-async def _call(
+async def _answer(
     method: Method,
     send: Callable[..., Awaitable[object]],
     request_type: Any,
     fill: Callable[[Any], None],
-    keep: Callable[[Any], None] = lambda _: None,
+    keep: Callable[[Any], None],
 ) -> Answer:
     # Filling the bare protobuf message is several times cheaper than going through proto-plus.
     request = request_type.pb()()

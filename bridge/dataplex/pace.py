@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
-from bridge.dataplex.answers import Meaning
+from bridge.dataplex.answers import Answer, Meaning, judge
 
 REGAIN_SECONDS = 20
 SLOWEST_PER_SECOND = 1.0
@@ -58,8 +58,15 @@ class Pacer:
                 await asyncio.sleep(wait)
         return still_wanted()
 
-    def follow(self, verdict: Meaning) -> None:
-        if verdict is Meaning.THROTTLED:
+    async def call(self, send: Callable[[], Awaitable[Answer]]) -> Answer:
+        """Makes one call in its turn, and follows the answer."""
+        await self.turn(lambda: True)
+        answer = await send()
+        self.follow(judge(answer))
+        return answer
+
+    def follow(self, meaning: Meaning) -> None:
+        if meaning is Meaning.THROTTLED:
             self.pace.throttled(time.monotonic())
-        elif verdict is Meaning.WRITTEN:
+        elif meaning is Meaning.WRITTEN:
             self.pace.succeeded(time.monotonic())

@@ -1,6 +1,7 @@
-"""When to try a run again, and when to give up on it."""
+"""When to try again, and when to give up on a run."""
 
-from dataclasses import replace
+import random
+from dataclasses import dataclass, replace
 
 from bridge.store.queue.history import Tries
 
@@ -14,6 +15,24 @@ def backoff(failures: int, jitter: float) -> float:
     """Up to 1, 2, 4, 8, 16, 32, then 60 s. `jitter`, from 0 to 1, takes off up to half, but never goes under 1 s."""
     ceiling = min(LONGEST_DELAY_SECONDS, FIRST_DELAY_SECONDS * 2.0 ** min(failures - 1, 10))
     return max(FIRST_DELAY_SECONDS, ceiling * (1 - jitter / 2))
+
+
+@dataclass(slots=True)
+class Backoff:
+    """A loop's failures in a row, and how long they make it wait. The caller chooses the clock."""
+
+    failures: int = 0
+    next_try_at: float = 0.0
+
+    def is_due(self, now: float) -> bool:
+        return now >= self.next_try_at
+
+    def fail(self, now: float) -> None:
+        self.failures += 1
+        self.next_try_at = now + backoff(self.failures, random.random())
+
+    def reset(self) -> None:
+        self.failures, self.next_try_at = 0, 0.0
 
 
 def after_failure(tries: Tries, now: float, *, may_count: bool, last_success_at: float | None) -> Tries:

@@ -27,27 +27,27 @@ class Breaker:
         return self.next_probe_at is not None
 
     def observe(
-        self, answer: Answer, verdict: Meaning, now: float, *, run: bytes | None, job: str, is_probe: bool
+        self, answer: Answer, meaning: Meaning, now: float, *, run: bytes | None, job: str, is_probe: bool
     ) -> Meaning:
-        """Takes in one call, and gives the verdict for its run. `run` is None if the run is known to be at fault."""
-        if verdict is Meaning.WRITTEN:
+        """Takes in one call, and says what it means for its run. `run` is None if the run is known to be at fault."""
+        if meaning is Meaning.WRITTEN:
             self.reset()
-            return verdict
-        if verdict is Meaning.PARENT_GONE:
-            return verdict
+            return meaning
+        if meaning is Meaning.PARENT_GONE:
+            return meaning
         self.last_error, self.last_error_at = answer, now
-        if verdict is Meaning.REFUSED and not self._refuses_everything(answer, job):
-            return verdict
-        if verdict in (Meaning.BLOCKED, Meaning.REFUSED):
+        if meaning is Meaning.REFUSED and not self._refuses_everything(answer, job):
+            return meaning
+        if meaning in (Meaning.BLOCKED, Meaning.REFUSED):
             self.health = Health.PAUSED
             self._trip(now, is_probe)
             return Meaning.BLOCKED
         self.health = Health.DEGRADED
-        if verdict is Meaning.RETRY and run is not None:
+        if meaning is Meaning.RETRY and run is not None:
             self._failing_runs.add(run)
         if is_probe or len(self._failing_runs) >= FAILURES_TO_TRIP:
             self._trip(now, is_probe)
-        return verdict
+        return meaning
 
     def reset(self) -> None:
         self._failing_runs.clear()

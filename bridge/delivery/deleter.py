@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from functools import partial
 
 from bridge.dataplex.answers import Answer
-from bridge.delivery.errands import CALLS_IN_FLIGHT, Errand, has_worked
+from bridge.delivery.operation_worker import CALLS_IN_FLIGHT, OperationWorker, has_worked
 from bridge.store import operations
 from bridge.store.queue import deletions
 from bridge.store.queue.deletions import Deletion
 
 
-class Deleter(Errand):
+class Deleter(OperationWorker):
     async def single_pass(self) -> bool:
         due = await asyncio.to_thread(self._due)
         if not due:
             return False
-        answers = await asyncio.gather(*(self._paced(partial(self._api.delete, one.name)) for one in due))
+        answers = await asyncio.gather(*(self._pacer.call(partial(self._api.delete, one.name)) for one in due))
         await asyncio.to_thread(self._record, list(zip(due, answers, strict=True)))
         if any(map(has_worked, answers)):
             self.hurry()
@@ -27,7 +27,9 @@ class Deleter(Errand):
 
     def _due(self) -> list[Deletion]:
         with self._database.read() as connection:
-            return deletions.due(connection, self._destination, time.time(), 1 if self._failures else CALLS_IN_FLIGHT)
+            return deletions.due(
+                connection, self._destination, time.time(), 1 if self._backoff.failures else CALLS_IN_FLIGHT
+            )
 
     def _record(self, tried: Sequence[tuple[Deletion, Answer]]) -> None:
         done = [deletion for deletion, answer in tried if has_worked(answer)]

@@ -1,4 +1,4 @@
-"""Decides what a finished trip means for its run and its events. No I/O: the worker stores the decision."""
+"""Decides what a finished attempt means for its run and its events. No I/O: the worker stores the decision."""
 
 from bridge.dataplex.answers import Meaning, Method
 from bridge.dataplex.retry import after_failure, backoff, is_exhausted
@@ -15,37 +15,37 @@ from bridge.translate.ids import new_request_id
 DELIVERED = Settlement(EventState.DELIVERED)
 
 
-def outcome_of(trip: AttemptResult, now: float, last_success_at: float | None, jitter: float) -> Outcome:
-    shipment, history = trip.shipment, trip.shipment.history
-    memory = shipment.memory
-    outcome = Outcome(shipment.run.key, dict(shipment.skipped), written_process=trip.written_process)
+def outcome_of(result: AttemptResult, now: float, last_success_at: float | None, jitter: float) -> Outcome:
+    attempt, history = result.attempt, result.attempt.history
+    memory = attempt.memory
+    outcome = Outcome(attempt.run.key, dict(attempt.skipped), written_process=result.written_process)
     if memory:
-        outcome.usage = Usage(shipment.run.producer, int(shipment.run.history is None), trip.links, trip.calls)
-    if trip.progressed:
+        outcome.usage = Usage(attempt.run.producer, int(attempt.run.history is None), result.links, result.calls)
+    if result.progressed:
         history.tries = Tries()
 
-    if trip.verdict is None:
+    if result.meaning is None:
         outcome.retry_at, outcome.tried_at = now, history.tries.last_at
-    elif trip.verdict in (Meaning.WRITTEN, Meaning.REFUSED):
-        _settle(trip, outcome, now)
+    elif result.meaning in (Meaning.WRITTEN, Meaning.REFUSED):
+        _settle(result, outcome, now)
         if (
             memory
-            and trip.verdict is Meaning.REFUSED
-            and trip.answer
-            and trip.answer.method is not Method.CREATE_LINEAGE_EVENT
+            and result.meaning is Meaning.REFUSED
+            and result.answer
+            and result.answer.method is not Method.CREATE_LINEAGE_EVENT
         ):
-            memory = after_refused_parent(memory, shipment.carried)
+            memory = after_refused_parent(memory, attempt.carried)
     else:
-        is_gone = trip.verdict is Meaning.PARENT_GONE
-        may_count = is_gone or trip.verdict is Meaning.RETRY
+        is_gone = result.meaning is Meaning.PARENT_GONE
+        may_count = is_gone or result.meaning is Meaning.RETRY
         history.tries = after_failure(history.tries, now, may_count=may_count, last_success_at=last_success_at)
-        history.add(PastAttempt(now, "retrying", trip.calls, str(trip.answer)))
+        history.add(PastAttempt(now, "retrying", result.calls, str(result.answer)))
         # The pace answers for a throttled call, and a forgotten parent is no failure the first time.
-        failures = 1 if trip.verdict is Meaning.THROTTLED else history.tries.count
+        failures = 1 if result.meaning is Meaning.THROTTLED else history.tries.count
         at_once = is_exhausted(history.tries) or (is_gone and failures == 1)
         outcome.retry_at, outcome.tried_at = now + (0 if at_once else backoff(failures, jitter)), now
         if is_gone and memory:
-            memory, outcome.lost_process_id = after_not_found(memory, new_request_id), shipment.process_id
+            memory, outcome.lost_process_id = after_not_found(memory, new_request_id), attempt.process_id
 
     if memory:
         history.notes += _column_refusals(memory)
@@ -63,21 +63,21 @@ def outcome_of_crash(run: DueRun, now: float, last_success_at: float | None, jit
     return Outcome(run.key, history=history.packed(), tried_at=now, retry_at=now + delay)
 
 
-def _settle(trip: AttemptResult, outcome: Outcome, now: float) -> None:
-    shipment = trip.shipment
-    failure = shipment.failure
-    if trip.verdict is Meaning.REFUSED and trip.answer:
-        failure = Settlement(EventState.FAILED, trip.answer.cause, str(trip.answer))
-    outcome.settled = {event.id: failure or DELIVERED for event in shipment.run.events} | outcome.settled
-    outcome.sighting, outcome.wake_at = shipment.sighting, shipment.wake_at
-    shipment.history.tries = Tries()
+def _settle(result: AttemptResult, outcome: Outcome, now: float) -> None:
+    attempt = result.attempt
+    failure = attempt.failure
+    if result.meaning is Meaning.REFUSED and result.answer:
+        failure = Settlement(EventState.FAILED, result.answer.cause, str(result.answer))
+    outcome.settled = {event.id: failure or DELIVERED for event in attempt.run.events} | outcome.settled
+    outcome.settled_run, outcome.wake_at = attempt.settled_run, attempt.wake_at
+    attempt.history.tries = Tries()
     if failure:
-        shipment.history.add(PastAttempt(now, "failed", trip.calls, failure.reason))
-        outcome.late_failure = None if shipment.run.events else failure
-    elif shipment.memory:
-        shipment.history.add(PastAttempt(now, "delivered", trip.calls))
-        if trip.wrote_columns and shipment.columns_digest and not _column_refusals(shipment.memory):
-            outcome.written_columns = (shipment.process_id, shipment.columns_digest)
+        attempt.history.add(PastAttempt(now, "failed", result.calls, failure.reason))
+        outcome.late_failure = None if attempt.run.events else failure
+    elif attempt.memory:
+        attempt.history.add(PastAttempt(now, "delivered", result.calls))
+        if result.wrote_columns and attempt.columns_digest and not _column_refusals(attempt.memory):
+            outcome.written_columns = (attempt.process_id, attempt.columns_digest)
 
 
 def _column_refusals(memory: RunMemory) -> list[str]:

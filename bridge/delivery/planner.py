@@ -1,4 +1,4 @@
-"""Turns due runs into shipments: folds their events, translates them, and stores the plans before anything is sent."""
+"""Turns due runs into attempts: folds their events, translates them, and stores the plans before anything is sent."""
 
 import traceback
 from collections.abc import Mapping, Sequence
@@ -61,8 +61,8 @@ class RunAttempt:
     # In passthrough mode, by digest.
     bodies: dict[str, Payload] = field(default_factory=dict)
     wake_at: float | None = None
-    sighting: SettledRun | None = None
-    # Events that are settled whatever the API says. The others share the shipment's fate.
+    settled_run: SettledRun | None = None
+    # Events that are settled whatever the API says. The others are settled by how the attempt ends.
     skipped: dict[int, Settlement] = field(default_factory=dict)
     failure: Settlement | None = None
 
@@ -75,76 +75,78 @@ class RunAttempt:
         return ids.run_name(self.run.job_namespace, self.run.job_name, self.run.run_id)
 
 
-def plan_shipments(queue: RunQueue, due: Sequence[DueRun], settings: Settings, now: float) -> list[RunAttempt]:
-    shipments = [RunAttempt(run) for run in due]
-    known = processes.load(queue.database, queue.destination, {shipment.process_id for shipment in shipments})
-    plans = [_plan_or_fail(shipment, known.get(shipment.process_id), settings, now) for shipment in shipments]
-    queue.store_plans([plan for plan in plans if plan], _describe_processes(shipments, known, now), now)
-    return shipments
+def plan_attempts(queue: RunQueue, due: Sequence[DueRun], settings: Settings, now: float) -> list[RunAttempt]:
+    attempts = [RunAttempt(run) for run in due]
+    known = processes.load(queue.database, queue.destination, {attempt.process_id for attempt in attempts})
+    plans = [_plan_or_fail(attempt, known.get(attempt.process_id), settings, now) for attempt in attempts]
+    queue.store_plans([plan for plan in plans if plan], _describe_processes(attempts, known, now), now)
+    return attempts
 
 
 def _plan_or_fail(
-    shipment: RunAttempt, process: ProcessRecord | None, settings: Settings, now: float
+    attempt: RunAttempt, process: ProcessRecord | None, settings: Settings, now: float
 ) -> StoredPlan | None:
     try:
-        return _plan(shipment, process, settings, now)
+        return _plan(attempt, process, settings, now)
     except BridgeError as error:
         reason = f"TRANSLATION_ERROR: {error}"
     except Exception as error:  # noqa: BLE001 - one run's fault must not stop the others
         frame = traceback.extract_tb(error.__traceback__)[-1]
         # The exception's text could quote the event.
         where = f"{type(error).__name__} in {frame.name}, line {frame.lineno}"
-        log.error("translation failed", job=shipment.run.job_name[:200], error=where)
+        log.error("translation failed", job=attempt.run.job_name[:200], error=where)
         reason = f"TRANSLATION_ERROR: {where}. This is a fault in the bridge: replay the event after an upgrade."
-    shipment.memory = shipment.lineage = shipment.sighting = None
-    shipment.failure = Settlement(EventState.FAILED, "TRANSLATION_ERROR", reason)
+    attempt.memory = attempt.lineage = attempt.settled_run = None
+    attempt.failure = Settlement(EventState.FAILED, "TRANSLATION_ERROR", reason)
     return None
 
 
-def _plan(shipment: RunAttempt, process: ProcessRecord | None, settings: Settings, now: float) -> StoredPlan | None:
-    run = shipment.run
-    shipment.history = history = History.unpacked(run.history)
+def _plan(attempt: RunAttempt, process: ProcessRecord | None, settings: Settings, now: float) -> StoredPlan | None:
+    run = attempt.run
+    attempt.history = history = History.unpacked(run.history)
     if is_exhausted(history.tries):
         reason = f"Gave up after {history.tries.count} tries while other runs succeeded. {history.attempts[-1].error}"
-        shipment.failure = Settlement(EventState.FAILED, "TOO_MANY_ATTEMPTS", reason)
+        attempt.failure = Settlement(EventState.FAILED, "TOO_MANY_ATTEMPTS", reason)
         return None
 
     folded = FoldedRun.from_json(unpack(run.folded)) if run.folded else FoldedRun()
-    events = _fold_pending(shipment, folded, settings)
+    events = _fold_pending(attempt, folded, settings)
     memory = after_replay(RunMemory.from_json(unpack(run.memory)) if run.memory else RunMemory(), run.replays)
     is_dropped = any(pattern.matches(run.job_namespace, run.job_name) for pattern in settings.rules.drop_jobs)
     if not events and (run.events or not run.folded or is_dropped):
         if run.folded and not is_dropped and folded.outcome()[0] is RunState.STARTED:
             # A skipped event must not end the wait for the hold to run out.
-            shipment.wake_at = run.first_received_at + settings.hold_seconds
+            attempt.wake_at = run.first_received_at + settings.hold_seconds
         # There is nothing to translate. But a retraction or an erasure may have left true links to write again.
         if run.amended_by and process:
-            shipment.memory, shipment.process, shipment.carried = memory, process, _carried(memory)
+            attempt.memory, attempt.process, attempt.carried = memory, process, _carried(memory)
         return None
 
     lineage = without_retracted(translate(folded, settings.rules), memory)
     timing = Timing(now, run.first_received_at, run.last_received_at, settings.hold_seconds)
     # Passthrough leaves the links to Google, but the ledger is kept in both modes.
-    draws_links, _, shipment.wake_at = links_due(lineage, settings.rules, timing)
-    shipment.sighting = SettledRun(run.job_namespace, run.job_name, run.run_id, shipment.run_name, lineage, draws_links)
+    draws_links, _, attempt.wake_at = links_due(lineage, settings.rules, timing)
+    attempt.settled_run = SettledRun(
+        run.job_namespace, run.job_name, run.run_id, attempt.run_name, lineage, draws_links
+    )
     if settings.mode is Mode.PASSTHROUGH:
         kept = (without_dropped_datasets(event, settings.rules, folded.key) for event in events)
-        shipment.memory, shipment.bodies = plan_messages(kept, memory, new_request_id)
+        attempt.memory, attempt.bodies = plan_messages(kept, memory, new_request_id)
     else:
-        _plan_translation(shipment, lineage, memory, process, settings.rules, timing)
-    stored = StoredPlan(run.key, pack(folded.to_json()), pack((shipment.memory or memory).to_json()))
+        _plan_translation(attempt, lineage, memory, process, settings.rules, timing)
+    stored = StoredPlan(run.key, pack(folded.to_json()), pack((attempt.memory or memory).to_json()))
     # A retry that adds nothing has its plan on disk already.
     return None if (stored.folded, stored.memory) == (run.folded, run.memory) else stored
 
 
-def _fold_pending(shipment: RunAttempt, folded: FoldedRun, settings: Settings) -> list[Event]:
+def _fold_pending(attempt: RunAttempt, folded: FoldedRun, settings: Settings) -> list[Event]:
     """The receiver has filtered once, but the rules may have changed since, and a replay brings skipped events."""
-    run, events = shipment.run, []
+    run, events = attempt.run, []
     reason_to_skip = dropped_reason if settings.mode is Mode.PASSTHROUGH else skip_reason
     for pending in run.events:
         event = restored(pending.kind, pending.payload, run.job_namespace, run.job_name, run.run_id)
         if reason := reason_to_skip(event, settings.rules):
-            shipment.skipped[pending.id] = Settlement(EventState.SKIPPED, reason=reason)
+            attempt.skipped[pending.id] = Settlement(EventState.SKIPPED, reason=reason)
         else:
             folded.add(event, pending.key_name)
             events.append(event)
@@ -152,7 +154,7 @@ def _fold_pending(shipment: RunAttempt, folded: FoldedRun, settings: Settings) -
 
 
 def _plan_translation(
-    shipment: RunAttempt,
+    attempt: RunAttempt,
     lineage: Lineage,
     memory: RunMemory,
     process: ProcessRecord | None,
@@ -160,24 +162,24 @@ def _plan_translation(
     timing: Timing,
 ) -> None:
     if reason := run_skip_reason(lineage, rules):
-        _skip_all(shipment, reason)
-        shipment.sighting = None
+        _skip_all(attempt, reason)
+        attempt.settled_run = None
         return
-    shipment.columns_digest = digest = columns_digest(lineage)
+    attempt.columns_digest = digest = columns_digest(lineage)
     are_drawn = bool(
         process and digest and process.columns_digest == digest and (process.columns_written_at or 0) > timing.now - DAY
     )
-    plan = plan_writes(lineage, memory, shipment.run_name, rules, timing, new_request_id, columns_are_drawn=are_drawn)
-    shipment.memory, shipment.carried = plan.memory, _carried(memory)
-    shipment.history.notes = [*lineage.notes, *plan.notes]
+    plan = plan_writes(lineage, memory, attempt.run_name, rules, timing, new_request_id, columns_are_drawn=are_drawn)
+    attempt.memory, attempt.carried = plan.memory, _carried(memory)
+    attempt.history.notes = [*lineage.notes, *plan.notes]
     if plan.memory.run:
-        shipment.lineage = lineage
+        attempt.lineage = lineage
     else:
-        _skip_all(shipment, "left to Google by rules.leave_to_google; its links are in the ledger")
+        _skip_all(attempt, "left to Google by rules.leave_to_google; its links are in the ledger")
 
 
-def _skip_all(shipment: RunAttempt, reason: str) -> None:
-    shipment.skipped |= {event.id: Settlement(EventState.SKIPPED, reason=reason) for event in shipment.run.events}
+def _skip_all(attempt: RunAttempt, reason: str) -> None:
+    attempt.skipped |= {event.id: Settlement(EventState.SKIPPED, reason=reason) for event in attempt.run.events}
 
 
 def _carried(memory: RunMemory) -> frozenset[str]:
@@ -185,15 +187,15 @@ def _carried(memory: RunMemory) -> frozenset[str]:
 
 
 def _describe_processes(
-    shipments: Sequence[RunAttempt], stored: Mapping[str, ProcessRecord], now: float
+    attempts: Sequence[RunAttempt], stored: Mapping[str, ProcessRecord], now: float
 ) -> list[ProcessRecord]:
-    """Gives each shipment its job's newest description, and returns those that have to be saved."""
-    translated = [(shipment, shipment.process_id, shipment.lineage) for shipment in shipments if shipment.lineage]
+    """Gives each attempt its job's newest description, and returns those that have to be saved."""
+    translated = [(attempt, attempt.process_id, attempt.lineage) for attempt in attempts if attempt.lineage]
     records = dict(stored)
     for _, process_id, lineage in translated:
         records[process_id] = described(records.get(process_id), process_id, lineage, now)
-    for shipment, process_id, _ in translated:
-        shipment.process = records[process_id]
+    for attempt, process_id, _ in translated:
+        attempt.process = records[process_id]
     return [record for record in records.values() if record != stored.get(record.id)]
 
 

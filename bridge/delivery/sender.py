@@ -1,4 +1,4 @@
-"""Makes a shipment's writes, in order: process, run, table links, column links."""
+"""Makes an attempt's writes, in order: process, run, table links, column links."""
 
 import asyncio
 import time
@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from weakref import WeakValueDictionary
 
-from bridge import metrics
 from bridge.dataplex.answers import Answer, Meaning, judge
 from bridge.dataplex.lineage_api import LineageApi
 from bridge.dataplex.pace import Pacer
@@ -30,14 +29,14 @@ class SharedProcess:
 
 @dataclass
 class AttemptResult:
-    """What became of a shipment."""
+    """What became of an attempt."""
 
-    shipment: RunAttempt
+    attempt: RunAttempt
     is_probe: bool
     # Held until the outcome is stored, so that no later run of the job mistakes it for unwritten.
     process: SharedProcess | None
     # None if it was put off before it could finish, through no fault of the API's.
-    verdict: Meaning | None = None
+    meaning: Meaning | None = None
     answer: Answer | None = None
     calls: int = 0
     links: int = 0
@@ -48,7 +47,7 @@ class AttemptResult:
 
 
 class AttemptEnded(Exception):
-    """The trip ends here, with its verdict set."""
+    """The attempt ends here, with its result's meaning set."""
 
 
 class Sender:
@@ -57,28 +56,28 @@ class Sender:
         self._processes: WeakValueDictionary[str, SharedProcess] = WeakValueDictionary()
         self.is_held = False
 
-    def prepare(self, shipment: RunAttempt, is_probe: bool) -> AttemptResult:
+    def prepare(self, attempt: RunAttempt, is_probe: bool) -> AttemptResult:
         shared = None
-        if record := shipment.process:
+        if record := attempt.process:
             shared = self._processes.setdefault(record.id, SharedProcess(record))
             if record.version > shared.record.version:
                 shared.record = record
-        return AttemptResult(shipment, is_probe, shared)
+        return AttemptResult(attempt, is_probe, shared)
 
-    async def send(self, trip: AttemptResult) -> None:
-        memory = trip.shipment.memory
+    async def send(self, result: AttemptResult) -> None:
+        memory = result.attempt.memory
         try:
-            if memory and trip.process:
-                await self._send_process(trip, trip.process)
-                await self._send_run(trip, memory)
-                await self._send_links(trip, memory)
+            if memory and result.process:
+                await self._send_process(result, result.process)
+                await self._send_run(result, memory)
+                await self._send_links(result, memory)
             elif memory:
-                await self._send_messages(trip, memory)
-            trip.verdict = Meaning.WRITTEN
+                await self._send_messages(result, memory)
+            result.meaning = Meaning.WRITTEN
         except AttemptEnded:
             pass
 
-    async def _send_process(self, trip: AttemptResult, shared: SharedProcess) -> None:
+    async def _send_process(self, result: AttemptResult, shared: SharedProcess) -> None:
         async with shared.lock:
             record = shared.record
             if record.written_at is not None:
@@ -86,90 +85,87 @@ class Sender:
             forms = [record.process, replace(record.process, attributes={})][: 1 + bool(record.process.attributes)]
             # Google may answer an old request id from memory, so each UpdateProcess has a new one.
             writes = [partial(self._api.write_process, record.id, form, new_request_id()) for form in forms]
-            await self._first_accepted(trip, writes, "process")
-            trip.written_process = record
+            await self._first_accepted(result, writes, "process")
+            result.written_process = record
             if shared.record is record:
                 shared.record = record._replace(written_at=time.time())
 
-    async def _send_run(self, trip: AttemptResult, memory: RunMemory) -> None:
+    async def _send_run(self, result: AttemptResult, memory: RunMemory) -> None:
         write = memory.run
         if write is None or write.progress is not Progress.PLANNED:
             return
-        send = partial(self._api.write_run, trip.shipment.run_name)
+        send = partial(self._api.write_run, result.attempt.run_name)
         writes = [partial(send, write.run, write.request_id)]
         if write.run.attributes:
             writes.append(partial(send, replace(write.run, attributes={}), new_request_id()))
-        await self._first_accepted(trip, writes, "run")
+        await self._first_accepted(result, writes, "run")
         write.progress = Progress.WRITTEN
 
-    async def _first_accepted(self, trip: AttemptResult, writes: Sequence[Write], what: str) -> None:
+    async def _first_accepted(self, result: AttemptResult, writes: Sequence[Write], what: str) -> None:
         """Attributes are what Google is likeliest to refuse, and links matter more than they do."""
         refusal = None
         for write in writes:
-            answer = await self._call(trip, write, has_fallback=write is not writes[-1])
+            answer = await self._call(result, write, has_fallback=write is not writes[-1])
             if judge(answer) is Meaning.WRITTEN:
                 if refusal:
-                    trip.shipment.history.notes.append(f"The {what} was written without its attributes. {refusal}")
+                    result.attempt.history.notes.append(f"The {what} was written without its attributes. {refusal}")
                 return
             refusal = answer
-        trip.verdict = Meaning.REFUSED
+        result.meaning = Meaning.REFUSED
         raise AttemptEnded
 
-    async def _send_links(self, trip: AttemptResult, memory: RunMemory) -> None:
+    async def _send_links(self, result: AttemptResult, memory: RunMemory) -> None:
         planned = [write for write in memory.lineage_events if write.progress is Progress.PLANNED]
         table_refusal = None
         # Every one is tried, so that afterwards each is known to be written or refused.
         for write in sorted(planned, key=lambda write: write.of_columns):
-            answer = await self._call(trip, partial(self._api.write_links, trip.shipment.run_name, write))
+            answer = await self._call(result, partial(self._api.write_links, result.attempt.run_name, write))
             if judge(answer) is Meaning.WRITTEN:
-                write.progress, trip.progressed = Progress.WRITTEN, True
-                trip.links += len(write.links)
-                trip.wrote_columns |= write.of_columns
+                write.progress, result.progressed = Progress.WRITTEN, True
+                result.links += len(write.links)
+                result.wrote_columns |= write.of_columns
             else:
                 write.progress, write.refusal = Progress.REFUSED, str(answer)
                 # Whether Google takes column links from custom sources is unconfirmed, so their refusal fails nothing.
                 table_refusal = table_refusal or (None if write.of_columns else answer)
         if table_refusal:
-            trip.verdict, trip.answer = Meaning.REFUSED, table_refusal
+            result.meaning, result.answer = Meaning.REFUSED, table_refusal
             raise AttemptEnded
 
-    async def _send_messages(self, trip: AttemptResult, memory: RunMemory) -> None:
+    async def _send_messages(self, result: AttemptResult, memory: RunMemory) -> None:
         refusal = None
         for write in memory.messages:
             if write.progress is Progress.PLANNED:
-                body = trip.shipment.bodies[write.digest]
-                answer = await self._call(trip, partial(self._api.write_message, body, write.request_id))
+                body = result.attempt.bodies[write.digest]
+                answer = await self._call(result, partial(self._api.write_message, body, write.request_id))
                 if judge(answer) is Meaning.WRITTEN:
-                    write.progress, trip.progressed = Progress.WRITTEN, True
+                    write.progress, result.progressed = Progress.WRITTEN, True
                 else:
                     write.progress, refusal = Progress.REFUSED, refusal or answer
         if refusal:
-            trip.verdict, trip.answer = Meaning.REFUSED, refusal
+            result.meaning, result.answer = Meaning.REFUSED, refusal
             raise AttemptEnded
 
-    async def _call(self, trip: AttemptResult, write: Write, has_fallback: bool = False) -> Answer:
+    async def _call(self, result: AttemptResult, write: Write, has_fallback: bool = False) -> Answer:
         """Returns only if the write was made or refused."""
-        if not await self._pacer.turn(lambda: not self.is_held and (trip.is_probe or not self._breaker.is_tripped)):
+        if not await self._pacer.turn(lambda: not self.is_held and (result.is_probe or not self._breaker.is_tripped)):
             raise AttemptEnded
-        began = time.monotonic()
-        trip.answer = answer = await write()
-        trip.calls += 1
-        metrics.API_SECONDS.labels(answer.method).observe(time.monotonic() - began)
-        metrics.API_CALLS.labels(str(self._api.destination), answer.method, answer.code).inc()
+        result.answer = answer = await write()
+        result.calls += 1
         if has_fallback and judge(answer) is Meaning.REFUSED:
             return answer
 
-        shipment = trip.shipment
-        verdict = self._breaker.observe(
+        attempt = result.attempt
+        meaning = self._breaker.observe(
             answer,
             judge(answer),
             time.time(),
-            run=None if shipment.history.tries.strikes else shipment.run.key,
-            job=shipment.process_id,
-            is_probe=trip.is_probe,
+            run=None if attempt.history.tries.strikes else attempt.run.key,
+            job=attempt.process_id,
+            is_probe=result.is_probe,
         )
-        self._pacer.follow(verdict)
-        if verdict not in (Meaning.WRITTEN, Meaning.REFUSED):
-            trip.verdict = verdict
+        self._pacer.follow(meaning)
+        if meaning not in (Meaning.WRITTEN, Meaning.REFUSED):
+            result.meaning = meaning
             raise AttemptEnded
         return answer

@@ -36,7 +36,7 @@ LOOK_SECONDS = 0.5
 
 class LeasedTask(NamedTuple):
     lease: Lease
-    doer: DeliveryWorker | Upkeep
+    worker: DeliveryWorker | Upkeep
     task: asyncio.Task[None]
 
 
@@ -70,7 +70,7 @@ class DeliveryService:
         self._quotas = quotas_of(settings)
         self._quota_of = {name: quota for quota in self._quotas for name in quota.names}
         self._connections = {str(place): Connection(settings, place) for place in settings.destinations}
-        self._duties: dict[str, LeasedTask] = {}
+        self._tasks: dict[str, LeasedTask] = {}
         # Given up, and still draining.
         self._leaving: set[str] = set()
         self._presence: Lease | None = None
@@ -102,63 +102,63 @@ class DeliveryService:
             await self._renew()
             self._renew_at = now + RENEW_SECONDS
         seconds_left = await asyncio.to_thread(self._leases.seconds_left)
-        held = self._duties.keys() - self._leaving
+        held = self._tasks.keys() - self._leaving
         take, surplus = share_out([quota.names for quota in self._quotas], held, seconds_left)
-        if UPKEEP not in self._duties and seconds_left.get(UPKEEP, 0) <= 0:
+        if UPKEEP not in self._tasks and seconds_left.get(UPKEEP, 0) <= 0:
             take.append(UPKEEP)
         for name in take:
-            if name not in self._duties and (lease := await asyncio.to_thread(self._leases.acquire, name)):
+            if name not in self._tasks and (lease := await asyncio.to_thread(self._leases.acquire, name)):
                 self._begin(lease)
         # Seldom, in case the destination only comes back because no other replica wants it.
         if surplus and now >= self._shed_at:
             self._shed_at = now + 4 * LEASE_SECONDS
             self._leaving.update(surplus)
             for name in surplus:
-                self._duties[name].doer.stop()
+                self._tasks[name].worker.stop()
 
     async def _renew(self) -> None:
         is_present = self._presence is not None and await asyncio.to_thread(self._leases.renew, self._presence)
         if not is_present:
             self._presence = await asyncio.to_thread(self._leases.acquire, REPLICA + self._leases.holder)
             await asyncio.to_thread(self._leases.forget_expired, REPLICA)
-        for duty in list(self._duties.values()):
-            if not await asyncio.to_thread(self._leases.renew, duty.lease):
-                log.warning("another replica has taken over", lease=duty.lease.name)
-                duty.task.cancel()
+        for leased in list(self._tasks.values()):
+            if not await asyncio.to_thread(self._leases.renew, leased.lease):
+                log.warning("another replica has taken over", lease=leased.lease.name)
+                leased.task.cancel()
 
     def _begin(self, lease: Lease) -> None:
         if lease.name == UPKEEP:
             upkeep = Upkeep(self._settings, self._database, self._leases, self._started_at)
-            self._duties[lease.name] = LeasedTask(lease, upkeep, asyncio.create_task(upkeep.run()))
+            self._tasks[lease.name] = LeasedTask(lease, upkeep, asyncio.create_task(upkeep.run()))
             return
         connection, quota = self._connections[lease.name], self._quota_of[lease.name]
         has_entries = connection.options.catalog_entries
         queue = RunQueue(self._database, lease, keeps_catalog=has_entries)
         worker = DeliveryWorker(self._settings, queue, LineageApi(connection), quota.lineage, self._leases.holder)
         catalog = CatalogWorker(CatalogQueue(self._database, lease, writes=has_entries), connection, quota.catalog)
-        self._duties[lease.name] = LeasedTask(lease, worker, asyncio.create_task(_side_by_side(worker, catalog)))
-        quota.keep_to_share(self._duties)
+        self._tasks[lease.name] = LeasedTask(lease, worker, asyncio.create_task(_side_by_side(worker, catalog)))
+        quota.keep_to_share(self._tasks)
         log.info("delivering", destination=lease.name, mode=self._settings.mode.value, endpoint=connection.endpoint())
 
     async def _release_finished(self) -> None:
         """A worker that raised is started afresh under a new lease, as after a crash."""
-        for name, duty in list(self._duties.items()):
-            if duty.task.done():
-                del self._duties[name]
+        for name, leased in list(self._tasks.items()):
+            if leased.task.done():
+                del self._tasks[name]
                 self._leaving.discard(name)
                 if name != UPKEEP:
-                    self._quota_of[name].keep_to_share(self._duties)
-                error = None if duty.task.cancelled() else duty.task.exception()
+                    self._quota_of[name].keep_to_share(self._tasks)
+                error = None if leased.task.cancelled() else leased.task.exception()
                 if isinstance(error, LeaseLost | StoreUnavailable):
                     log.warning("stopped working under a lease", lease=name, error=repr(error))
                 elif error:
                     log.error("a worker raised", lease=name, exc_info=error)
-                await asyncio.to_thread(self._leases.release, duty.lease)
+                await asyncio.to_thread(self._leases.release, leased.lease)
 
     async def _shut_down(self) -> None:
-        for duty in self._duties.values():
-            duty.doer.stop()
-        await asyncio.gather(*(duty.task for duty in self._duties.values()), return_exceptions=True)
+        for leased in self._tasks.values():
+            leased.worker.stop()
+        await asyncio.gather(*(leased.task for leased in self._tasks.values()), return_exceptions=True)
         # If the database is away, the leases expire by themselves.
         with contextlib.suppress(StoreUnavailable):
             if self._presence:

@@ -2,14 +2,13 @@
 
 import asyncio
 import contextlib
-import random
 import time
 import traceback
-from collections import Counter
+from collections import defaultdict
 
 import structlog
 
-from bridge.dataplex.retry import backoff
+from bridge.dataplex.retry import Backoff
 from bridge.operations.erase import action as erase
 from bridge.operations.retract import action as retract
 from bridge.settings import Settings
@@ -49,8 +48,7 @@ class Upkeep:
         self._next_sample_at = self._next_sweep_at = 0.0
         self._started_at = started_at
         # By the id of an operation whose step has raised.
-        self._faults: Counter[int] = Counter()
-        self._retry_at: dict[int, float] = {}
+        self._backoffs: defaultdict[int, Backoff] = defaultdict(Backoff)
         self._stopping = asyncio.Event()
 
     async def run(self) -> None:
@@ -80,7 +78,11 @@ class Upkeep:
     def _step_operations(self, now: float) -> bool:
         with self._database.read() as connection:
             running = operations.running(connection)
-        stepped = [self._attend(operation, now) for operation in running if self._retry_at.get(operation.id, 0) <= now]
+        stepped = [
+            self._attend(operation, now)
+            for operation in running
+            if self._backoffs.get(operation.id, Backoff()).is_due(now)
+        ]
         return any(stepped)
 
     def _attend(self, operation: OperationRecord, now: float) -> bool:
@@ -104,8 +106,7 @@ class Upkeep:
         return f"{min(removed)} is no longer configured. Configure it again, or cancel the operation."
 
     def _fault(self, operation: OperationRecord, error: Exception, now: float) -> str:
-        self._faults[operation.id] += 1
-        self._retry_at[operation.id] = now + backoff(self._faults[operation.id], random.random())
+        self._backoffs[operation.id].fail(now)
         frame = traceback.extract_tb(error.__traceback__)[-1]
         # The exception's text could quote an event.
         where = f"{type(error).__name__} in {frame.name}, line {frame.lineno}"

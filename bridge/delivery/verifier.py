@@ -7,7 +7,7 @@ from functools import partial
 
 from bridge.dataplex.answers import Answer, Meaning, judge
 from bridge.dataplex.lineage_api import Readback
-from bridge.delivery.errands import CALLS_IN_FLIGHT, Errand, has_worked
+from bridge.delivery.operation_worker import CALLS_IN_FLIGHT, OperationWorker, has_worked
 from bridge.plan.amendments import shortfall, worth_checking
 from bridge.settings import Settings
 from bridge.settings.model import MULTI_REGIONS, QUOTA_SHARE
@@ -30,7 +30,7 @@ class ReadFailed(Exception):
         self.answer = answer
 
 
-class Verifier(Errand):
+class Verifier(OperationWorker):
     async def single_pass(self) -> bool:
         work = await asyncio.to_thread(verification.next_runs, self._database, self._destination, CALLS_IN_FLIGHT)
         if work is None:
@@ -71,5 +71,5 @@ class Verifier(Errand):
         return RunComparison(run, expected, shortfall(expected, found.state, found.lineage_events))
 
     async def _read(self, call: Callable[[], Awaitable[Answer]]) -> None:
-        if not has_worked(answer := await self._paced(call)):
+        if not has_worked(answer := await self._pacer.call(call)):
             raise ReadFailed(answer)

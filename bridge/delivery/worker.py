@@ -18,7 +18,7 @@ from bridge.dataplex.pace import Pacer
 from bridge.delivery.breaker import Breaker
 from bridge.delivery.deleter import Deleter
 from bridge.delivery.outcomes import outcome_of, outcome_of_crash
-from bridge.delivery.planner import plan_shipments
+from bridge.delivery.planner import plan_attempts
 from bridge.delivery.sender import AttemptResult, Sender
 from bridge.delivery.verifier import Verifier, reads_per_minute
 from bridge.settings import Settings
@@ -49,7 +49,7 @@ class DeliveryWorker:
         self._breaker = Breaker(random.random)
         self._sender = Sender(api, pacer, self._breaker)
         read_pacer = Pacer(reads_per_minute(settings, api.destination))
-        self._errands = (
+        self._operation_workers = (
             Deleter(queue.database, api, pacer, lambda: self._sender.is_held),
             Verifier(queue.database, api, read_pacer, lambda: self._sender.is_held),
         )
@@ -67,23 +67,25 @@ class DeliveryWorker:
 
     async def run(self) -> None:
         """Until `stop`. Raises LeaseLost if another process takes over."""
-        errands = []
+        operation_tasks = []
         try:
             await self._in_thread(self._recover)
-            errands = [asyncio.create_task(errand.run()) for errand in self._errands]
+            operation_tasks = [asyncio.create_task(worker.run()) for worker in self._operation_workers]
             while not self._stopping:
                 await self._sleep(await self._pass_or_wait())
             await self._drain()
         finally:
             unrecorded = self._active_runs()
-            for task in (*self._in_flight, *errands):
+            for task in (*self._in_flight, *operation_tasks):
                 task.cancel()
             self._thread.shutdown(wait=False)
             await self._api.close()
             await self._undo_late_writes(unrecorded)
 
     def _active_runs(self) -> set[bytes]:
-        return {trip.shipment.run.key for trip in [*self._in_flight.values(), *(trip for trip, _ in self._finished)]}
+        return {
+            result.attempt.run.key for result in [*self._in_flight.values(), *(result for result, _ in self._finished)]
+        }
 
     async def _undo_late_writes(self, keys: set[bytes]) -> None:
         """The lease fences the store, but not the API.
@@ -135,17 +137,17 @@ class DeliveryWorker:
         due_at = self._breaker.next_probe_at or await self._in_thread(self._queue.next_due_at)
         if due_at is None or due_at > now:
             return min(POLL_SECONDS, (due_at or float("inf")) - now)
-        shipments = await self._in_thread(
-            lambda: plan_shipments(
+        attempts = await self._in_thread(
+            lambda: plan_attempts(
                 self._queue, self._queue.take(now, room, least_recently_tried=is_probe), self._settings, now
             )
         )
-        for shipment in shipments:
-            trip = self._sender.prepare(shipment, is_probe)
-            task = asyncio.create_task(self._sender.send(trip))
-            self._in_flight[task] = trip
+        for attempt in attempts:
+            result = self._sender.prepare(attempt, is_probe)
+            task = asyncio.create_task(self._sender.send(result))
+            self._in_flight[task] = result
             task.add_done_callback(self._on_finished)
-        return GATHER_SECONDS if shipments else POLL_SECONDS
+        return GATHER_SECONDS if attempts else POLL_SECONDS
 
     def _room(self) -> int:
         if self._sender.is_held:
@@ -155,17 +157,17 @@ class DeliveryWorker:
         return wanted - len(self._in_flight)
 
     def _on_finished(self, task: asyncio.Task[None]) -> None:
-        trip, now = self._in_flight.pop(task), time.time()
+        result, now = self._in_flight.pop(task), time.time()
         if not task.cancelled() and (error := task.exception()):
             self._log.error("a write raised", exc_info=error)
-            outcome = outcome_of_crash(trip.shipment.run, now, self._last_success_at, random.random())
+            outcome = outcome_of_crash(result.attempt.run, now, self._last_success_at, random.random())
         else:
-            outcome = outcome_of(trip, now, self._last_success_at, random.random())
-        if trip.verdict is Meaning.WRITTEN and trip.calls:
+            outcome = outcome_of(result, now, self._last_success_at, random.random())
+        if result.meaning is Meaning.WRITTEN and result.calls:
             self._last_success_at = now
             # What failed during the outage need not sit out its backoff.
-            self._should_hurry |= trip.is_probe and not self._breaker.is_tripped
-        self._finished.append((trip, outcome))
+            self._should_hurry |= result.is_probe and not self._breaker.is_tripped
+        self._finished.append((result, outcome))
         self._wake.set()
 
     async def _record_finished(self) -> None:
@@ -174,13 +176,16 @@ class DeliveryWorker:
             return
         await self._in_thread(lambda: self._queue.record([outcome for _, outcome in finished], now))
         del self._finished[: len(finished)]
-        for trip, outcome in finished:
-            self._account_for(trip, outcome, now)
-        calls, settled = sum(trip.calls for trip, _ in finished), sum(len(outcome.settled) for _, outcome in finished)
+        for result, outcome in finished:
+            self._account_for(result, outcome, now)
+        calls, settled = (
+            sum(result.calls for result, _ in finished),
+            sum(len(outcome.settled) for _, outcome in finished),
+        )
         self._recent.append((now, calls, settled))
 
-    def _account_for(self, trip: AttemptResult, outcome: Outcome, now: float) -> None:
-        run, failure = trip.shipment.run, outcome.late_failure
+    def _account_for(self, result: AttemptResult, outcome: Outcome, now: float) -> None:
+        run, failure = result.attempt.run, outcome.late_failure
         for event in run.events:
             settlement = outcome.settled.get(event.id)
             if settlement and settlement.state is EventState.DELIVERED:
@@ -200,8 +205,8 @@ class DeliveryWorker:
             if record.resumes != self._resumes:
                 self._resumes, self._should_hurry = record.resumes, True
                 self._breaker.probe_at_once(now)
-                for errand in self._errands:
-                    errand.hurry()
+                for worker in self._operation_workers:
+                    worker.hurry()
         if self._should_hurry:
             await self._in_thread(lambda: self._queue.hurry(now))
             self._should_hurry = False

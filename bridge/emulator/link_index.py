@@ -45,14 +45,14 @@ class IndexedLink:
     target: LinkEnd
     position: paging.Position
     # By the event's name and the dependency type that it gave.
-    sightings: dict[tuple[str, int], LinkOccurrence] = field(default_factory=dict)
+    occurrences: dict[tuple[str, int], LinkOccurrence] = field(default_factory=dict)
 
     @property
     def joins_columns(self) -> bool:
         return bool(self.source.path or self.target.path)
 
     def dependency_types(self) -> list[int]:
-        return sorted({kind for _, kind in self.sightings if kind}) if self.joins_columns else []
+        return sorted({kind for _, kind in self.occurrences if kind}) if self.joins_columns else []
 
     def far_end(self, direction: SearchDirection) -> LinkEnd:
         return self.target if direction is SearchDirection.DOWNSTREAM else self.source
@@ -82,17 +82,17 @@ class LinkIndex:
         location = names.location_of(name)
         start = _nanoseconds(event.start_time)
         end = _nanoseconds(event.end_time) if event.HasField("end_time") else start
-        sighting = LinkOccurrence(names.parent_of(names.parent_of(name)), start, end)
+        occurrence = LinkOccurrence(names.parent_of(names.parent_of(name)), start, end)
         for link_id, source, target, kind in _links_of(event, location):
             link = self._by_id.get(link_id) or self._open(link_id, location, source, target)
-            link.sightings[name, kind] = sighting
+            link.occurrences[name, kind] = occurrence
 
     def remove(self, event: Message) -> None:
         location = names.location_of(event.name)
         for link_id, _, _, kind in set(_links_of(event, location)):
             link = self._by_id[link_id]
-            del link.sightings[event.name, kind]
-            if not link.sightings:
+            del link.occurrences[event.name, kind]
+            if not link.occurrences:
                 self._close(link, location)
 
     def _open(self, link_id: str, location: str, source: LinkEnd, target: LinkEnd) -> IndexedLink:

@@ -18,7 +18,7 @@ _ProcessesResponse = message_class("BatchSearchLinkProcessesResponse")
 
 class ProcessLinks(NamedTuple):
     process: str
-    sightings_by_link: dict[str, list[LinkOccurrence]]
+    occurrences_by_link: dict[str, list[LinkOccurrence]]
     position: paging.Position
 
 
@@ -42,7 +42,7 @@ def search_links(records: Records, request: Message) -> Message:
             target=link.target.reference(),
             dependency_info=[{"dependency_type": kind} for kind in link.dependency_types()],
         )
-        _set_period(described, link.sightings.values())
+        _set_period(described, link.occurrences.values())
     return response
 
 
@@ -53,8 +53,8 @@ def search_link_processes(records: Records, request: Message) -> Message:
     response = _ProcessesResponse(next_page_token=token)
     for entry in found:
         described = response.process_links.add(process=entry.process)
-        for link, sightings in entry.sightings_by_link.items():
-            _set_period(described.links.add(link=link), sightings)
+        for link, occurrences in entry.occurrences_by_link.items():
+            _set_period(described.links.add(link=link), occurrences)
     return response
 
 
@@ -72,12 +72,12 @@ def _processes_of(records: Records, location: str, link_names: Collection[str]) 
     for name in dict.fromkeys(names.canonical(given, ResourceKind.LINK, "links") for given in link_names):
         link = records.links.get(name.rpartition("/")[2])
         if link and names.location_of(name) == location:
-            for sighting in link.sightings.values():
-                by_process.setdefault(sighting.process, {}).setdefault(name, []).append(sighting)
+            for occurrence in link.occurrences.values():
+                by_process.setdefault(occurrence.process, {}).setdefault(name, []).append(occurrence)
     entries = (ProcessLinks(name, links, (int(names.digest(name), 16),)) for name, links in by_process.items())
     return sorted(entries, key=lambda entry: entry.position)
 
 
-def _set_period(described: Message, sightings: Collection[LinkOccurrence]) -> None:
-    described.start_time.FromNanoseconds(min(sighting.start for sighting in sightings))
-    described.end_time.FromNanoseconds(max(sighting.end for sighting in sightings))
+def _set_period(described: Message, occurrences: Collection[LinkOccurrence]) -> None:
+    described.start_time.FromNanoseconds(min(occurrence.start for occurrence in occurrences))
+    described.end_time.FromNanoseconds(max(occurrence.end for occurrence in occurrences))

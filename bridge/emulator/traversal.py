@@ -72,7 +72,9 @@ class Traversal:
     def processes_of(self, link: IndexedLink) -> list[str]:
         if not self._max_processes:
             return []
-        processes = dict.fromkeys(sighting.process for sighting in filter(self._in_period, link.sightings.values()))
+        processes = dict.fromkeys(
+            occurrence.process for occurrence in filter(self._in_period, link.occurrences.values())
+        )
         return list(processes)[: self._max_processes]
 
     def _expand(self, root: LinkEnd) -> list[LinkEnd]:
@@ -85,10 +87,10 @@ class Traversal:
             return False
         if link.joins_columns and self._dependency_types and self._dependency_types.isdisjoint(link.dependency_types()):
             return False
-        return any(map(self._in_period, link.sightings.values()))
+        return any(map(self._in_period, link.occurrences.values()))
 
-    def _in_period(self, sighting: LinkOccurrence) -> bool:
-        return bool(sighting.end >= self._since and sighting.start < self._until)
+    def _in_period(self, occurrence: LinkOccurrence) -> bool:
+        return bool(occurrence.end >= self._since and occurrence.start < self._until)
 
 
 def _check(request: Message) -> None:

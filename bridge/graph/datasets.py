@@ -17,7 +17,7 @@ from bridge.store.database import Database
 from bridge.store.ledger import datasets as ledger_datasets
 from bridge.store.ledger.datasets import DatasetFilter, DatasetRow, by_id, jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import LedgerLink, Node, Period, columns_of, links_into, makers
+from bridge.store.ledger.links import LedgerLink, Node, Period, columns_of, jobs_behind, links_into
 from bridge.store.ledger.names import UnknownDataset, find, resolve
 from bridge.store.ledger.rows import read_by_key
 from bridge.store.queue.filters import Words
@@ -114,10 +114,10 @@ class LinkDetail(BaseModel):
     columns: list[ColumnPair]
 
 
-def verdict(row: DatasetRow, yardstick: VerdictThresholds, now: float) -> Verdict:
-    if row.read_at is None or row.read_at < now - yardstick.window_days * DAY:
+def verdict(row: DatasetRow, thresholds: VerdictThresholds, now: float) -> Verdict:
+    if row.read_at is None or row.read_at < now - thresholds.window_days * DAY:
         return Verdict.DEAD_END
-    return Verdict.HOT if row.downstream >= yardstick.hot_at else Verdict.NORMAL
+    return Verdict.HOT if row.downstream >= thresholds.hot_at else Verdict.NORMAL
 
 
 def list_datasets(database: Database, query: DatasetQuery, now: float) -> DatasetPage:
@@ -180,22 +180,22 @@ def show_link(database: Database, rules: Rules, query: LinkQuery) -> LinkDetail:
     with read_by_key(database) as connection:
         source = Node(Roots(connection, rules, "source").dataset(query.source))
         target = Node(Roots(connection, rules, "target").dataset(query.target))
-        its_makers = makers(connection, [LedgerLink(source, target, 0, 0)], Period())[source, target]
-        if not its_makers:
+        job_links = jobs_behind(connection, [LedgerLink(source, target, 0, 0)], Period())[source, target]
+        if not job_links:
             raise NotRecorded("target", f"No job has drawn a link from {source} straight to {target}.")
-        latest = {maker.job_id: maker for maker in its_makers[:MAX_JOBS_IN_FULL]}
+        latest = {job_link.job_id: job_link for job_link in job_links[:MAX_JOBS_IN_FULL]}
         rows = jobs_by_id(connection, latest, with_sql=True, all_runs=True)
         columns = [edge for edge, _ in links_into(connection, [dataset_id(target.fqn)], Period(), columns=True)]
     jobs = [
         LinkJob(
             **dict(job_of(row)),
-            first_seen=moment(maker.first_at),
-            last_seen=moment(maker.last_at),
+            first_seen=moment(job_link.first_at),
+            last_seen=moment(job_link.last_at),
             sql=row.sql,
             source_code_url=row.source_code_url,
             runs=[run_of(run) for run in row.runs],
         )
-        for job, maker in latest.items()
+        for job, job_link in latest.items()
         if (row := rows.get(job))
     ]
     pairs = [
@@ -203,10 +203,10 @@ def show_link(database: Database, rules: Rules, query: LinkQuery) -> LinkDetail:
         for edge in sorted(columns)
         if edge.source.fqn == source.fqn
     ]
-    return LinkDetail(source=source.fqn, target=target.fqn, job_count=len(its_makers), jobs=jobs, columns=pairs)
+    return LinkDetail(source=source.fqn, target=target.fqn, job_count=len(job_links), jobs=jobs, columns=pairs)
 
 
-def _dataset(row: DatasetRow, yardstick: VerdictThresholds, now: float) -> Dataset:
+def _dataset(row: DatasetRow, thresholds: VerdictThresholds, now: float) -> Dataset:
     return Dataset(
         name=row.fqn,
         system=row.system,
@@ -215,7 +215,7 @@ def _dataset(row: DatasetRow, yardstick: VerdictThresholds, now: float) -> Datas
         downstream=row.downstream,
         last_written=moment(row.written_at),
         last_read=moment(row.read_at),
-        verdict=verdict(row, yardstick, now),
+        verdict=verdict(row, thresholds, now),
     )
 
 

@@ -17,7 +17,7 @@ from bridge.graph.questions import MAX_RESULTS, Depth, NotRecorded, Question
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import by_id
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import JobLink, LedgerLink, Node, Period, links_into
+from bridge.store.ledger.links import LedgerLink, LinkWithJobs, Node, Period, links_into
 from bridge.store.ledger.names import AmbiguousDataset, find
 from bridge.store.ledger.rows import read_by_key
 from bridge.translate.rules import Rules
@@ -72,17 +72,17 @@ def diff(database: Database, rules: Rules, request: DiffRequest) -> Drift:
     wanted = set(unmet)
     unexpected: list[Unexpected] = []
     unexpected_count = 0
-    for edge, makers in recorded:
-        if (ends := comparable(edge[:2])) in wanted:
+    for edge, job_links in recorded:
+        if (ends := comparable(edge.ends)) in wanted:
             unmet.pop(ends, None)
         elif design.has_self_links or not edge.target.field or edge.source != edge.target:
             unexpected_count += 1
             if len(unexpected) < MAX_RESULTS:
-                jobs = sorted({maker.name for maker in makers})
-                unexpected.append(Unexpected(**_named(edge[:2]), jobs=jobs, last_seen=moment(edge.last_at)))
+                jobs = sorted({job_link.name for job_link in job_links})
+                unexpected.append(Unexpected(**_named(edge.ends), jobs=jobs, last_seen=moment(edge.last_at)))
     # A designed link that lies outside the part is not missing for that.
     for edge, _ in _of_design(database, list(unmet.values()), part.period) if part and part.root else ():
-        unmet.pop(comparable(edge[:2]), None)
+        unmet.pop(comparable(edge.ends), None)
     return Drift(
         compared_with=_in_words(part),
         matched=len(wanted) - len(unmet),
@@ -142,7 +142,7 @@ def _part(design: Design, request: DiffRequest, *, with_columns: bool) -> Part |
     return part.model_copy(update=given | ({"root": []} if request.whole_graph else {}))
 
 
-def _of_part(database: Database, rules: Rules, part: Part) -> Iterator[tuple[LedgerLink, list[JobLink]]]:
+def _of_part(database: Database, rules: Rules, part: Part) -> Iterator[LinkWithJobs]:
     try:
         found = pieces(database, rules, part)
     except NotRecorded as error:
@@ -150,9 +150,7 @@ def _of_part(database: Database, rules: Rules, part: Part) -> Iterator[tuple[Led
     return (link for piece in found for link in piece.links)
 
 
-def _of_design(
-    database: Database, designed: Collection[Ends], period: Period
-) -> list[tuple[LedgerLink, list[JobLink]]]:
+def _of_design(database: Database, designed: Collection[Ends], period: Period) -> list[LinkWithJobs]:
     """The links into each table and column that the design gives a source, and those between two of its tables."""
     built = {_folded(ends)[1] for ends in designed}
     named = {end.fqn for ends in designed for end in ends}
@@ -162,9 +160,11 @@ def _of_design(
         links += links_into(connection, with_columns, period, columns=True)
 
     def is_spoken_of(edge: LedgerLink) -> bool:
-        return _folded(edge[:2])[1] in built or (not edge.target.field and edge.source.fqn in named)
+        return _folded(edge.ends)[1] in built or (not edge.target.field and edge.source.fqn in named)
 
-    return sorted((link for link in links if is_spoken_of(link[0])), key=lambda link: (link[0].target, link[0].source))
+    return sorted(
+        (link for link in links if is_spoken_of(link.edge)), key=lambda link: (link.edge.target, link.edge.source)
+    )
 
 
 def _tidy(text: str) -> str:

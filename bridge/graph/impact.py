@@ -15,7 +15,7 @@ from bridge.graph.walk import Walk, walk
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import by_id, jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import Node, columns_of, makers, readers
+from bridge.store.ledger.links import Node, columns_of, jobs_behind, readers
 from bridge.store.ledger.rows import read_by_key
 from bridge.store.queue.filters import Words
 from bridge.translate.rules import Rules
@@ -93,8 +93,8 @@ def impact(database: Database, rules: Rules, query: ReachQuery) -> Impact:
         reached = _nearest((node.fqn, distance) for node, distance in found.distances.items())
         if column:
             columns, untraced = found, _untraced(connection, reached, query)
-            made_by = makers(connection, found.edges, query.period)
-            job_distances = [(maker.job_id, depth) for depth, edge in found.links for maker in made_by[edge[:2]]]
+            made_by = jobs_behind(connection, found.edges, query.period)
+            job_distances = [(job_link.job_id, depth) for depth, edge in found.links for job_link in made_by[edge.ends]]
         else:
             own = columns_of(connection, [dataset_id(fqn)], query.period)[dataset_id(fqn)]
             columns, untraced = _walk(connection, [Node(fqn, field) for field in own], query, upstream=False), []

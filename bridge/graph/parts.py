@@ -15,7 +15,7 @@ from bridge.store.database import Database
 from bridge.store.ledger import datasets as ledger_datasets
 from bridge.store.ledger.datasets import DatasetFilter
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import JobLink, LedgerLink, Node, columns_of, links_into
+from bridge.store.ledger.links import LinkWithJobs, Node, columns_of, links_into
 from bridge.store.ledger.rows import read_by_key
 from bridge.store.queue.filters import Words
 from bridge.translate.rules import Rules
@@ -26,7 +26,6 @@ TABLES_PER_PAGE = 500
 # With their columns, a few tables may have a hundred thousand links.
 WIDE_TABLES_PER_PAGE = 25
 
-MadeLink = tuple[LedgerLink, list[JobLink]]
 Names = Annotated[
     list[Words],
     Field(max_length=MAX_ROOTS),
@@ -59,7 +58,7 @@ class Piece(NamedTuple):
     # Those at either end of a link of the part.
     columns: list[str]
     # Table links, then column links.
-    links: list[MadeLink]
+    links: list[LinkWithJobs]
 
 
 def pieces(database: Database, rules: Rules, part: Part) -> Iterator[Piece]:
@@ -70,7 +69,7 @@ def pieces(database: Database, rules: Rules, part: Part) -> Iterator[Piece]:
         links = _around_roots(connection, rules, part)
     columns = defaultdict(set)
     for edge, _ in links:
-        for end in edge[:2]:
+        for end in edge.ends:
             columns[end.fqn].add(end.field)
     return _as_pieces({fqn: columns[fqn] - {""} for fqn in sorted(columns, key=lambda fqn: (fqn.lower(), fqn))}, links)
 
@@ -92,7 +91,7 @@ def _whole(database: Database, part: Part) -> Iterator[Piece]:
         after = rows[-1].sort_name, rows[-1].id
 
 
-def _around_roots(connection: Connection, rules: Rules, part: Part) -> list[MadeLink]:
+def _around_roots(connection: Connection, rules: Rules, part: Part) -> list[LinkWithJobs]:
     roots = Roots(connection, rules, "root")
     starts = [node for name in part.root for node in roots.nodes(name)]
     walked: set[tuple[Node, Node]] = set()
@@ -102,12 +101,12 @@ def _around_roots(connection: Connection, rules: Rules, part: Part) -> list[Made
         )
         if found.is_cut:
             raise _too_large()
-        walked.update(edge[:2] for edge in found.edges)
+        walked.update(edge.ends for edge in found.edges)
     tables = {(Node(source.fqn), Node(target.fqn)) for source, target in walked}
     ids = {dataset_id(target.fqn) for _, target in tables}
-    links = [link for link in links_into(connection, ids, part.period, columns=False) if link[0][:2] in tables]
+    links = [link for link in links_into(connection, ids, part.period, columns=False) if link.edge.ends in tables]
     for link in links_into(connection, ids, part.period, columns=True) if part.level is Level.COLUMN else ():
-        source, target = link[0][:2]
+        source, target = link.edge.ends
         if (source, target) in walked or (Node(source.fqn), Node(target.fqn)) in walked:
             links.append(link)
             if len(links) > MAX_PART_LINKS:
@@ -121,8 +120,8 @@ def _too_large() -> BadQuestion:
     )
 
 
-def _as_pieces(columns: Mapping[str, Iterable[str]], links: Iterable[MadeLink]) -> Iterator[Piece]:
+def _as_pieces(columns: Mapping[str, Iterable[str]], links: Iterable[LinkWithJobs]) -> Iterator[Piece]:
     into = defaultdict(list)
-    for link in sorted(links, key=lambda link: (link[0].target.field, link[0].source)):
-        into[link[0].target.fqn].append(link)
+    for link in sorted(links, key=lambda link: (link.edge.target.field, link.edge.source)):
+        into[link.edge.target.fqn].append(link)
     return (Piece(fqn, sorted(fields), into[fqn]) for fqn, fields in columns.items())

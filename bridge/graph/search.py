@@ -12,7 +12,7 @@ from bridge.store.database import Database
 from bridge.store.ledger.datasets import JobRow, jobs_by_id
 from bridge.store.ledger.drawings import DETAILS
 from bridge.store.ledger.keys import field_path
-from bridge.store.ledger.links import JobLink, LedgerLink, Node, makers
+from bridge.store.ledger.links import JobLink, LedgerLink, Node, jobs_behind
 from bridge.store.ledger.rows import read_by_key
 from bridge.translate.ids import process_id
 
@@ -40,7 +40,7 @@ def search(database: Database, settings: Settings, request: SearchRequest) -> Se
         )
         processes = _processes(connection, found.edges, request) if request.max_process_per_link else {}
     return SearchAnswer(
-        links=[_link(depth, edge, processes.get(edge[:2], [])) for depth, edge in found.links],
+        links=[_link(depth, edge, processes.get(edge.ends, [])) for depth, edge in found.links],
         truncated=found.is_cut,
         more_beyond_depth=found.goes_deeper,
         unknown=unknown,
@@ -69,19 +69,20 @@ def _processes(
     connection: Connection, edges: list[LedgerLink], request: SearchRequest
 ) -> dict[tuple[Node, Node], list[Process]]:
     latest = {
-        ends: its[: request.max_process_per_link] for ends, its in makers(connection, edges, request.period).items()
+        ends: its[: request.max_process_per_link]
+        for ends, its in jobs_behind(connection, edges, request.period).items()
     }
-    by_job = {maker.job_id: maker for its in latest.values() for maker in its}
+    by_job = {job_link.job_id: job_link for its in latest.values() for job_link in its}
     details = jobs_by_id(connection, by_job, with_sql=True) if request.request_process_details else {}
-    described = {job: _process(maker, details.get(job)) for job, maker in by_job.items()}
-    return {ends: [described[maker.job_id] for maker in its] for ends, its in latest.items()}
+    described = {job: _process(job_link, details.get(job)) for job, job_link in by_job.items()}
+    return {ends: [described[job_link.job_id] for job_link in its] for ends, its in latest.items()}
 
 
-def _process(maker: JobLink, job: JobRow | None) -> Process:
-    project, _, location = maker.destination.rpartition("/")
-    name = f"projects/{project}/locations/{location}/processes/{process_id(maker.namespace, maker.name)}"
+def _process(job_link: JobLink, job: JobRow | None) -> Process:
+    project, _, location = job_link.destination.rpartition("/")
+    name = f"projects/{project}/locations/{location}/processes/{process_id(job_link.namespace, job_link.name)}"
     if job is None:
-        return Process(name=name, display_name=maker.name, attributes=None)
+        return Process(name=name, display_name=job_link.name, attributes=None)
     attributes = {"job_namespace": job.namespace, "job_name": job.name}
     attributes |= {key: value for key in DETAILS if (value := getattr(job, key))}
-    return Process(name=name, display_name=maker.name, attributes=attributes)
+    return Process(name=name, display_name=job_link.name, attributes=attributes)

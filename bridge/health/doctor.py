@@ -24,7 +24,7 @@ from bridge.settings.secrets import check_secrets
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.fitness import datasets_outside, require_usable
 from bridge.translate.lineage import Destination
-from bridge.translate.pages import DatasetPage, page_of
+from bridge.translate.pages import CatalogPage, page_of
 from bridge.wording import counted
 
 PROCESS_ID = "dataplex-bridge-doctor"
@@ -107,7 +107,7 @@ def _check_folder(path: Path) -> Diagnosis:
 def _check_pages(settings: Settings, database: Database) -> Iterator[Diagnosis]:
     """Lineage is delivered either way, so nothing here fails."""
     cataloged = [str(place) for place in settings.destinations if settings.options(place).catalog_entries]
-    numbers, examples = Counter[DatasetPage](), defaultdict[DatasetPage, list[str]](list)
+    numbers, examples = Counter[CatalogPage](), defaultdict[CatalogPage, list[str]](list)
     with database.read() as connection:
         for fqn in datasets_outside(connection, cataloged):
             if not (page := page_of(fqn, catalog_entries=False)).exists:
@@ -175,8 +175,8 @@ def _check_writing(client: api.LineageClient, name: str, connection: Connection)
     nothing = api.DeleteLineageEventRequest(name=f"{name}/runs/none/lineageEvents/none", allow_missing=True)
     deleted = _ask(Method.DELETE_LINEAGE_EVENT, client.delete_lineage_event, nothing)
     removed = _ask(Method.DELETE_LINEAGE_EVENT, client.delete_process, api.DeleteProcessRequest(name=name))
-    fate = "and deleted it" if removed.code == "OK" else "which stays, and has no links to show"
-    yield Diagnosis("role", Result.OK, f"It has written the process {PROCESS_ID}, {fate}.")
+    outcome = "and deleted it" if removed.code == "OK" else "which stays, and has no links to show"
+    yield Diagnosis("role", Result.OK, f"It has written the process {PROCESS_ID}, {outcome}.")
     if deleted.code == "PERMISSION_DENIED":
         detail = "It may not delete links. Delivery does not need to; `retract` and `erase` do."
         yield Diagnosis("role", Result.NOTE, detail, remedy_for(deleted, connection))

@@ -56,22 +56,24 @@ def withdraw(memory: RunMemory, run_name: str, judge: Judge, new_request_id: Cal
     retracted = set(memory.retracted)
     unlinked = _unlinked_tables(memory, judge)
     for write in memory.lineage_events:
-        by_fate: dict[LinkDecision, list[Link]] = {fate: [] for fate in LinkDecision}
+        by_decision: dict[LinkDecision, list[Link]] = {decision: [] for decision in LinkDecision}
         for link in write.links:
-            fate = LinkDecision.RETRACT if link[:2] in unlinked else judge(write, link)
-            by_fate[
-                LinkDecision.KEEP if fate is LinkDecision.LEAVE_TO_GOOGLE and write.progress not in SENT else fate
+            decision = LinkDecision.RETRACT if link.ends in unlinked else judge(write, link)
+            by_decision[
+                LinkDecision.KEEP
+                if decision is LinkDecision.LEAVE_TO_GOOGLE and write.progress not in SENT
+                else decision
             ].append(link)
         kept, left, gone = (
-            by_fate[LinkDecision.KEEP],
-            by_fate[LinkDecision.LEAVE_TO_GOOGLE],
-            by_fate[LinkDecision.RETRACT],
+            by_decision[LinkDecision.KEEP],
+            by_decision[LinkDecision.LEAVE_TO_GOOGLE],
+            by_decision[LinkDecision.RETRACT],
         )
         if not gone and not left:
             writes.append(write)
             continue
         before = len(withdrawn)
-        withdrawn |= {link[:4]: link for link in gone + left}
+        withdrawn |= {link.identity: link for link in gone + left}
         retracted.update(map(link_mark, gone))
         if write.progress in SENT:
             doomed[write.id] = len(withdrawn) - before
@@ -94,7 +96,7 @@ def _unlinked_tables(memory: RunMemory, judge: Judge) -> set[tuple[str, str]]:
     kept: set[tuple[str, str]] = set()
     for write in memory.lineage_events:
         for link in () if write.of_columns else write.links:
-            (gone if judge(write, link) is LinkDecision.RETRACT else kept).add(link[:2])
+            (gone if judge(write, link) is LinkDecision.RETRACT else kept).add(link.ends)
     return gone - kept
 
 

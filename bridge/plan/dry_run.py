@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from bridge.events.event import Event
-from bridge.plan.writes import LinkVerdict, link_verdict
+from bridge.plan.writes import LinkTiming, link_timing
 from bridge.translate.filters import run_skip_reason, skip_reason
 from bridge.translate.fold import FoldedRun
 from bridge.translate.lineage import Destination, Lineage, Link
@@ -17,7 +17,7 @@ from bridge.translate.translation import explain
 
 Json = dict[str, Any]
 
-_LINK_STATUS = {LinkVerdict.WRITE: "written", LinkVerdict.HOLD: "waiting", LinkVerdict.NEVER: "not_written"}
+_LINK_STATUS = {LinkTiming.WRITE: "written", LinkTiming.HOLD: "waiting", LinkTiming.NEVER: "not_written"}
 _NO_DESTINATION = Destination("", "")
 
 
@@ -78,7 +78,7 @@ class DryRun:
             "run": asdict(lineage.run),
             "inputs": lineage.inputs,
             "outputs": lineage.outputs,
-            "link_status": _LINK_STATUS[link_verdict(lineage, self._rules)],
+            "link_status": _LINK_STATUS[link_timing(lineage, self._rules)],
             "left_to_google": lineage.run_left_to_google,
             "table_links": list(_table_links(lineage, report)),
             "column_links": [_column_link(link, lineage) for link in lineage.column_links],

@@ -76,7 +76,7 @@ class RunMemory:
                 {
                     "id": write.id,
                     "request_id": write.request_id,
-                    "links": [tuple(link) if write.of_columns else link[:2] for link in write.links],
+                    "links": [tuple(link) if write.of_columns else link.ends for link in write.links],
                     "start_time": write.start_time,
                     "end_time": write.end_time,
                     "planned_at": write.planned_at,

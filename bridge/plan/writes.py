@@ -18,7 +18,7 @@ DAY = 86_400
 MEMORY_SECONDS = 35 * DAY
 
 
-class LinkVerdict(StrEnum):
+class LinkTiming(StrEnum):
     WRITE = "write"
     # The run has not ended: its links wait for the end, or for the hold to run out.
     HOLD = "hold"
@@ -43,20 +43,20 @@ class Plan:
     wake_at: float | None = None
 
 
-def link_verdict(lineage: Lineage, rules: Rules) -> LinkVerdict:
+def link_timing(lineage: Lineage, rules: Rules) -> LinkTiming:
     if lineage.streaming or lineage.run.state is RunState.COMPLETED:
-        return LinkVerdict.WRITE
+        return LinkTiming.WRITE
     if lineage.run.state is RunState.STARTED:
-        return LinkVerdict.HOLD
-    return LinkVerdict.WRITE if rules.links_on_failure else LinkVerdict.NEVER
+        return LinkTiming.HOLD
+    return LinkTiming.WRITE if rules.links_on_failure else LinkTiming.NEVER
 
 
 def links_due(lineage: Lineage, rules: Rules, timing: Timing) -> tuple[bool, tuple[str, ...], float | None]:
     """Whether the run's links count now, with a note for the operator and the time to ask again."""
-    verdict = link_verdict(lineage, rules)
-    if verdict is LinkVerdict.WRITE or not (lineage.table_links or lineage.column_links):
+    when = link_timing(lineage, rules)
+    if when is LinkTiming.WRITE or not (lineage.table_links or lineage.column_links):
         return True, (), None
-    if verdict is LinkVerdict.NEVER:
+    if when is LinkTiming.NEVER:
         return False, (f"The run {lineage.run.state.lower()}, so it draws no links.",), None
     hold_ends = timing.first_received_at + timing.hold_seconds
     if timing.now < hold_ends:
@@ -99,8 +99,8 @@ def without_retracted(lineage: Lineage, memory: RunMemory) -> Lineage:
     if not memory.retracted:
         return lineage
     tables = tuple(link for link in lineage.table_links if link_mark(link) not in memory.retracted)
-    gone = {link[:2] for link in set(lineage.table_links) - set(tables)}
-    columns = (link for link in lineage.column_links if link[:2] not in gone)
+    gone = {link.ends for link in set(lineage.table_links) - set(tables)}
+    columns = (link for link in lineage.column_links if link.ends not in gone)
     return replace(
         lineage,
         table_links=tables,
@@ -109,7 +109,7 @@ def without_retracted(lineage: Lineage, memory: RunMemory) -> Lineage:
 
 
 def is_left_to_google(lineage: Lineage, link: Link) -> bool:
-    return lineage.run_left_to_google or link[:2] in lineage.left_to_google
+    return lineage.run_left_to_google or link.ends in lineage.left_to_google
 
 
 def columns_digest(lineage: Lineage) -> str | None:
@@ -193,8 +193,8 @@ def _links_writes(
     since = memory.refreshed_at or 0
     counted = [w for w in memory.lineage_events if w.planned_at >= since or w.progress is Progress.PLANNED]
     # The kind of dependency is left out: the same two columns are one link.
-    known = {link[:4] for write in counted if write.progress is not Progress.OMITTED for link in write.links}
-    omitted = {link[:4] for write in counted if write.progress is Progress.OMITTED for link in write.links}
+    known = {link.identity for write in counted if write.progress is not Progress.OMITTED for link in write.links}
+    omitted = {link.identity for write in counted if write.progress is Progress.OMITTED for link in write.links}
     is_refresh = len(counted) < len(memory.lineage_events)
     salt = datetime.fromtimestamp(since, UTC).date().isoformat() if is_refresh else ""
     # Google may count its 30 days from the event's time, so a stream's links carry its latest time.
@@ -204,12 +204,12 @@ def _links_writes(
         wanted: list[Link] = []
         spared: list[Link] = []
         for link in links:
-            if link[:4] not in known:
+            if link.identity not in known:
                 (spared if are_drawn or is_left_to_google(lineage, link) else wanted).append(link)
         for chunk in _chunks(wanted):
             yield LinksWrite(lineage_event_id(run_name, chunk, salt), new_request_id(), chunk, *times, planned_at)
         # Remembered all the same, so that a retraction finds them, and takes them out of the ledger.
-        if new := tuple(link for link in spared if link[:4] not in omitted):
+        if new := tuple(link for link in spared if link.identity not in omitted):
             yield LinksWrite("", "", new, *times, planned_at, Progress.OMITTED)
 
 

@@ -55,7 +55,9 @@ def read_claims(run: FoldedRun, names: RunNames) -> RunClaims:
     return RunClaims(
         inputs=_fqns(names.inputs.values()),
         outputs=_fqns(names.outputs.values()),
-        hidden={naming.fqn for naming in (*declared, *names.mentioned.values()) if naming.fate is NameOutcome.HIDDEN},
+        hidden={
+            naming.fqn for naming in (*declared, *names.mentioned.values()) if naming.outcome is NameOutcome.HIDDEN
+        },
         deleted=_deleted(run, names),
         stated=stated,
         column_lineage=column_lineage,

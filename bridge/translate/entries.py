@@ -32,55 +32,55 @@ class KnownEntry(NamedTuple):
 
     def to_json(self) -> list[Any]:
         *texts, columns = self.entry
-        witnesses = [witness and list(witness) for witness in (self.description_from, self.columns_from)]
-        return [texts, [list(column) for column in columns], witnesses]
+        runs = [run and list(run) for run in (self.description_from, self.columns_from)]
+        return [texts, [list(column) for column in columns], runs]
 
     @classmethod
     def from_json(cls, stored: list[Any]) -> Self:
-        (fqn, system, display_name, description), columns, witnesses = stored
+        (fqn, system, display_name, description), columns, runs = stored
         entry = DatasetDescription(fqn, system, display_name, description, tuple(Column(*each) for each in columns))
-        return cls(entry, *(DescribingRun(*witness) if witness else None for witness in witnesses))
+        return cls(entry, *(DescribingRun(*run) if run else None for run in runs))
 
 
-def learn(known: KnownEntry | None, seen: DatasetDescription, witness: DescribingRun) -> KnownEntry:
+def learn(known: KnownEntry | None, seen: DatasetDescription, run: DescribingRun) -> KnownEntry:
     """A fact stays with the job that gave it until a better source comes, so two jobs that disagree cannot flap it."""
     entry, description_from, columns_from = known or KnownEntry(seen._replace(description="", columns=()))
-    if seen.description and _outranks(witness, description_from):
-        entry, description_from = entry._replace(description=seen.description), witness
-    if seen.columns and _gives_the_schema(seen.columns, witness, entry.columns, columns_from):
+    if seen.description and _outranks(run, description_from):
+        entry, description_from = entry._replace(description=seen.description), run
+    if seen.columns and _gives_the_schema(seen.columns, run, entry.columns, columns_from):
         entry = entry._replace(columns=_completed(seen.columns, entry.columns))
         # A reader that knows more than a writer keeps the writer's rank, or the schema could go round in a ring.
-        inherits = columns_from is not None and columns_from.writes and not _has_gone_silent(columns_from, witness)
-        columns_from = witness._replace(writes=witness.writes or inherits)
-    elif seen.columns and columns_from and witness.job != columns_from.job:
+        inherits = columns_from is not None and columns_from.writes and not _has_gone_silent(columns_from, run)
+        columns_from = run._replace(writes=run.writes or inherits)
+    elif seen.columns and columns_from and run.job != columns_from.job:
         entry = entry._replace(columns=_completed(entry.columns, seen.columns))
     return KnownEntry(entry, description_from, columns_from)
 
 
-def _outranks(witness: DescribingRun, source: DescribingRun | None) -> bool:
-    if source is None or _has_gone_silent(source, witness):
+def _outranks(run: DescribingRun, source: DescribingRun | None) -> bool:
+    if source is None or _has_gone_silent(source, run):
         return True
-    if witness.job == source.job:
-        return witness.at >= source.at
+    if run.job == source.job:
+        return run.at >= source.at
     # Readers run later than the writer as a rule, so the writer's being a little older says nothing.
-    return witness.writes and not source.writes and not _has_gone_silent(witness, source)
+    return run.writes and not source.writes and not _has_gone_silent(run, source)
 
 
 def _gives_the_schema(
-    seen: Sequence[Column], witness: DescribingRun, known: Sequence[Column], source: DescribingRun | None
+    seen: Sequence[Column], run: DescribingRun, known: Sequence[Column], source: DescribingRun | None
 ) -> bool:
-    if source is None or _has_gone_silent(source, witness):
+    if source is None or _has_gone_silent(source, run):
         return True
     names, known_names = _names(seen), _names(known)
     if names < known_names:
         # Only its own source can tell of a dropped column. dbt without its catalog lists just the documented
         # columns, and gives itself away by having no types.
         knows_as_much = any(column.type for column in seen) or not any(column.type for column in known)
-        return witness.job == source.job and witness.at >= source.at and knows_as_much
-    if names > known_names and witness.job != source.job:
+        return run.job == source.job and run.at >= source.at and knows_as_much
+    if names > known_names and run.job != source.job:
         # An older run's extra columns may have been dropped since.
-        return witness.at >= source.at
-    return _outranks(witness, source)
+        return run.at >= source.at
+    return _outranks(run, source)
 
 
 def _has_gone_silent(source: DescribingRun, other: DescribingRun) -> bool:

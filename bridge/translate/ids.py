@@ -33,7 +33,7 @@ def new_request_id() -> str:
 
 def link_mark(link: Link) -> str:
     """Stands for a link where its names may not be kept. The kind of dependency is no part of it."""
-    return digest(link[:4])[:16]
+    return digest(link.identity)[:16]
 
 
 def lineage_event_id(run: str, links: Iterable[Link], salt: str = "") -> str:

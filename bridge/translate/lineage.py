@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 Attributes = dict[str, Any]
+LinkIdentity = tuple[str, str, tuple[str, ...], tuple[str, ...]]
 
 
 class Destination(NamedTuple):
@@ -30,6 +31,16 @@ class Link(NamedTuple):
     source_field: tuple[str, ...] = ()
     target_field: tuple[str, ...] = ()
     exact_copy: bool = False
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        """The two datasets, whichever of their columns are linked."""
+        return self.source, self.target
+
+    @property
+    def identity(self) -> LinkIdentity:
+        """What makes two links the same one, even if only one is called an exact copy."""
+        return self.source, self.target, self.source_field, self.target_field
 
 
 class Column(NamedTuple):

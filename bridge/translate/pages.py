@@ -26,7 +26,7 @@ class EntryOwner(StrEnum):
     NOBODY = "nobody"
 
 
-class DatasetPage(NamedTuple):
+class CatalogPage(NamedTuple):
     """Neither text holds the dataset's name, so datasets can be grouped by their page."""
 
     keeper: EntryOwner
@@ -42,19 +42,19 @@ def google_catalogs(fqn: str) -> bool:
     return fqn.startswith(_PREFIXES)
 
 
-def page_of(fqn: str, *, catalog_entries: bool) -> DatasetPage:
+def page_of(fqn: str, *, catalog_entries: bool) -> CatalogPage:
     """`catalog_entries` says whether they are on for a destination that has the dataset's links."""
     for prefix, (product, switch) in CATALOGED_BY_GOOGLE.items():
         if fqn.startswith(prefix):
             condition = f", once {switch} is on" if switch else ""
-            return DatasetPage(EntryOwner.GOOGLE, f"Google catalogs {product} itself{condition}.")
+            return CatalogPage(EntryOwner.GOOGLE, f"Google catalogs {product} itself{condition}.")
     if catalog_entries:
-        return DatasetPage(EntryOwner.BRIDGE, "The bridge writes its catalog entry.")
+        return CatalogPage(EntryOwner.BRIDGE, "The bridge writes its catalog entry.")
     system = fqn.partition(":")[0]
     remedy = "Set BRIDGE_CATALOG_ENTRIES=true, then replay the delivered events (docs/catalog.md)."
     if system in ("postgresql", "mysql"):
         remedy += " If the server is Cloud SQL, a cloud_sql alias gives it Google's own page instead."
-    return DatasetPage(
+    return CatalogPage(
         EntryOwner.NOBODY,
         f"Google does not catalog {system}: datasets, and the bridge's catalog entries are off. Unless something "
         "else registers it, it shows only as a bare node in a neighbour's graph.",

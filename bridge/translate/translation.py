@@ -64,7 +64,7 @@ def _translate(folded: FoldedRun, rules: Rules, report: TranslationReport, *, wi
 def _note_names(names: RunNames, report: TranslationReport) -> None:
     namings = names.all()
     for raw, naming in namings.items():
-        if naming.fate is not NameOutcome.KEPT and not raw.is_job:
+        if naming.outcome is not NameOutcome.KEPT and not raw.is_job:
             report.note(f"Left out {{}}: {naming.steps[-1]}.", f"{raw.namespace} {_shown(raw)}".strip())
     for host in {naming.loopback for naming in namings.values() if naming.loopback}:
         report.note("A loopback host ({}) is a different server on each machine. Name it in rules.aliases.", host)

@@ -14,7 +14,7 @@ PAID, BORROWED = DestinationOptions(quota_project="payer"), DestinationOptions(i
 
 
 @pytest.mark.parametrize(
-    ("method", "code", "reason", "verdict"),
+    ("method", "code", "reason", "meaning"),
     [
         ("CreateRun", "OK", "", Meaning.WRITTEN),
         ("CreateLineageEvent", "ALREADY_EXISTS", "", Meaning.WRITTEN),
@@ -35,8 +35,8 @@ PAID, BORROWED = DestinationOptions(quota_project="payer"), DestinationOptions(i
         ("CreateLineageEvent", "INVALID_ARGUMENT", "USER_PROJECT_DENIED", Meaning.BLOCKED),
     ],
 )
-def test_what_each_answer_means(method, code, reason, verdict):
-    assert judge(Answer(Method(method), code, reason)) is verdict
+def test_what_each_answer_means(method, code, reason, meaning):
+    assert judge(Answer(Method(method), code, reason)) is meaning
 
 
 @pytest.mark.parametrize(

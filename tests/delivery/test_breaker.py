@@ -44,8 +44,8 @@ def test_what_trips_it(calls, health, is_tripped):
 )
 def test_the_twentieth_refusal_spares_its_run_unless_only_links_were_refused(method, last):
     breaker = Breaker(lambda: 0)
-    verdicts = [observe(breaker, "INVALID_ARGUMENT", job, method=method) for job in JOBS]
-    assert verdicts == [Meaning.REFUSED] * 19 + [last]
+    meanings = [observe(breaker, "INVALID_ARGUMENT", job, method=method) for job in JOBS]
+    assert meanings == [Meaning.REFUSED] * 19 + [last]
 
 
 def test_only_a_failed_probe_lengthens_the_wait():

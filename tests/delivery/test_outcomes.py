@@ -4,7 +4,7 @@ import pytest
 
 from bridge.dataplex.answers import Answer, Method, judge
 from bridge.delivery.outcomes import outcome_of, outcome_of_crash
-from bridge.delivery.planner import plan_shipments
+from bridge.delivery.planner import plan_attempts
 from bridge.delivery.sender import AttemptResult
 from bridge.settings import Settings
 from bridge.store.leases import Leases
@@ -18,18 +18,18 @@ FAILED_THRICE = Tries(count=3, last_at=NOW - 10)
 
 
 @pytest.fixture
-def shipment(sqlite_database):
+def attempt(sqlite_database):
     store(sqlite_database, run_event("a"))
     queue = RunQueue(sqlite_database, Leases(sqlite_database, "test").acquire(HOME))
-    return plan_shipments(queue, queue.take(NOW, 1), Settings(project="shop", location="us"), NOW)[0]
+    return plan_attempts(queue, queue.take(NOW, 1), Settings(project="shop", location="us"), NOW)[0]
 
 
-def decide(shipment, code, tries, *, progressed=False):
+def decide(attempt, code, tries, *, progressed=False):
     """Another run has just succeeded, so a failure can count."""
     answer = code and Answer(Method.CREATE_LINEAGE_EVENT, code)
-    shipment.history.tries = tries
-    trip = AttemptResult(shipment, False, None, verdict=answer and judge(answer), answer=answer, progressed=progressed)
-    outcome = outcome_of(trip, NOW, NOW - 1, 0)
+    attempt.history.tries = tries
+    result = AttemptResult(attempt, False, None, meaning=answer and judge(answer), answer=answer, progressed=progressed)
+    outcome = outcome_of(result, NOW, NOW - 1, 0)
     return outcome, History.unpacked(outcome.history).tries
 
 
@@ -47,20 +47,20 @@ def decide(shipment, code, tries, *, progressed=False):
         (None, FAILED_THRICE, [], 0, 0),
     ],
 )
-def test_a_try_either_settles_its_events_or_is_repeated(shipment, code, tries, settled, retry_in, strikes):
-    outcome, after = decide(shipment, code, tries)
+def test_a_try_either_settles_its_events_or_is_repeated(attempt, code, tries, settled, retry_in, strikes):
+    outcome, after = decide(attempt, code, tries)
     assert [settlement.state for settlement in outcome.settled.values()] == settled
     assert (outcome.retry_at and outcome.retry_at - NOW, after.strikes) == (retry_in, strikes)
 
 
-def test_progress_wipes_a_runs_strikes(shipment):
-    _, after = decide(shipment, "INTERNAL", Tries(20, NOW - 10, 9, NOW - 7200, NOW - 10), progressed=True)
+def test_progress_wipes_a_runs_strikes(attempt):
+    _, after = decide(attempt, "INTERNAL", Tries(20, NOW - 10, 9, NOW - 7200, NOW - 10), progressed=True)
     assert (after.count, after.strikes) == (1, 0)
 
 
 @pytest.mark.parametrize(("tries", "retry_in", "strikes"), [(Tries(), 0, 0), (FAILED_THRICE, 8, 1)])
-def test_a_run_that_keeps_crashing_delivery_backs_off_like_any_other(shipment, tries, retry_in, strikes):
-    shipment.run.history = History(tries).packed()
-    outcome = outcome_of_crash(shipment.run, NOW, NOW - 1, 0)
+def test_a_run_that_keeps_crashing_delivery_backs_off_like_any_other(attempt, tries, retry_in, strikes):
+    attempt.run.history = History(tries).packed()
+    outcome = outcome_of_crash(attempt.run, NOW, NOW - 1, 0)
     assert (outcome.settled, outcome.retry_at - NOW) == ({}, retry_in)
     assert History.unpacked(outcome.history).tries.strikes == strikes

@@ -15,7 +15,7 @@ from bridge.web.console.lineage import dataset_url
 from tests.support.browser import PHONE, browser, open_page, overflows  # noqa: F401
 from tests.support.events import captured
 from tests.support.in_process import InProcess
-from tests.support.ledger import AWKWARD_NAMES, fqn, record, sighting
+from tests.support.ledger import AWKWARD_NAMES, fqn, record, settled_run
 
 DBT = "postgresql:`db.example.com:5432`.analytics.dbt."
 
@@ -28,9 +28,10 @@ def url(tmp_path_factory):
         bridge.settle(*captured("dbt"))
         bridge.stop_delivery()
     links = {name: Link(f"custom:{name}", fqn("awkward"), (name,), ("c",)) for name in AWKWARD_NAMES}
-    record(database, *(sighting(name, link, sql=name, owners=name) for name, link in links.items()))
+    record(database, *(settled_run(name, link, sql=name, owners=name) for name, link in links.items()))
     record(
-        database, *(sighting(f"grow{n}", f"tree{n // 3}>tree{n + 1}", f"tree{n // 7}>tree{n + 1}") for n in range(49))
+        database,
+        *(settled_run(f"grow{n}", f"tree{n // 3}>tree{n + 1}", f"tree{n // 7}>tree{n + 1}") for n in range(49)),
     )
     server = make_server("127.0.0.1", 0, bridge.client.application, threaded=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()

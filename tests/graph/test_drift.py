@@ -5,7 +5,7 @@ import pytest
 from bridge.graph.formats.design import BadDesign
 from bridge.graph.formats.design_files import read_design
 from bridge.graph.formats.export import Format
-from tests.support.ledger import at, fqn, record, sighting
+from tests.support.ledger import at, fqn, record, settled_run
 
 DESIGN = """
 Project shop { note: '''A Dep: no -> where''' }
@@ -35,7 +35,7 @@ def arrows(differences):
 @pytest.fixture
 def shop(light):
     links = ("raw#amount>stg#amount", "raw#id>stg#id", "stg#amount>orders#total", "orders>revenue", "revenue>mail")
-    record(light.database, sighting("job", *links, hour=5))
+    record(light.database, settled_run("job", *links, hour=5))
     return light
 
 
@@ -47,7 +47,7 @@ def test_a_design_is_held_to_what_it_speaks_of(shop):
         "raw#id>stg#id",
     ]
 
-    record(shop.database, sighting("hack", "side#x>orders#total", "side>elsewhere", "revenue>raw"))
+    record(shop.database, settled_run("hack", "side#x>orders#total", "side>elsewhere", "revenue>raw"))
     drift = shop.post("graph/diff", design=DESIGN + "Dep: raw -> planned\n")
     assert (arrows(drift["missing"]), drift["missing"][0]["line"]) == (["raw>planned"], 16)
     assert arrows(drift["unexpected"]) == ["side>orders", "side#x>orders#total", "revenue>raw"]
@@ -58,7 +58,7 @@ def test_a_design_is_held_to_what_it_speaks_of(shop):
 @pytest.mark.parametrize("format", [format for format in Format if format is not Format.CSV])
 def test_an_export_is_compared_with_the_part_that_it_was_made_of(shop, format):
     text = shop.client.get(f"/api/v1/graph/export?format={format}&root=stg&max_depth=1").text
-    record(shop.database, sighting("new", "side>orders", "stg>copy"))
+    record(shop.database, settled_run("new", "side>orders", "stg>copy"))
     drift = shop.post("graph/diff", design="\ufeff" + text.replace("\n", "\r\n"))
     assert (drift["matched"], drift["missing"], arrows(drift["unexpected"])) == (2, [], ["stg>copy"])
 
@@ -69,7 +69,7 @@ def test_a_designed_link_outside_the_chosen_part_is_not_missing(shop):
 
 
 def test_an_editor_may_pad_an_export_and_split_its_accents(light):
-    record(light.database, sighting("job", "caf\xe9#th\xe9>b#x"))
+    record(light.database, settled_run("job", "caf\xe9#th\xe9>b#x"))
     text = light.client.get("/api/v1/graph/export?format=csv&level=column").text
     drift = light.post("graph/diff", design=text.replace("\xe9", "e\u0301").replace('"x"', '" x "'))
     assert (drift["matched"], drift["missing"], drift["unexpected"]) == (2, [], [])
@@ -83,7 +83,7 @@ def test_a_csv_file_may_come_from_a_spreadsheet(shop):
 
 
 def test_a_name_that_fits_several_datasets_is_refused_with_its_line(shop):
-    record(shop.database, sighting("other", "bigquery:acme.eu.raw>x"))
+    record(shop.database, settled_run("other", "bigquery:acme.eu.raw>x"))
     response = shop.client.post("/api/v1/graph/diff", json={"design": "\nDep: raw -> stg"})
     assert response.status_code == 400
     assert response.json["error"].startswith('design: line 2: Several datasets are called "raw"')

@@ -14,7 +14,7 @@ from bridge.graph import parts
 from bridge.graph.formats import quoting
 from bridge.graph.formats.export import Format
 from bridge.translate.lineage import Link
-from tests.support.ledger import AWKWARD_NAMES, at, fqn, record, sighting
+from tests.support.ledger import AWKWARD_NAMES, at, fqn, record, settled_run
 from tests.support.programs import require
 
 
@@ -35,13 +35,13 @@ def arrows(text):
 def awkward(light):
     """Each name is a job's, a column's, and the end of a table's."""
     links = {name: Link(f"custom:{name}", fqn("t"), (name,), ("c",)) for name in AWKWARD_NAMES}
-    record(light.database, *(sighting(name, link) for name, link in links.items()), sighting("merge", "t#c>t#c"))
+    record(light.database, *(settled_run(name, link) for name, link in links.items()), settled_run("merge", "t#c>t#c"))
     return light
 
 
 def test_the_order_depends_on_neither_arrival_nor_paging(bridge, monkeypatch):
-    record(bridge.database, sighting("late", "c#y>d#y", "Z>b", hour=5), sighting("alone", writes=["unlinked"]))
-    record(bridge.database, sighting("early", "b>c", "a#x>b#x", "c>d"))
+    record(bridge.database, settled_run("late", "c#y>d#y", "Z>b", hour=5), settled_run("alone", writes=["unlinked"]))
+    record(bridge.database, settled_run("early", "b>c", "a#x>b#x", "c>d"))
     whole = export(bridge, level="column")
     assert arrows(whole) == ["Z>b", "a>b", "a#x>b#x", "b>c", "c>d", "c#y>d#y"]
     monkeypatch.setattr(parts, "WIDE_TABLES_PER_PAGE", 1)
@@ -61,13 +61,13 @@ def test_the_order_depends_on_neither_arrival_nor_paging(bridge, monkeypatch):
 
 
 def test_a_part_that_is_too_large_is_refused_and_not_cut(light, monkeypatch):
-    record(light.database, sighting("job", "a>b", "b>c"))
+    record(light.database, settled_run("job", "a>b", "b>c"))
     monkeypatch.setattr(parts, "MAX_PART_LINKS", 1)
     assert light.client.get("/api/v1/graph/export?root=a").status_code == 400
 
 
 def test_dbml_has_dep_lines_and_dep_settings(light):
-    record(light.database, sighting("it's", "x:a#id>x:b#key", "x:c>x:b"))
+    record(light.database, settled_run("it's", "x:a#id>x:b#key", "x:c>x:b"))
     assert export(light, "dbml", level="column").split("\n\n")[1:] == [
         'Table "x:a" {\n  "id" unknown\n}',
         'Table "x:b" {\n  "key" unknown [dep: <- "x:a"."id"]\n}\n'

@@ -4,20 +4,20 @@ import time
 
 import pytest
 
-from tests.support.ledger import EPOCH, HOUR, at, fqn, record, sighting
+from tests.support.ledger import EPOCH, HOUR, at, fqn, record, settled_run
 
 
 @pytest.fixture
 def shop(bridge):
     record(
         bridge.database,
-        sighting("stage", "raw#amount>stg#amount", "raw#id>stg#id", hour=1, owners="data"),
-        sighting("model", "stg#amount>orders#total", "rates>orders", hour=2, owners="data, sales", sql="select 2"),
-        sighting("count", "stg#id>counts#n", hour=2),
-        sighting("sum", "orders#total>revenue#sum", hour=3, owners="finance"),
-        sighting("dump", "orders>file", hour=3),
-        sighting("mail", reads=["revenue"], hour=4, owners="finance"),
-        sighting("stage", "raw>stg", hour=5, state="FAILED", error="disk full"),
+        settled_run("stage", "raw#amount>stg#amount", "raw#id>stg#id", hour=1, owners="data"),
+        settled_run("model", "stg#amount>orders#total", "rates>orders", hour=2, owners="data, sales", sql="select 2"),
+        settled_run("count", "stg#id>counts#n", hour=2),
+        settled_run("sum", "orders#total>revenue#sum", hour=3, owners="finance"),
+        settled_run("dump", "orders>file", hour=3),
+        settled_run("mail", reads=["revenue"], hour=4, owners="finance"),
+        settled_run("stage", "raw>stg", hour=5, state="FAILED", error="disk full"),
     )
     return bridge
 
@@ -81,7 +81,7 @@ def test_a_link_shows_its_columns_and_its_jobs_runs(shop):
 
 
 def test_datasets_are_judged_filtered_and_paged(shop, monkeypatch):
-    record(shop.database, sighting("upload", "gcs:lake.`in/100%_done`>raw"))
+    record(shop.database, settled_run("upload", "gcs:lake.`in/100%_done`>raw"))
     # The window of one day begins between the hours 1 and 2.
     monkeypatch.setattr(time, "time", lambda: EPOCH + 25.5 * HOUR)
 

@@ -20,7 +20,7 @@ from bridge.store.ledger.removal import (
     withdraw,
 )
 from bridge.store.ledger.schema import column_links, datasets, runs, table_links
-from tests.support.ledger import EPOCH, EU, HOUR, NOW, US, fqn, link, record, sighting
+from tests.support.ledger import EPOCH, EU, HOUR, NOW, US, fqn, link, record, settled_run
 
 
 def rows(database, query):
@@ -58,7 +58,7 @@ def test_each_link_keeps_its_first_and_last_time_however_runs_are_ordered_and_ba
     shuffled = chance.sample(history, 40) + history[40:] + chance.sample(history, 30) + history[:40]
     while shuffled:
         batch, shuffled = shuffled[: (size := chance.randint(1, 12))], shuffled[size:]
-        record(database, *(sighting(job, *shape, hour=hour) for job, shape, hour in batch))
+        record(database, *(settled_run(job, *shape, hour=hour) for job, shape, hour in batch))
 
     tables, columns = {}, {}
     for job, shape, hour in history:
@@ -74,17 +74,17 @@ def test_each_link_keeps_its_first_and_last_time_however_runs_are_ordered_and_ba
 
 
 def test_a_run_in_the_batch_that_changes_the_links_still_extends_the_old_ones(database):
-    record(database, sighting("load", "a>c", hour=1))
-    record(database, sighting("load", "a>c", hour=2), sighting("load", "b>c", hour=3))
-    record(database, sighting("load", "b>c", hour=4))
+    record(database, settled_run("load", "a>c", hour=1))
+    record(database, settled_run("load", "a>c", hour=2), settled_run("load", "b>c", hour=3))
+    record(database, settled_run("load", "b>c", hour=4))
     assert links(database) == [("a", "c", "load", 1, 2), ("b", "c", "load", 3, 4)]
 
 
 def test_a_run_with_unchanged_links_writes_none(database):
-    record(database, sighting("load", "a#x>b#x", hour=1))
+    record(database, settled_run("load", "a#x>b#x", hour=1))
     statements = []
     event.listen(database.engine, "before_cursor_execute", lambda _, __, sql, *___: statements.append(sql))
-    record(database, sighting("load", "a#x>b#x", hour=2))
+    record(database, settled_run("load", "a#x>b#x", hour=2))
     # PostgreSQL also takes the ledger's lock.
     assert len(statements) == (5 if database.is_sqlite else 6)
     assert not [sql for sql in statements if table_links.name in sql or column_links.name in sql]
@@ -92,18 +92,18 @@ def test_a_run_with_unchanged_links_writes_none(database):
 
 
 def test_a_run_counts_once_and_only_the_newest_are_kept(database):
-    record(database, sighting("load", "a>b", state="STARTED"), sighting("load", "a>b"))
-    record(database, sighting("load", "a>b"))
+    record(database, settled_run("load", "a>b", state="STARTED"), settled_run("load", "a>b"))
+    record(database, settled_run("load", "a>b"))
     assert rows(database, select(runs.c.run_id, runs.c.state)) == [("run-0", "COMPLETED")]
-    record(database, *(sighting("load", "a>b", hour=hour) for hour in range(1, 31)))
-    record(database, sighting("load", "a>b"))
+    record(database, *(settled_run("load", "a>b", hour=hour) for hour in range(1, 31)))
+    record(database, settled_run("load", "a>b"))
     assert rows(database, select(runs.c.started_at)) == [(hour,) for hour in range(31 - RECENT_RUNS, 31)]
 
 
 def test_a_failed_run_shows_on_its_job_and_changes_neither_links_nor_sql(database):
-    record(database, sighting("load", "a>b", hour=1, sql="select 1", owners="ana"))
-    record(database, sighting("load", "z>b", hour=2, state="FAILED"), sighting("load", hour=0, sql="select 0"))
-    record(database, sighting("other", writes=["never"], state="FAILED"))
+    record(database, settled_run("load", "a>b", hour=1, sql="select 1", owners="ana"))
+    record(database, settled_run("load", "z>b", hour=2, state="FAILED"), settled_run("load", hour=0, sql="select 0"))
+    record(database, settled_run("other", writes=["never"], state="FAILED"))
     assert counts(database) == [("a", 0, 1, None, 1), ("b", 1, 0, 1, None)]
     assert view(database, "SELECT job_name, sql, owners, last_run_state, last_run_ended FROM lineage_jobs") == [
         ("load", "select 1", "ana", "FAILED", 2),
@@ -112,18 +112,18 @@ def test_a_failed_run_shows_on_its_job_and_changes_neither_links_nor_sql(databas
 
 
 def test_a_table_that_only_feeds_itself_has_no_reader(database):
-    record(database, sighting("merge", "a>a", hour=1))
+    record(database, settled_run("merge", "a>a", hour=1))
     assert counts(database) == [("a", 0, 0, 1, None)]
 
 
 def test_a_clock_far_ahead_counts_as_now(database):
-    record(database, sighting("load", "a>b", hour=90_000))
+    record(database, settled_run("load", "a>b", hour=90_000))
     assert links(database) == [("a", "b", "load", short(float(NOW)), short(float(NOW)))]
 
 
 def test_names_may_be_longer_than_an_index_takes(database):
     noise = "".join(map(chr, random.Random(1).choices(range(0x20000, 0x2A000), k=3900)))
-    record(database, sighting(noise, f"custom:{noise}#{noise}>b#x", run=noise))
+    record(database, settled_run(noise, f"custom:{noise}#{noise}>b#x", run=noise))
     assert view(database, "SELECT source, source_column, job_name FROM lineage_columns") == [
         (f"custom:{noise}", noise, noise)
     ]
@@ -133,7 +133,7 @@ def test_destinations_record_the_same_links_at_once(database):
     def deliver(number):
         for hour in range(10):
             chain = random.Random(number * 10 + hour).sample(range(30), 30)
-            batch = [sighting(f"job{n}", f"h{hour}t{n}>h{hour}t{n + 1}", hour=hour) for n in chain]
+            batch = [settled_run(f"job{n}", f"h{hour}t{n}>h{hour}t{n + 1}", hour=hour) for n in chain]
             record(database, *batch, destination=f"acme/region{number}")
 
     with ThreadPoolExecutor(3) as pool:
@@ -143,8 +143,8 @@ def test_destinations_record_the_same_links_at_once(database):
 
 
 def test_links_are_listed_by_job_dataset_and_time_in_pages(database):
-    record(database, sighting("one", "a#x>b#`y.z`", "a#x>b#w", "c>b", hour=1), sighting("two", "b>d", hour=5))
-    record(database, sighting("one", "a>b", hour=9), destination=US)
+    record(database, settled_run("one", "a#x>b#`y.z`", "a#x>b#w", "c>b", hour=1), settled_run("two", "b>d", hour=5))
+    record(database, settled_run("one", "a>b", hour=9), destination=US)
     with database.read() as connection:
 
         def listed(columns=False, **wanted):
@@ -163,7 +163,7 @@ def test_links_are_listed_by_job_dataset_and_time_in_pages(database):
 
 
 def test_a_link_goes_with_its_last_job_and_a_dataset_with_its_last_mention(database):
-    record(database, sighting("one", "a#x>b#x", "c#x>b#x", "c#y>b#y", hour=2), sighting("two", "a>b", hour=1))
+    record(database, settled_run("one", "a#x>b#x", "c#x>b#x", "c#y>b#y", hour=2), settled_run("two", "a>b", hour=1))
     with database.write() as connection:
         assert withdraw(database, connection, LedgerJob(EU, "etl", "one"), [link("a>b"), link("c#y>b#y")]) == []
     assert view(database, "SELECT source, source_column FROM lineage_columns") == [("c", "x")]
@@ -172,12 +172,12 @@ def test_a_link_goes_with_its_last_job_and_a_dataset_with_its_last_mention(datab
         assert withdraw(database, connection, LedgerJob(EU, "etl", "two"), [link("a>b")]) == [fqn("a")]
     assert counts(database) == [("b", 1, 0, 2, None), ("c", 0, 1, None, 2)]
 
-    record(database, sighting("two", "a>b", hour=3))
+    record(database, settled_run("two", "a>b", hour=3))
     assert links(database) == [("a", "b", "two", 3, 3), ("c", "b", "one", 2, 2)]
 
 
 def test_erasing_leaves_no_trace_of_a_job_or_a_dataset(database):
-    record(database, sighting("one", "a#x>b#x"), sighting("two", "b#x>c#x", "d>c", sql="from d"))
+    record(database, settled_run("one", "a#x>b#x"), settled_run("two", "b#x>c#x", "d>c", sql="from d"))
     with database.write() as connection:
         assert erase_job(database, connection, LedgerJob(EU, "etl", "one")) == [fqn("a")]
         erase_dataset(database, connection, fqn("d"))
@@ -189,8 +189,8 @@ def test_erasing_leaves_no_trace_of_a_job_or_a_dataset(database):
 
 
 def test_the_documented_queries_answer(database):
-    record(database, sighting("one", "a#email>b#contact"), sighting("two", "b#contact>c#to", "b#id>c#id"))
-    record(database, sighting("two", hour=1, state="FAILED"))
+    record(database, settled_run("one", "a#email>b#contact"), settled_run("two", "b#contact>c#to", "b#id>c#id"))
+    record(database, settled_run("two", hour=1, state="FAILED"))
     failed, tainted = re.findall(
         r"```sql\n(.*?)```", Path(__file__).parents[2].joinpath("docs/ledger.md").read_text(), re.S
     )

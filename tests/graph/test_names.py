@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bridge.store.ledger.keys import field_path, field_text, name_parts
 from bridge.store.ledger.names import AmbiguousDataset, UnknownDataset, resolve
-from tests.support.ledger import fqn, record, sighting
+from tests.support.ledger import fqn, record, settled_run
 
 POSTGRES = "postgresql:`db.internal:5432`.shop.public.orders"
 FILE = "gcs:lake.`raw/2026/rates.csv`"
@@ -32,7 +32,7 @@ MEANINGS = {
 
 @pytest.fixture
 def connection(database):
-    record(database, sighting("job", writes=set(MEANINGS.values())))
+    record(database, settled_run("job", writes=set(MEANINGS.values())))
     with database.read() as opened:
         yield opened
 

@@ -8,7 +8,7 @@ from google.cloud import datacatalog_lineage_v1 as api
 from bridge.emulator import Fault
 from bridge.graph import dataplex_search
 from tests.support.events import run_event
-from tests.support.ledger import US, at, fqn, record, sighting
+from tests.support.ledger import US, at, fqn, record, settled_run
 from tests.support.operations import with_columns
 
 
@@ -28,7 +28,7 @@ def test_each_link_comes_once_at_its_least_depth(bridge):
     chance = random.Random(3)
     pairs = {(f"t{chance.randrange(40)}", f"t{chance.randrange(40)}") for _ in range(90)}
     record(
-        bridge.database, *(sighting(f"job{n % 7}", f"{s}>{t}", hour=n) for n, (s, t) in enumerate(sorted(pairs) * 2))
+        bridge.database, *(settled_run(f"job{n % 7}", f"{s}>{t}", hour=n) for n, (s, t) in enumerate(sorted(pairs) * 2))
     )
     for direction, near in (("DOWNSTREAM", 0), ("upstream", 1)):
         expected, frontier, seen = [], {"t1", "t2"}, set()
@@ -42,7 +42,7 @@ def test_each_link_comes_once_at_its_least_depth(bridge):
 
 
 def test_the_answer_says_when_a_limit_cut_it(light):
-    record(light.database, sighting("job", "a>b", "a>c", "b>d"))
+    record(light.database, settled_run("job", "a>b", "a>c", "b>d"))
 
     def outcome(**limits):
         answer = search(light, "a", **limits)
@@ -56,7 +56,7 @@ def test_the_answer_says_when_a_limit_cut_it(light):
 
 def test_fields_and_wildcards_choose_the_roots(bridge):
     links = ("stg_a#Id>m#id", "stg_a#home.city>m#city", "stg_b#id>m#id", "stgxc>m", "m#id>top#key")
-    record(bridge.database, sighting("job", *links))
+    record(bridge.database, settled_run("job", *links))
     assert arrows(search(bridge, "stg_a", fields=["id"])) == ["1:stg_a#Id>m#id", "2:m#id>top#key"]
     assert arrows(search(bridge, "stg_a#home")) == ["1:stg_a#home#city>m#city"]
     assert arrows(search(bridge, "m", fields=["*"], direction="UPSTREAM")) == [
@@ -69,9 +69,9 @@ def test_fields_and_wildcards_choose_the_roots(bridge):
 
 
 def test_a_time_range_keeps_the_links_and_jobs_seen_in_it(bridge):
-    record(bridge.database, sighting("old", "a>b", "b>c", hour=1), sighting("new", "a>b", hour=5, sql="select 1"))
-    record(bridge.database, sighting("new", "a>b", hour=9, sql="select 1"))
-    record(bridge.database, sighting("abroad", "a>b", hour=7), destination=US)
+    record(bridge.database, settled_run("old", "a>b", "b>c", hour=1), settled_run("new", "a>b", hour=5, sql="select 1"))
+    record(bridge.database, settled_run("new", "a>b", hour=9, sql="select 1"))
+    record(bridge.database, settled_run("abroad", "a>b", hour=7), destination=US)
 
     def jobs(**options):
         first = search(bridge, "a", **options)["links"][0]
@@ -88,7 +88,7 @@ def test_a_time_range_keeps_the_links_and_jobs_seen_in_it(bridge):
 
 
 def test_an_unknown_root_is_reported_and_costs_the_others_nothing(light):
-    record(light.database, sighting("job", "orders#total>b#x"))
+    record(light.database, settled_run("job", "orders#total>b#x"))
     answer = search(light, "ordrs", "orders#totl", "orders")
     assert arrows(answer) == ["1:orders>b"]
     assert [root["message"].partition("Did you mean ")[2] for root in answer["unknown"]] == [

@@ -44,7 +44,7 @@ def at(hour):
     return datetime.fromtimestamp(EPOCH + hour * HOUR, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
-def sighting(job, *links, hour=0, run=None, state="COMPLETED", reads=(), writes=(), error=None, **details):
+def settled_run(job, *links, hour=0, run=None, state="COMPLETED", reads=(), writes=(), error=None, **details):
     """A column link brings its table link."""
     links = [link(text) for text in links]
     tables = tuple(sorted({Link(link.source, link.target) for link in links}))
@@ -64,6 +64,6 @@ def sighting(job, *links, hour=0, run=None, state="COMPLETED", reads=(), writes=
     return ledger.SettledRun("etl", job, run or f"run-{hour}", "", lineage, state == "COMPLETED" or not links)
 
 
-def record(database, *sightings, destination=EU):
+def record(database, *settled_runs, destination=EU):
     with database.write() as connection:
-        ledger.record(database, connection, destination, sightings, NOW)
+        ledger.record(database, connection, destination, settled_runs, NOW)

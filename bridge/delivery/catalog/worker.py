@@ -15,7 +15,7 @@ from bridge.dataplex.catalog_api import ENTRY_GROUP, CatalogApi
 from bridge.dataplex.catalog_client import INSTALL, import_catalog_client
 from bridge.dataplex.connection import Connection
 from bridge.dataplex.pace import Pacer
-from bridge.dataplex.retry import LONGEST_DELAY_SECONDS, backoff
+from bridge.dataplex.retry import LONGEST_DELAY_SECONDS, Backoff, backoff
 from bridge.delivery.catalog.writer import NOT_OURS, EntryWriter
 from bridge.store import destinations
 from bridge.store.catalog.queue import CatalogQueue, DueEntry, EntryOutcome
@@ -47,10 +47,10 @@ LEAVE_IT = (
 def outcome_of(entry: DueEntry, answer: Answer, connection: Connection, now: float, jitter: float) -> EntryOutcome:
     if answer is NOT_OURS:
         return EntryOutcome(entry, str(answer), LEAVE_IT, now + REFUSED_RETRY_SECONDS, is_lasting=True)
-    verdict = judge(answer)
-    if verdict is Meaning.WRITTEN:
+    meaning = judge(answer)
+    if meaning is Meaning.WRITTEN:
         return EntryOutcome(entry)
-    if verdict is Meaning.REFUSED and answer.method in (Method.CREATE_ENTRY, Method.UPDATE_ENTRY):
+    if meaning is Meaning.REFUSED and answer.method in (Method.CREATE_ENTRY, Method.UPDATE_ENTRY):
         return EntryOutcome(entry, str(answer), MEND_THE_ENTRY, now + REFUSED_RETRY_SECONDS, is_lasting=True)
     return EntryOutcome(entry, str(answer), remedy_for(answer, connection), now + backoff(entry.failures + 1, jitter))
 
@@ -64,7 +64,7 @@ class CatalogWorker:
         self._api: CatalogApi | None = None
         self._writer: EntryWriter | None = None
         # Passes in a row in which nothing got through. Meanwhile one entry at a time is tried.
-        self._failures, self._next_try_at = 0, 0.0
+        self._backoff = Backoff()
         # None at first, since a restart is often how the trouble was mended.
         self._resumes: int | None = None
 
@@ -109,10 +109,10 @@ class CatalogWorker:
         controls = destinations.read(self._queue.database, self._queue.destination)
         if controls.resumes != self._resumes:
             self._queue.hurry(now)
-            self._resumes, self._next_try_at = controls.resumes, 0
-        if controls.paused_by_operator or now < self._next_try_at:
+            self._resumes, self._backoff.next_try_at = controls.resumes, 0
+        if controls.paused_by_operator or not self._backoff.is_due(now):
             return []
-        return self._queue.due(now, 1 if self._failures else MAX_ENTRIES_IN_FLIGHT)
+        return self._queue.due(now, 1 if self._backoff.failures else MAX_ENTRIES_IN_FLIGHT)
 
     async def _send(self, due: list[DueEntry], now: float) -> list[EntryOutcome]:
         if self._writer is None:
@@ -138,14 +138,13 @@ class CatalogWorker:
         if refused := [outcome for outcome in outcomes if outcome.is_lasting]:
             self._log.warning("catalog entries were refused", entries=len(refused), remedy=refused[0].remedy)
         if any(outcome.error is None or outcome.is_lasting for outcome in outcomes):
-            if self._failures:
+            if self._backoff.failures:
                 self._log.info("catalog entries are written again")
-            self._failures = 0
+            self._backoff.reset()
             return
-        if not self._failures:
+        if not self._backoff.failures:
             self._log.warning("catalog entries cannot be written", remedy=outcomes[0].remedy)
-        self._failures += 1
-        self._next_try_at = now + backoff(self._failures, random.random())
+        self._backoff.fail(now)
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)

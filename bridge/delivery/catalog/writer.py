@@ -47,7 +47,7 @@ class EntryWriter:
     async def _erase(self, key: bytes) -> Answer:
         found, is_ours = await self._look_up(key)
         if is_ours:
-            return await self._paced(partial(self._api.delete, key))
+            return await self._pacer.call(partial(self._api.delete, key))
         return Answer(Method.GET_ENTRY) if found.code == "NOT_FOUND" else found
 
     async def _create(self, key: bytes, wanted: DatasetDescription) -> Answer:
@@ -69,9 +69,9 @@ class EntryWriter:
         self, call: Callable[[bytes, DatasetDescription], Awaitable[Answer]], key: bytes, wanted: DatasetDescription
     ) -> Answer:
         """The schema is what Google is likeliest to refuse, and a page without it still opens the graph."""
-        answer = await self._paced(partial(call, key, wanted))
+        answer = await self._pacer.call(partial(call, key, wanted))
         if wanted.columns and judge(answer) is Meaning.REFUSED:
-            bare = await self._paced(partial(call, key, wanted._replace(columns=())))
+            bare = await self._pacer.call(partial(call, key, wanted._replace(columns=())))
             if bare.code != "OK":
                 return bare
             return Answer(answer.method, answer.code, answer.reason, f"written without its schema. {answer.message}")
@@ -81,9 +81,3 @@ class EntryWriter:
         # Reads have a larger quota of their own, which the pace of the writes keeps them under too.
         await self._pacer.turn(lambda: True)
         return await self._api.look_up(key)
-
-    async def _paced(self, call: Callable[[], Awaitable[Answer]]) -> Answer:
-        await self._pacer.turn(lambda: True)
-        answer = await call()
-        self._pacer.follow(judge(answer))
-        return answer

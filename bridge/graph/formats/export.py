@@ -11,11 +11,11 @@ import orjson
 
 from bridge.events.times import moment
 from bridge.graph.formats import quoting
-from bridge.graph.parts import Level, MadeLink, Part, Piece, pieces
+from bridge.graph.parts import Level, Part, Piece, pieces
 from bridge.graph.questions import Word
 from bridge.store.database import Database
 from bridge.store.ledger.keys import column_key, dataset_id
-from bridge.store.ledger.links import JobLink, Node
+from bridge.store.ledger.links import JobLink, LinkWithJobs, Node
 from bridge.translate.rules import Rules
 
 # Begins the comment in which an export says what it holds, so that `diff` compares it with the same part.
@@ -60,12 +60,12 @@ def _json(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
     """One link a line, so that two exports can be compared line by line too."""
     yield f'{{"part": {json.dumps(part)}, "links": ['
     separator = "\n"
-    for edge, makers in _links(found):
+    for edge, job_links in _links(found):
         link: dict[str, object] = {"source": edge.source.fqn, "target": edge.target.fqn}
         if edge.target.field:
             link |= {"source_column": edge.source.field, "target_column": edge.target.field}
             link["exact_copy"] = edge.exact_copy
-        jobs = sorted({(maker.namespace, maker.name) for maker in makers})
+        jobs = sorted({(job_link.namespace, job_link.name) for job_link in job_links})
         link["jobs"] = [{"namespace": namespace, "name": name} for namespace, name in jobs]
         link |= {"first_seen": _time(edge.first_at), "last_seen": _time(edge.last_at)}
         yield separator + quoting.json_text(orjson.dumps(link).decode())
@@ -77,8 +77,8 @@ def _csv(found: Iterable[Piece], _: dict[str, Any]) -> Iterator[str]:
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     rows = (
-        (*edge.source, *edge.target, _job_names(makers), _time(edge.first_at), _time(edge.last_at))
-        for edge, makers in _links(found)
+        (*edge.source, *edge.target, _job_names(job_links), _time(edge.first_at), _time(edge.last_at))
+        for edge, job_links in _links(found)
     )
     for row in chain([CSV_COLUMNS], rows):
         writer.writerow(map(quoting.cell, row))
@@ -129,9 +129,9 @@ def _dbml(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
         for column, settings in sources.items():
             yield f"  {quoting.dbml_name(column)} unknown{' [' + ', '.join(settings) + ']' if settings else ''}\n"
         yield "}\n" if sources else NO_COLUMNS + "}\n"
-        for edge, makers in piece.links:
+        for edge, job_links in piece.links:
             if not edge.target.field:
-                note = quoting.dbml_string(_job_names(makers))
+                note = quoting.dbml_string(_job_names(job_links))
                 yield f"Dep: {quoting.dbml_name(edge.source.fqn)} -> {table} [note: {note}]\n"
 
 
@@ -144,7 +144,7 @@ WRITERS: dict[Format, Callable[[Iterable[Piece], dict[str, Any]], Iterator[str]]
 }
 
 
-def _links(found: Iterable[Piece]) -> Iterator[MadeLink]:
+def _links(found: Iterable[Piece]) -> Iterator[LinkWithJobs]:
     return chain.from_iterable(piece.links for piece in found)
 
 
@@ -163,8 +163,8 @@ def _mark(part: dict[str, Any]) -> str:
     return f"{MARK} " + json.dumps(part).replace("%", "\\u0025")
 
 
-def _job_names(makers: Iterable[JobLink]) -> str:
-    return ", ".join(sorted({maker.name for maker in makers}))
+def _job_names(job_links: Iterable[JobLink]) -> str:
+    return ", ".join(sorted({job_link.name for job_link in job_links}))
 
 
 def _time(seconds: float) -> str:

@@ -10,7 +10,7 @@ from bridge.store.ledger.removal import DrawnLink, LedgerJob, LinkFilter
 from bridge.store.queue import remembered
 from bridge.store.queue.remembered import RunScope
 from bridge.translate.ids import link_mark
-from bridge.translate.lineage import Link
+from bridge.translate.lineage import Link, LinkIdentity
 
 PAGE = 2000
 
@@ -18,21 +18,21 @@ PAGE = 2000
 class JobLinks(NamedTuple):
     """Over all the runs of a job that are still remembered."""
 
-    drawn: set[tuple[object, ...]]
+    drawn: set[LinkIdentity]
     retracted: set[str]
 
     def has_retracted(self, link: Link) -> bool:
         return link_mark(link) in self.retracted
 
     def takes(self, link: Link, wanted: Selection) -> bool:
-        return link[:4] not in self.drawn and (wanted.is_by_name_alone or self.has_retracted(link))
+        return link.identity not in self.drawn and (wanted.is_by_name_alone or self.has_retracted(link))
 
 
 def links_of(database: Database, job: LedgerJob) -> JobLinks:
     found = JobLinks(set(), set())
     for run in remembered.each(database, RunScope(*job)):
         memory = run.memory()
-        found.drawn.update(link[:4] for write in memory.lineage_events for link in write.links)
+        found.drawn.update(link.identity for write in memory.lineage_events for link in write.links)
         found.retracted.update(memory.retracted)
     return found
 
@@ -58,7 +58,8 @@ def job_of(drawn: DrawnLink) -> LedgerJob:
 
 
 def to_cursor(drawn: DrawnLink) -> list[Any]:
-    return [drawn.job_namespace, drawn.job_name, *drawn.link[:2], list(drawn.link[2]), list(drawn.link[3])]
+    link = drawn.link
+    return [drawn.job_namespace, drawn.job_name, *link.ends, list(link.source_field), list(link.target_field)]
 
 
 def from_cursor(destination: str, cursor: list[Any]) -> DrawnLink:

@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 
 from bridge.plan.amendments import Judge, LinkDecision
 from bridge.plan.memory import LinksWrite
-from bridge.plan.writes import LinkVerdict, is_left_to_google, link_verdict
+from bridge.plan.writes import LinkTiming, is_left_to_google, link_timing
 from bridge.store.queue.filters import Moment, Words
 from bridge.store.queue.remembered import RememberedRun, RunScope
-from bridge.translate.lineage import Link
+from bridge.translate.lineage import Link, LinkIdentity
 from bridge.translate.rules import Rules
 from bridge.translate.translation import translate
 
@@ -53,20 +53,20 @@ def judge_of(wanted: Selection, run: RememberedRun, rules: Rules, asked_at: floa
     """Links drawn for events that came after the operator asked are not among those that were meant."""
     since = wanted.since.timestamp() if wanted.since else 0
     until = min(wanted.until.timestamp(), asked_at) if wanted.until else asked_at
-    fates = cache(lambda: _fates_today(run, rules))
+    decisions = cache(lambda: _decisions_today(run, rules))
 
     def judge(write: LinksWrite, link: Link) -> LinkDecision:
         if not since <= write.planned_at < until or wanted.dataset not in (None, link.source, link.target):
             return LinkDecision.KEEP
         if not wanted.stale:
             return LinkDecision.RETRACT
-        today = fates()
-        return LinkDecision.KEEP if today is None else today.get(link[:4], LinkDecision.RETRACT)
+        today = decisions()
+        return LinkDecision.KEEP if today is None else today.get(link.identity, LinkDecision.RETRACT)
 
     return judge
 
 
-def _fates_today(run: RememberedRun, rules: Rules) -> dict[tuple[object, ...], LinkDecision] | None:
+def _decisions_today(run: RememberedRun, rules: Rules) -> dict[LinkIdentity, LinkDecision] | None:
     """The links that the run would draw today. None if that cannot be known, and then nothing of it is stale."""
     if any(pattern.matches(run.job_namespace, run.job_name) for pattern in rules.drop_jobs):
         return {}
@@ -79,9 +79,9 @@ def _fates_today(run: RememberedRun, rules: Rules) -> dict[tuple[object, ...], L
     except Exception:  # noqa: BLE001 - one run's fault must not stop the others
         log.warning("a run cannot be translated, so none of its links is stale", job=run.job_name[:200])
         return None
-    if link_verdict(lineage, rules) is LinkVerdict.NEVER:
+    if link_timing(lineage, rules) is LinkTiming.NEVER:
         return {}
     return {
-        link[:4]: LinkDecision.LEAVE_TO_GOOGLE if is_left_to_google(lineage, link) else LinkDecision.KEEP
+        link.identity: LinkDecision.LEAVE_TO_GOOGLE if is_left_to_google(lineage, link) else LinkDecision.KEEP
         for link in (*lineage.table_links, *lineage.column_links)
     }

@@ -36,10 +36,10 @@ class EntryFailure(NamedTuple):
 
 
 def record(
-    database: Database, connection: Connection, destination: str, sightings: Sequence[SettledRun], now: float
+    database: Database, connection: Connection, destination: str, settled_runs: Sequence[SettledRun], now: float
 ) -> None:
     """Called in the transaction that records the runs' outcomes, where the destination has entries switched on."""
-    said = _statements(sightings, now)
+    said = _statements(settled_runs, now)
     one = (entries.c.destination == destination) & (entries.c.key == bindparam("entry"))
     for keys in in_chunks(sorted(said), KEYS_PER_QUERY):
         rows = {row.key: row for row in _locked(connection, entries.c.destination == destination, keys)}
@@ -86,11 +86,11 @@ def _fqn(row: Row[*tuple[Any, ...]]) -> str | None:
     return KnownEntry.from_json(unpack(row.knowledge)).entry.fqn if row.knowledge else None
 
 
-def _statements(sightings: Sequence[SettledRun], now: float) -> dict[bytes, Statements]:
+def _statements(settled_runs: Sequence[SettledRun], now: float) -> dict[bytes, Statements]:
     said: defaultdict[bytes, list[tuple[DatasetDescription, DescribingRun]]] = defaultdict(list)
     # The output of a run that failed, or has not ended, may not exist.
-    for sighting in (sighting for sighting in sightings if sighting.draws_links):
-        lineage, job = sighting.lineage, ids.process_id(sighting.job_namespace, sighting.job_name)
+    for settled_run in (settled_run for settled_run in settled_runs if settled_run.draws_links):
+        lineage, job = settled_run.lineage, ids.process_id(settled_run.job_namespace, settled_run.job_name)
         # A producer whose clock runs ahead must not have the last word for ever.
         at, outputs = min(now, datetime.fromisoformat(lineage.latest_time).timestamp()), set(lineage.outputs)
         for seen in lineage.descriptions:
@@ -106,10 +106,10 @@ def _locked(connection: Connection, which: ColumnElement[bool], keys: list[bytes
 
 
 def _after(known: KnownEntry | None, statements: Statements) -> KnownEntry:
-    knowledge = learn(known, *statements[0])
-    for seen, witness in statements[1:]:
-        knowledge = learn(knowledge, seen, witness)
-    return knowledge
+    learnt = learn(known, *statements[0])
+    for seen, run in statements[1:]:
+        learnt = learn(learnt, seen, run)
+    return learnt
 
 
 def _new_row(key: bytes, destination: str, statements: Statements, now: float) -> dict[str, object]:
@@ -119,14 +119,14 @@ def _new_row(key: bytes, destination: str, statements: Statements, now: float) -
 
 def _change(row: Row[*tuple[Any, ...]], statements: Statements, now: float) -> dict[str, object] | None:
     known = KnownEntry.from_json(unpack(row.knowledge))
-    knowledge = _after(known, statements)
-    is_different = knowledge.entry != known.entry
+    learnt = _after(known, statements)
+    is_different = learnt.entry != known.entry
     needs_call = is_different or (row.state == EntryState.WRITTEN and now - row.tried_at >= CHECK_SECONDS)
-    if knowledge == known and not needs_call:
+    if learnt == known and not needs_call:
         return None
     return {
         "entry": row.key,
-        "knowledge": pack(knowledge.to_json()),
+        "knowledge": pack(learnt.to_json()),
         "version": row.version + is_different,
         "state": EntryState.PENDING if needs_call else row.state,
         # One that is pending keeps its place in the line, and its backoff.

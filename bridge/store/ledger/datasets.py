@@ -59,6 +59,7 @@ class DatasetFilter:
     linked_in: Period | None = None
 
 
+_JOB_COLUMNS = tuple(name for name in JobRow._fields if name not in ("sql", "runs"))
 _DATASETS = select(*datasets.c[DatasetRow._fields])
 
 
@@ -130,7 +131,7 @@ def jobs_by_id(
         its_runs = defaultdict(list)
         for job, *run in connection.execute(query if all_runs else query.where(runs.c.id == last.scalar_subquery())):
             its_runs[job].append(RunRow(*run))
-        details = select(jobs.c.id, *jobs.c[JobRow._fields[:-2]], jobs.c.sql if with_sql else null())
+        details = select(jobs.c.id, *jobs.c[_JOB_COLUMNS], jobs.c.sql if with_sql else null())
         for job, *row in connection.execute(details.where(jobs.c.id.in_(some))):
             found[job] = JobRow._make([*row, its_runs[job]])
     return found

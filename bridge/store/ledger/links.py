@@ -45,6 +45,10 @@ class LedgerLink(NamedTuple):
     last_at: float
     exact_copy: bool = False
 
+    @property
+    def ends(self) -> tuple[Node, Node]:
+        return self.source, self.target
+
 
 class JobLink(NamedTuple):
     """One job's part in a link."""
@@ -55,6 +59,12 @@ class JobLink(NamedTuple):
     name: str
     first_at: float
     last_at: float
+
+
+class LinkWithJobs(NamedTuple):
+    edge: LedgerLink
+    # The latest first.
+    jobs: list[JobLink]
 
 
 def step(
@@ -69,34 +79,34 @@ def step(
                     _step_query(table, upstream, period) if period != Period() else _plain_step_query(table, upstream)
                 )
                 rows = connection.execute(query, {"keys": some, "most": limit - len(found)})
-                found += [(_edge(*row[1:]), row[0]) for row in rows]
+                found += [(_edge(*link), far_key) for far_key, *link in rows]
     return found
 
 
-def makers(
+def jobs_behind(
     connection: Connection, edges: Collection[LedgerLink], period: Period
 ) -> dict[tuple[Node, Node], list[JobLink]]:
     """By the ends of each link, the jobs that drew it, the latest first."""
-    wanted = {edge[:2] for edge in edges}
+    wanted = {edge.ends for edge in edges}
     found: dict[tuple[Node, Node], list[JobLink]] = defaultdict(list)
     # By target: a table has few sources, and may have very many readers.
     for table, keys in _by_table({edge.target.key for edge in edges}):
         for some in in_chunks(keys):
-            for edge, its_makers in _with_makers(connection, table, _ends(table)[1].in_(some), period):
-                if edge[:2] in wanted:
-                    found[edge[:2]] = its_makers
+            for edge, job_links in _with_jobs(connection, table, _ends(table)[1].in_(some), period):
+                if edge.ends in wanted:
+                    found[edge.ends] = job_links
     return found
 
 
 def links_into(
     connection: Connection, dataset_ids: Collection[int], period: Period, *, columns: bool
-) -> Iterator[tuple[LedgerLink, list[JobLink]]]:
+) -> Iterator[LinkWithJobs]:
     """The table links into these datasets, or the column links, in no order."""
     for some in in_chunks(dataset_ids, RANGES_PER_QUERY if columns else 10 * RANGES_PER_QUERY):
         if columns:
-            yield from _with_makers(connection, column_links, _of_datasets(column_links.c.target_key, some), period)
+            yield from _with_jobs(connection, column_links, _of_datasets(column_links.c.target_key, some), period)
         else:
-            yield from _with_makers(connection, table_links, table_links.c.target_id.in_(some), period)
+            yield from _with_jobs(connection, table_links, table_links.c.target_id.in_(some), period)
 
 
 def columns_of(connection: Connection, dataset_ids: Collection[int], period: Period) -> dict[int, set[str]]:
@@ -121,7 +131,8 @@ def readers(
     )
     query = _in_period(query, table_links, period).limit(limit)
     queries = (query.where(table_links.c.source_id.in_(some)) for some in in_chunks(dataset_ids))
-    return [(row[0], row[1], bool(row[2])) for one in queries for row in connection.execute(one)]
+    rows: Iterator[Any] = (row for one in queries for row in connection.execute(one))
+    return [(source, target, bool(says_columns)) for source, target, says_columns in rows]
 
 
 def is_linked(period: Period) -> ColumnElement[bool]:
@@ -193,9 +204,9 @@ def _step_query(table: Table, upstream: bool, period: Period) -> Select[*tuple[A
     return select(far_key, _name(source_id), _name(target_id), *rest)
 
 
-def _with_makers(
+def _with_jobs(
     connection: Connection, table: Table, condition: ColumnElement[bool], period: Period
-) -> Iterator[tuple[LedgerLink, list[JobLink]]]:
+) -> Iterator[LinkWithJobs]:
     names = map(_name, table.c["source_id", "target_id"])
     fields = table.c["source_field", "target_field", "exact_copy"] if table is column_links else ()
     query = (
@@ -205,12 +216,16 @@ def _with_makers(
     )
     found: defaultdict[tuple[str, ...], list[JobLink]] = defaultdict(list)
     changed = set()
-    for row in connection.execute(query).all():
-        found[row[6:10]].append(JobLink(*row[:6]))
-        if not fields or not row[10]:
-            changed.add(row[6:10])
-    for ends, its_makers in found.items():
-        its_makers.sort(key=lambda maker: (-maker.last_at, maker))
-        times = min(maker.first_at for maker in its_makers), its_makers[0].last_at
-        source, target, from_field, to_field = (*ends, "", "")[:4]
-        yield _edge(source, target, *times, from_field, to_field, ends not in changed), its_makers
+    for job, destination, namespace, name, first_at, last_at, source, target, *columns in connection.execute(
+        query
+    ).all():
+        from_field, to_field, is_exact = columns or ("", "", False)
+        ends: tuple[str, ...] = source, target, from_field, to_field
+        found[ends].append(JobLink(job, destination, namespace, name, first_at, last_at))
+        if not is_exact:
+            changed.add(ends)
+    for ends, its_jobs in found.items():
+        its_jobs.sort(key=lambda job: (-job.last_at, job))
+        times = min(job.first_at for job in its_jobs), its_jobs[0].last_at
+        source, target, from_field, to_field = ends
+        yield LinkWithJobs(_edge(source, target, *times, from_field, to_field, ends not in changed), its_jobs)

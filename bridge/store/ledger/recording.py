@@ -50,7 +50,7 @@ _COUNT_LINKS = (
 
 
 class SettledRun(NamedTuple):
-    """A run as it stood when its events were settled. One run may be sighted many times."""
+    """A run as it stood when its events were settled. One run may be settled many times."""
 
     job_namespace: str
     job_name: str
@@ -62,9 +62,23 @@ class SettledRun(NamedTuple):
     draws_links: bool
 
 
+class _DrawnRow(NamedTuple):
+    """A row of `uses`, `table_links` or `column_links`."""
+
+    key: Row
+    first_at: float
+    last_at: float
+    is_current: bool
+    other_columns: Row = ()
+
+
+def _flat(row: _DrawnRow) -> Row:
+    return *row.key, row.first_at, row.last_at, row.is_current, *row.other_columns
+
+
 @dataclass(slots=True)
 class _Batch:
-    """The rows that a batch of sightings writes."""
+    """The rows that a batch of settled runs writes."""
 
     jobs: list[Row] = field(default_factory=list)
     described_jobs: list[Row] = field(default_factory=list)
@@ -74,23 +88,23 @@ class _Batch:
     written_at: dict[str, float] = field(default_factory=dict)
     read_at: dict[str, float] = field(default_factory=dict)
     # By table and primary key.
-    drawn: dict[Table, dict[Row, Row]] = field(default_factory=lambda: {table: {} for table in DRAWN})
+    drawn: dict[Table, dict[Row, _DrawnRow]] = field(default_factory=lambda: {table: {} for table in DRAWN})
 
 
 def record(
-    database: Database, connection: Connection, destination: str, sightings: Sequence[SettledRun], now: float
+    database: Database, connection: Connection, destination: str, settled_runs: Sequence[SettledRun], now: float
 ) -> None:
     """Called in the transaction that records the runs' outcomes, by the one process that delivers the destination."""
-    if not sightings:
+    if not settled_runs:
         return
     by_job: defaultdict[int, list[SettledRun]] = defaultdict(list)
-    for sighting in sightings:
-        by_job[job_id(destination, sighting.job_namespace, sighting.job_name)].append(sighting)
+    for settled_run in settled_runs:
+        by_job[job_id(destination, settled_run.job_namespace, settled_run.job_name)].append(settled_run)
     lock(database, connection, alone=False)
     known = {job: JobState(*state) for job, *state in connection.execute(_JOB_STATES, {"ids": list(by_job)})}
     batch = _Batch()
-    for job, its_sightings in by_job.items():
-        _add_job(batch, destination, job, known.get(job, JobState()), its_sightings, now)
+    for job, its_runs in by_job.items():
+        _add_job(batch, destination, job, known.get(job, JobState()), its_runs, now)
 
     _close(connection, batch.closed_jobs)
     upsert(database, connection, jobs, batch.jobs, _JOB_STATE)
@@ -98,54 +112,59 @@ def record(
     upsert(database, connection, runs, batch.runs.values(), _RUN)
     connection.execute(_DROP_OLD_RUNS, [{"job": job} for job in by_job])
     for table in (uses, column_links):
-        upsert(database, connection, table, batch.drawn[table].values(), _MERGES[table])
+        upsert(database, connection, table, map(_flat, batch.drawn[table].values()), _MERGES[table])
     # Datasets are the only rows that destinations share, so they come last. Their locks also cover their links.
     upsert(database, connection, datasets, _dataset_rows(batch), (("written_at", LATER), ("read_at", LATER)))
-    _count_new_links(connection, {key[:2] for key in batch.drawn[table_links] if key[0] != key[1]})
-    upsert(database, connection, table_links, batch.drawn[table_links].values(), _PERIOD)
+    _count_new_links(
+        connection, {(source, target) for source, target, _ in batch.drawn[table_links] if source != target}
+    )
+    upsert(database, connection, table_links, map(_flat, batch.drawn[table_links].values()), _PERIOD)
 
 
 def _add_job(
     batch: _Batch, destination: str, job: int, state: JobState, seen: Sequence[SettledRun], now: float
 ) -> None:
-    drawings = drawings_of([sighting.lineage for sighting in seen if sighting.draws_links], now)
+    drawings = drawings_of([settled_run.lineage for settled_run in seen if settled_run.draws_links], now)
     state, closes, changed = redraw(state, drawings)
-    state, details = redescribe(state, [sighting.lineage for sighting in seen], now)
+    state, details = redescribe(state, [settled_run.lineage for settled_run in seen], now)
     row: Row = (job, *state, destination, seen[0].job_namespace, seen[0].job_name, *(details or [None] * len(DETAILS)))
     (batch.described_jobs if details else batch.jobs).append(row)
     if closes:
         batch.closed_jobs.append(job)
-    for sighting in seen:
-        run = _run_row(job, sighting, now)
-        batch.runs[run[:2]] = run
+    for settled_run in seen:
+        batch.runs[job, settled_run.run_id] = _run_row(job, settled_run, now)
     for drawing in drawings:
         for times, names in ((batch.read_at, drawing.reads), (batch.written_at, drawing.writes)):
             for fqn in names:
                 times[fqn] = max(drawing.last_at, times.get(fqn, drawing.last_at))
     for drawing in changed:
         for table, row in _drawn_rows(job, drawing, is_current=drawing.digest == state.drawing):
-            rows, key = batch.drawn[table], row[:3]
             # Drawings come oldest first, so the later row has the later time.
-            older = rows.get(key)
-            rows[key] = (*key, min(older[3], row[3]), row[4], older[5] or row[5], *row[6:]) if older else row
+            rows = batch.drawn[table]
+            if older := rows.get(row.key):
+                rows[row.key] = row._replace(
+                    first_at=min(older.first_at, row.first_at), is_current=older.is_current or row.is_current
+                )
+            else:
+                rows[row.key] = row
 
 
-def _run_row(job: int, sighting: SettledRun, now: float) -> Row:
-    run = sighting.lineage.run
+def _run_row(job: int, settled_run: SettledRun, now: float) -> Row:
+    run = settled_run.lineage.run
     times = seconds(run.start_time, now), seconds(run.end_time, now) if run.end_time else None
     notes = run.attributes.get("error"), run.attributes.get("log_url")
-    return job, digest(sighting.run_id), *times, run.state.value, sighting.run_id, *notes
+    return job, digest(settled_run.run_id), *times, run.state.value, settled_run.run_id, *notes
 
 
-def _drawn_rows(job: int, drawing: Drawing, *, is_current: bool) -> Iterator[tuple[Table, Row]]:
-    period = (job, drawing.first_at, drawing.last_at, is_current)
+def _drawn_rows(job: int, drawing: Drawing, *, is_current: bool) -> Iterator[tuple[Table, _DrawnRow]]:
+    period = (drawing.first_at, drawing.last_at, is_current)
     ids = {fqn: dataset_id(fqn) for fqn in (*drawing.reads, *drawing.writes)}
     for writes, names in ((False, drawing.reads), (True, drawing.writes)):
         for fqn in names:
-            yield uses, (ids[fqn], writes, *period)
-    linked = {link[:2] for link in drawing.table_links}
+            yield uses, _DrawnRow((ids[fqn], writes, job), *period)
+    linked = {link.ends for link in drawing.table_links}
     for source, target in linked:
-        yield table_links, (ids[source], ids[target], *period)
+        yield table_links, _DrawnRow((ids[source], ids[target], job), *period)
 
     @cache
     def column(fqn: str, path: tuple[str, ...]) -> tuple[bytes, str]:
@@ -159,7 +178,7 @@ def _drawn_rows(job: int, drawing: Drawing, *, is_current: bool) -> Iterator[tup
                 column(target, target_path),
             )
             ends = (ids[source], ids[target], exact_copy, source_field, target_field)
-            yield column_links, (source_key, target_key, *period, *ends)
+            yield column_links, _DrawnRow((source_key, target_key, job), *period, ends)
 
 
 def _dataset_rows(batch: _Batch) -> Iterator[Row]:

@@ -88,7 +88,10 @@ def matching_links(
     if after:
         query = query.where(tuple_(*order) > _position(after)[: len(order)])
     rows = connection.execute(query.order_by(*order).limit(limit))
-    return [DrawnLink(row[0], row[1], row[2], _link(*row[5:]), row[3], row[4]) for row in rows]
+    return [
+        DrawnLink(destination, namespace, name, _link(*link), first_at, last_at)
+        for destination, namespace, name, first_at, last_at, *link in rows
+    ]
 
 
 def count_links(connection: Connection, wanted: LinkFilter, *, columns: bool = False) -> int:

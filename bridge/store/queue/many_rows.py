@@ -28,11 +28,14 @@ class ManyRows:
         self._names = ", ".join(map(dialect.identifier_preparer.quote, columns))
         self._on_conflict = "".join(str(upsert.compile(dialect=dialect)).partition(" ON CONFLICT")[1:])
         self._marks = f"({', '.join('?' * len(columns))})"
+        self._from_json = self._from(
+            f"SELECT {self._names} FROM json_populate_recordset(NULL::{self._table.description}, %s::json)"
+        )
 
     def write(self, connection: Connection, rows: Sequence[Row]) -> int:
         """In their order. Says how many were inserted or updated."""
         if not self._is_sqlite:
-            return connection.exec_driver_sql(self._from_json(), (_as_json(rows),)).rowcount if rows else 0
+            return connection.exec_driver_sql(self._from_json, (_as_json(rows),)).rowcount if rows else 0
         written = 0
         for start in range(0, len(rows), ROWS_PER_STATEMENT):
             some = rows[start : start + ROWS_PER_STATEMENT]
@@ -43,7 +46,7 @@ class ManyRows:
     def insert(self, connection: Connection, rows: Sequence[Row], *returning: str) -> list[tuple[Any, ...]]:
         """Gives these columns of the rows that were new. The table has to have a serial `id`."""
         if rows and not self._is_sqlite:
-            statement = f"{self._from_json()} RETURNING {', '.join(returning)}"
+            statement = f"{self._from_json} RETURNING {', '.join(returning)}"
             return list(map(tuple, connection.exec_driver_sql(statement, (_as_json(rows),))))
         inserted = self.write(connection, rows)
         if inserted == len(rows):
@@ -51,11 +54,6 @@ class ManyRows:
         # There is one writer at a time, so the newest rows are ours.
         newest = select(*self._table.c[returning]).order_by(self._table.c.id.desc()).limit(inserted)
         return list(map(tuple, connection.execute(newest)))
-
-    def _from_json(self) -> str:
-        return self._from(
-            f"SELECT {self._names} FROM json_populate_recordset(NULL::{self._table.description}, %s::json)"
-        )
 
     def _from(self, source: str) -> str:
         return f"INSERT INTO {self._table.description} ({self._names}) {source}{self._on_conflict}"

@@ -83,7 +83,7 @@ class Outcome:
     lost_process_id: str | None = None
     # The process's id, and the digest of the column links that this run has written for it.
     written_columns: tuple[str, str] | None = None
-    sighting: SettledRun | None = None
+    settled_run: SettledRun | None = None
     usage: Usage | None = None
 
 
@@ -178,10 +178,10 @@ class RunQueue:
             processes.mark_lost(
                 connection, self.destination, {o.lost_process_id for o in outcomes if o.lost_process_id}
             )
-            sightings = [outcome.sighting for outcome in outcomes if outcome.sighting]
-            ledger.record(self.database, connection, self.destination, sightings, now)
+            settled_runs = [outcome.settled_run for outcome in outcomes if outcome.settled_run]
+            ledger.record(self.database, connection, self.destination, settled_runs, now)
             if self._keeps_catalog:
-                catalog.record(self.database, connection, self.destination, sightings, now)
+                catalog.record(self.database, connection, self.destination, settled_runs, now)
             usage.add(self.database, connection, self.destination, (o.usage for o in outcomes if o.usage), now)
             tallies.add(self.database, connection, changes, now)
 

@@ -36,8 +36,8 @@ class NameOutcome(Enum):
 
 
 class Naming(NamedTuple):
-    fate: NameOutcome
-    # None only if the fate is VOID.
+    outcome: NameOutcome
+    # None only if the outcome is VOID.
     name: Name | None
     fqn: str
     # How the name came about. For a dataset that is not kept, the last step says why.

@@ -53,7 +53,7 @@ class RunNames:
     def _name_alone(self, raw: RawName) -> Naming:
         if raw not in self._alone:
             naming = self._namer.name(raw, watched=self._watches_folders and raw not in self._run.outputs)
-            if raw in self._run.temporary and naming.fate is NameOutcome.KEPT:
+            if raw in self._run.temporary and naming.outcome is NameOutcome.KEPT:
                 naming = _hidden(naming, "a temporary dataset, by its datasetType facet")
             self._alone[raw] = naming
         return self._alone[raw]
@@ -61,8 +61,8 @@ class RunNames:
     def _add_default_schemas(self, raws: list[RawName]) -> None:
         side = Declared(map(self._name_alone, raws))
         for raw in raws:
-            fate, name, *_ = self._alone[raw]
-            if fate is NameOutcome.KEPT and name and name.is_short and not side.abbreviated_by(name):
+            outcome, name, *_ = self._alone[raw]
+            if outcome is NameOutcome.KEPT and name and name.is_short and not side.abbreviated_by(name):
                 self._alone[raw] = self._namer.name(raw, schema_omitted=True)
 
     def _name_side(self, raws: list[RawName]) -> tuple[dict[RawName, Naming], _Side]:
@@ -75,7 +75,7 @@ class RunNames:
         """An input's name in the light of the other inputs, or an output's in that of the other outputs."""
         naming = self._name_alone(raw)
         name = naming.name
-        if not name or naming.fate is not NameOutcome.KEPT or raw in self._symlinks.table_of:
+        if not name or naming.outcome is not NameOutcome.KEPT or raw in self._symlinks.table_of:
             return naming
         # Only a file: a folder below another may well be a dataset of its own.
         if paths.names_a_file(name) and (folder := side.folder_above(name, shortest=1)):
@@ -94,7 +94,7 @@ class RunNames:
             naming = Naming(NameOutcome.HIDDEN, None, f"the job {raw.namespace}:{raw.name}", ("a job, not a dataset",))
         else:
             naming = self._name_alone(raw)
-            if naming.name and naming.fate is NameOutcome.KEPT:
+            if naming.name and naming.outcome is NameOutcome.KEPT:
                 naming = self._resolved(raw, naming, naming.name, sides)
         self.mentioned[raw] = self._as_table(raw, naming)
         return self.mentioned[raw]
@@ -103,7 +103,7 @@ class RunNames:
         """The declared dataset that a facet means by this name, or the name itself if it can stand alone."""
         for side in sides:
             if declared := side.declared.by_fqn.get(naming.fqn):
-                if declared.fate is not NameOutcome.KEPT:
+                if declared.outcome is not NameOutcome.KEPT:
                     return _hidden(naming, declared.steps[-1])
                 return self._among(raw, side.declared)
         # Only the first side from here on: a source that lies at or below an output is not that output.
@@ -151,7 +151,7 @@ class RunNames:
         if table is None or table.fqn == naming.fqn:
             return naming
         # A table that is written by way of a staging folder is no less real. One that the user drops stays dropped.
-        if naming.fate is NameOutcome.HIDDEN and (
+        if naming.outcome is NameOutcome.HIDDEN and (
             raw in self._run.temporary or self._namer.why_dropped(raw, naming.fqn)
         ):
             return naming
@@ -159,9 +159,9 @@ class RunNames:
 
 
 def _same_as(naming: Naming, other: Naming, step: str) -> Naming:
-    why_hidden = other.steps[-1:] if other.fate is not NameOutcome.KEPT else ()
+    why_hidden = other.steps[-1:] if other.outcome is not NameOutcome.KEPT else ()
     return other._replace(steps=(*naming.steps, step, *why_hidden))
 
 
 def _hidden(naming: Naming, reason: str) -> Naming:
-    return naming._replace(fate=NameOutcome.HIDDEN, steps=(*naming.steps, reason))
+    return naming._replace(outcome=NameOutcome.HIDDEN, steps=(*naming.steps, reason))

@@ -47,7 +47,7 @@ def test_naming_a_table_twice_changes_nothing(system, parts):
 @given(st.sampled_from(STORES), st.lists(segments, max_size=6))
 def test_naming_a_path_twice_changes_nothing(namespace, path):
     once = name_of(RawName(namespace, "/".join(path)))
-    assume(once.fate is NameOutcome.KEPT)
+    assume(once.outcome is NameOutcome.KEPT)
     assert name_of(RawName(namespace, "/".join(once.name.parts))).fqn == once.fqn
 
 
@@ -70,4 +70,4 @@ def test_systems_never_merge():
 @given(st.sampled_from([*BY_SCHEME, "looker", "other"]), st.sampled_from(["", "://", ":"]), noise, noise)
 def test_any_text_gives_a_name_that_dataplex_takes_or_none(scheme, separator, rest, name):
     naming = name_of(RawName(scheme + (separator and separator + rest), name))
-    assert naming.fate is NameOutcome.VOID or not flaw(naming.fqn)
+    assert naming.outcome is NameOutcome.VOID or not flaw(naming.fqn)

@@ -206,7 +206,7 @@ def test_every_naming_class_of_the_client_is_covered():
 @pytest.mark.parametrize(("text", "fqn"), [(text, fqn) for fqn, texts in SPELLINGS.items() for text in texts])
 def test_every_spelling_gives_the_one_name(text, fqn):
     naming = named(text)
-    assert (naming.fqn, naming.fate) == (fqn, NameOutcome.KEPT)
+    assert (naming.fqn, naming.outcome) == (fqn, NameOutcome.KEPT)
     assert not flaw(fqn)
 
 
@@ -249,9 +249,9 @@ def test_what_is_no_dataset_has_no_name(text):
     ],
 )
 def test_what_is_gone_after_the_job_is_hidden(text):
-    assert named(text).fate is NameOutcome.HIDDEN
+    assert named(text).outcome is NameOutcome.HIDDEN
 
 
 @pytest.mark.parametrize("text", ["bigquery acme.d.query", "gs://b unknown", "gs://b staging/t", "kafka://k query"])
 def test_a_real_dataset_may_be_called_like_a_placeholder(text):
-    assert named(text).fate is NameOutcome.KEPT
+    assert named(text).outcome is NameOutcome.KEPT
