@@ -22,7 +22,11 @@ class InvalidRequest(BridgeError):
 
 
 class NoSuchThing(BridgeError):
-    """The event, operation or destination that was named does not exist."""
+    """The event, operation, destination, dataset or link that was named does not exist."""
+
+
+class DataplexFailed(BridgeError):
+    """A question was put to Dataplex, which gave no answer."""
 
 
 class NotPossible(BridgeError):

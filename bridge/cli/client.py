@@ -32,8 +32,8 @@ class Unreachable(BridgeError):
 
 
 class Refused(BridgeError):
-    def __init__(self, status: int, message: str, field: str | None = None) -> None:
-        super().__init__(message, field=field)
+    def __init__(self, status: int, cause: str, remedy: str | None = None, field: str | None = None) -> None:
+        super().__init__(cause, remedy, field)
         self.status = status
 
     def __str__(self) -> str:
@@ -95,34 +95,38 @@ class BridgeClient:
             yield
         except exceptions.SSLError:
             remedy = "Check the scheme in --url, or name your CA's certificate in REQUESTS_CA_BUNDLE."
-            raise BridgeError(f"TLS with {self.url} failed. {remedy}") from None
+            raise BridgeError(f"TLS with {self.url} failed.", remedy) from None
         except exceptions.ReadTimeout:
-            raise Unreachable(f"{self.url} did not answer within {ANSWER_SECONDS} s. Read its log.") from None
+            raise Unreachable(f"{self.url} did not answer within {ANSWER_SECONDS} s.", "Read its log.") from None
         except exceptions.ChunkedEncodingError:
-            raise Unreachable(f"The answer from {self.url} broke off, so it is incomplete. Try again.") from None
+            raise Unreachable(f"The answer from {self.url} broke off, so it is incomplete.", "Try again.") from None
         except RequestException:
             remedy = "Start `dataplex-bridge serve`, or give its address in --url or BRIDGE_URL."
-            raise Unreachable(f"Cannot reach the bridge at {self.url}. {remedy}") from None
+            raise Unreachable(f"Cannot reach the bridge at {self.url}.", remedy) from None
 
     def _refusal(self, response: "Response") -> Refused:
         status, answer = response.status_code, _parsed(response) or {}
         if response.is_redirect:
             place = plain(response.headers["Location"].partition("?")[0][:200])
-            return Refused(status, f"{self.url} redirects to {place}. Give the bridge's own address in --url.")
+            return Refused(status, f"{self.url} redirects to {place}.", "Give the bridge's own address in --url.")
         if not isinstance(answer.get("error"), str):
-            return Refused(status, f"{self.url} answered {status}, and not as a bridge does. Check --url or the proxy.")
+            return Refused(
+                status, f"{self.url} answered {status}, and not as a bridge does.", "Check --url or the proxy."
+            )
         if status == 401:
             cause = f"does not know the secret in {self._variable}" if self._has_secret else "asks for a secret"
-            return Refused(status, f"The bridge at {self.url} {cause}. Set {self._variable} or {self._variable}_FILE.")
+            return Refused(
+                status, f"The bridge at {self.url} {cause}.", f"Set {self._variable} or {self._variable}_FILE."
+            )
         if status == 404 and not answer.get("field"):
             remedy = "Give its address with no path, and check that it is not older than this command."
-            return Refused(status, f"The bridge at {self.url} has no such route. {remedy}")
-        return Refused(status, plain(answer["error"]), answer.get("field"))
+            return Refused(status, f"The bridge at {self.url} has no such route.", remedy)
+        return Refused(status, plain(answer["error"]), field=answer.get("field"))
 
     def _document(self, response: "Response") -> Json:
         document = _parsed(response)
         if document is None:
-            raise BridgeError(f"What answers at {self.url} is not a bridge. Check --url or BRIDGE_URL.")
+            raise BridgeError(f"What answers at {self.url} is not a bridge.", "Check --url or BRIDGE_URL.")
         return document
 
 
@@ -160,11 +164,13 @@ def read_secret(variable: str) -> str | None:
         try:
             text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
         except OSError as error:
-            raise BridgeError(f"{variable}_FILE: cannot read {plain(path)}: {error.strerror}.") from None
+            raise BridgeError(f"cannot read {plain(path)}: {error.strerror}.", field=f"{variable}_FILE") from None
     lines = [line for line in text.splitlines() if not line.lstrip().startswith("# ")]
     secret = next((item.strip() for line in lines for item in line.split(",") if item.strip()), None)
     if secret and not (secret.isascii() and secret.isprintable()):
-        raise BridgeError(f"{variable}: an HTTP header cannot carry it. Check that it was copied whole, as ASCII.")
+        raise BridgeError(
+            "an HTTP header cannot carry it.", "Check that it was copied whole, as ASCII.", field=variable
+        )
     return secret
 
 

@@ -44,4 +44,4 @@ def _sqlite_file(remedy: str) -> Path:
 
     if path := Database(load_settings().database_url.get_secret_value()).path:
         return path
-    raise BridgeError(f"BRIDGE_DATABASE_URL names PostgreSQL. {remedy}")
+    raise BridgeError("BRIDGE_DATABASE_URL names PostgreSQL.", remedy)

@@ -32,7 +32,9 @@ def demo(keep: bool, port: int | None) -> None:
 
     chosen = free_port(port) if port is not None else (keep and free_port(USUAL_PORT)) or free_port()
     if chosen is None:
-        raise BridgeError(f"--port: cannot listen on {port}. Stop what listens there, or choose another port.")
+        raise BridgeError(
+            f"cannot listen on {port}.", "Stop what listens there, or choose another port.", field="--port"
+        )
     with (
         _signals_as_interrupts(),
         tempfile.TemporaryDirectory(prefix="dataplex-bridge-demo-") as folder,

@@ -216,7 +216,9 @@ def save(pieces: Iterable[bytes], path: Path) -> int:
         if not is_special:
             partial.replace(path)
     except OSError as error:
-        raise BridgeError(f"--output: cannot write {plain(path)}: {error.strerror}. Choose another place.") from None
+        raise BridgeError(
+            f"cannot write {plain(path)}: {error.strerror}.", "Choose another place.", field="--output"
+        ) from None
     finally:
         if not is_special and partial.exists():
             partial.unlink()

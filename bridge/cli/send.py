@@ -79,13 +79,13 @@ def send(files: tuple[str, ...], retry_for: int, as_json: bool, url: str) -> Non
     except BridgeError as error:
         if not (summary.stored or summary.duplicates):
             raise
-        raise BridgeError(f"{error} So far: {summary}. It is safe to send the same files again.") from None
+        raise BridgeError(f"{error} So far: {summary}.", "It is safe to send the same files again.") from None
     _report(summary, as_json)
 
 
 def _report(summary: Summary, as_json: bool) -> None:
     if summary == Summary():
-        raise BridgeError("No events were found. Give a file of OpenLineage events in JSON.")
+        raise BridgeError("No events were found.", "Give a file of OpenLineage events in JSON.")
     for error in summary.errors:
         say(f"{error['file']}:{error['line']}: {error['message']}", err=True)
     if summary.failed > ERRORS_LISTED:

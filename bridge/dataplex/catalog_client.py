@@ -20,8 +20,8 @@ def require_catalog_client(settings: Settings) -> None:
     wanted = any(settings.options(destination).catalog_entries for destination in settings.destinations)
     if wanted and importlib.util.find_spec(MODULE) is None:
         raise MissingCatalogClient(
-            f"Catalog entries need google-cloud-dataplex, which is not installed. {INSTALL}, "
-            "or switch catalog_entries off."
+            "Catalog entries need google-cloud-dataplex, which is not installed.",
+            f"{INSTALL}, or switch catalog_entries off.",
         )
 
 

@@ -25,8 +25,9 @@ def default_credentials() -> "Credentials":
         text = str(error.args[0] if isinstance(error, GoogleAuthError) and error.args else error)
         cause = " ".join(text.split()).split(". ")[0].rstrip(".")
         raise MissingCredentials(
-            f"No Google credentials: {cause}. Attach a service account, set GOOGLE_APPLICATION_CREDENTIALS, or run "
-            "`gcloud auth application-default login`. To try the bridge without Google, run `dataplex-bridge demo`."
+            f"No Google credentials: {cause}.",
+            "Attach a service account, set GOOGLE_APPLICATION_CREDENTIALS, or run "
+            "`gcloud auth application-default login`. To try the bridge without Google, run `dataplex-bridge demo`.",
         ) from None
     return credentials
 

@@ -8,9 +8,10 @@ from typing import Any
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
+from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.events.times import moment
 from bridge.graph.impact import latest_first
-from bridge.graph.questions import BadQuestion, Job, NotRecorded, Run, Word, job_of, run_of
+from bridge.graph.questions import Job, Run, Word, job_of, run_of
 from bridge.graph.roots import Roots
 from bridge.plan.writes import DAY
 from bridge.store.database import Database
@@ -154,7 +155,7 @@ def name_of(database: Database, id_: int) -> str:
     with database.read() as connection:
         if row := by_id(connection, [id_]).get(id_):
             return row.fqn
-    raise NotRecorded("name", "The ledger has no such dataset. It may have been retracted or erased.")
+    raise NoSuchThing("The ledger has no such dataset.", "It may have been retracted or erased.", field="name")
 
 
 def show_dataset(database: Database, rules: Rules, query: OneDatasetQuery, now: float) -> DatasetDetail:
@@ -162,7 +163,7 @@ def show_dataset(database: Database, rules: Rules, query: OneDatasetQuery, now: 
         id_ = dataset_id(Roots(connection, rules, "name").dataset(query.name))
         row = by_id(connection, [id_]).get(id_)
         if row is None:
-            raise NotRecorded("name", "The dataset has just been erased.")
+            raise NoSuchThing("The dataset has just been erased.", field="name")
 
         def jobs(*, writes: bool) -> list[Job]:
             ids = [job for _, job in users(connection, [id_], Period(), writes=writes, limit=MAX_JOBS)]
@@ -182,7 +183,7 @@ def show_link(database: Database, rules: Rules, query: LinkQuery) -> LinkDetail:
         target = Node(Roots(connection, rules, "target").dataset(query.target))
         job_links = jobs_behind(connection, [LedgerLink(source, target, 0, 0)], Period())[source, target]
         if not job_links:
-            raise NotRecorded("target", f"No job has drawn a link from {source} straight to {target}.")
+            raise NoSuchThing(f"No job has drawn a link from {source} straight to {target}.", field="target")
         latest = {job_link.job_id: job_link for job_link in job_links[:MAX_JOBS_IN_FULL]}
         rows = jobs_by_id(connection, latest, with_sql=True, all_runs=True)
         columns = [edge for edge, _ in links_into(connection, [dataset_id(target.fqn)], Period(), columns=True)]
@@ -222,7 +223,7 @@ def _dataset(row: DatasetRow, thresholds: VerdictThresholds, now: float) -> Data
 def _filter(query: DatasetQuery, now: float) -> DatasetFilter:
     words = tuple((query.search or "").replace("*", " ").split())
     if len(words) > MAX_SEARCH_WORDS:
-        raise BadQuestion("search", f"give {MAX_SEARCH_WORDS} words at most.")
+        raise InvalidRequest(f"give {MAX_SEARCH_WORDS} words at most.", field="search")
     wanted, since = DatasetFilter(words, query.system, query.project), now - query.window_days * DAY
     return {
         None: wanted,
@@ -240,4 +241,4 @@ def _position(cursor: str, kind: type) -> tuple[Any, int]:
             return first, id_
     except (ValueError, TypeError):
         pass
-    raise BadQuestion("cursor", "send `next_cursor` of the page before as it came, with the same sort.")
+    raise InvalidRequest("send `next_cursor` of the page before as it came, with the same sort.", field="cursor")

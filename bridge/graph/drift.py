@@ -8,12 +8,13 @@ from typing import Any
 from pydantic import BaseModel, Field, StrictBool
 from sqlalchemy import Connection
 
+from bridge.errors import NoSuchThing
 from bridge.events.text import storable
 from bridge.events.times import moment
 from bridge.graph.formats.design import BadDesign, Design, Readings
 from bridge.graph.formats.design_files import read_design
 from bridge.graph.parts import Level, Names, Part, Side, pieces
-from bridge.graph.questions import MAX_RESULTS, Depth, NotRecorded, Question
+from bridge.graph.questions import MAX_RESULTS, Depth, Question
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import by_id
 from bridge.store.ledger.keys import dataset_id
@@ -118,7 +119,7 @@ class _Names:
             try:
                 self._found[name] = find(self._connection, name, self._rules)
             except AmbiguousDataset as error:
-                raise BadDesign(line, str(error)) from None
+                raise BadDesign(line, error.cause, error.remedy) from None
         return self._found.get(name)
 
 
@@ -145,8 +146,8 @@ def _part(design: Design, request: DiffRequest, *, with_columns: bool) -> Part |
 def _of_part(database: Database, rules: Rules, part: Part) -> Iterator[LinkWithJobs]:
     try:
         found = pieces(database, rules, part)
-    except NotRecorded as error:
-        raise NotRecorded("root", f"The part to compare with has no root. {error}") from None
+    except NoSuchThing as error:
+        raise NoSuchThing(f"The part to compare with has no root. {error.cause}", error.remedy, "root") from None
     return (link for piece in found for link in piece.links)
 
 

@@ -7,7 +7,8 @@ from typing import Annotated, NamedTuple
 from pydantic import BeforeValidator, Field
 from sqlalchemy import Connection
 
-from bridge.graph.questions import MAX_DEPTH, BadQuestion, Depth, Question, Word
+from bridge.errors import InvalidRequest
+from bridge.graph.questions import MAX_DEPTH, Depth, Question, Word
 from bridge.graph.roots import Roots
 from bridge.graph.search_terms import MAX_ROOTS
 from bridge.graph.walk import walk
@@ -114,9 +115,9 @@ def _around_roots(connection: Connection, rules: Rules, part: Part) -> list[Link
     return links
 
 
-def _too_large() -> BadQuestion:
-    return BadQuestion(
-        "root", f"this part has over {MAX_PART_LINKS:,} links. Lower the depth, or take the whole graph."
+def _too_large() -> InvalidRequest:
+    return InvalidRequest(
+        f"this part has over {MAX_PART_LINKS:,} links.", "Lower the depth, or take the whole graph.", field="root"
     )
 
 

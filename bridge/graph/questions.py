@@ -1,4 +1,4 @@
-"""What the questions about lineage share: their fields, their refusals, and how jobs appear in the answers."""
+"""What the questions about lineage share: their fields, and how jobs appear in the answers."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -6,7 +6,6 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from bridge.errors import BridgeError
 from bridge.events.times import moment
 from bridge.store.ledger.datasets import JobRow, RunRow
 from bridge.store.ledger.links import Period
@@ -15,22 +14,6 @@ from bridge.translate.lineage import RunState
 
 MAX_DEPTH = 100
 MAX_RESULTS = 10_000
-
-
-class BadQuestion(BridgeError):
-    def __init__(self, field: str, message: str) -> None:
-        super().__init__(message, field=field)
-
-    def __str__(self) -> str:
-        return self.explanation
-
-
-class NotRecorded(BadQuestion):
-    """It asks about something that the ledger does not have."""
-
-
-class DataplexFailed(BridgeError):
-    """The question was put to Dataplex, which gave no answer."""
 
 
 class Word(StrEnum):

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection
 
-from bridge.graph.questions import MAX_RESULTS, BadQuestion, NotRecorded
+from bridge.errors import InvalidRequest, NoSuchThing
+from bridge.graph.questions import MAX_RESULTS
 from bridge.store.ledger import datasets as ledger_datasets
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import Node, Period, columns_of
@@ -34,9 +35,9 @@ class Roots:
         try:
             return resolve(self._connection, name, self._rules)
         except AmbiguousDataset as error:
-            raise BadQuestion(self._field, str(error)) from None
+            raise InvalidRequest(error.cause, error.remedy, self._field) from None
         except UnknownDataset as error:
-            raise NotRecorded(self._field, str(error)) from None
+            raise NoSuchThing(error.cause, error.remedy, self._field) from None
 
     def nodes(self, name: str, fields: Sequence[str] = ()) -> list[Node]:
         """The name and the fields may have wildcards."""
@@ -52,7 +53,7 @@ class Roots:
         for field in fields:
             meant = [Node(fqn, column) for fqn in fqns for column in columns_meant(field, known[dataset_id(fqn)])]
             if not meant:
-                raise NotRecorded(self._field, _no_such_column(field, fqns, set().union(*known.values())))
+                raise NoSuchThing(*_no_such_column(field, fqns, set().union(*known.values())), self._field)
             found += meant
         return list(dict.fromkeys(found))
 
@@ -65,9 +66,11 @@ class Roots:
     def _matching(self, pattern: str) -> list[str]:
         fqns = ledger_datasets.matching(self._connection, pattern.strip(), MAX_MATCHES + 1)
         if not fqns:
-            raise NotRecorded(self._field, f'No dataset matches "{pattern[:300]}". Try a wider pattern.')
+            raise NoSuchThing(f'No dataset matches "{pattern[:300]}".', "Try a wider pattern.", field=self._field)
         if len(fqns) > MAX_MATCHES:
-            raise BadQuestion(self._field, f'"{pattern[:300]}" matches over {MAX_MATCHES:,} datasets. Narrow it.')
+            raise InvalidRequest(
+                f'"{pattern[:300]}" matches over {MAX_MATCHES:,} datasets.', "Narrow it.", field=self._field
+            )
         return fqns
 
 
@@ -82,12 +85,13 @@ def columns_meant(typed: str, known: Collection[str]) -> list[str]:
     )
 
 
-def _no_such_column(field: str, fqns: Sequence[str], known: Collection[str]) -> str:
+def _no_such_column(field: str, fqns: Sequence[str], known: Collection[str]) -> tuple[str, str]:
+    """The cause and the remedy."""
     where = fqns[0] if len(fqns) == 1 else f"these {len(fqns):,} datasets"
     if not known:
-        return f"No job has reported column lineage for {where}. Ask about the whole table."
+        return f"No job has reported column lineage for {where}.", "Ask about the whole table."
     close = difflib.get_close_matches(field[:200], known, 3)
     hint = (
         f"Did you mean {' or '.join(close)}?" if close else f"Those with links include {', '.join(sorted(known)[:10])}."
     )
-    return f'No link has a column "{field[:200]}" of {where}. {hint}'
+    return f'No link has a column "{field[:200]}" of {where}.', hint

@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection
 
+from bridge.errors import NoSuchThing
 from bridge.events.times import moment
-from bridge.graph.questions import NotRecorded
 from bridge.graph.roots import Roots
 from bridge.graph.search_terms import Direction, Entity, FoundLink, Process, SearchAnswer, SearchRequest, UnknownRoot
 from bridge.graph.walk import walk
@@ -28,8 +28,8 @@ def search(database: Database, settings: Settings, request: SearchRequest) -> Se
         for root in request.root_entities:
             try:
                 starts += roots.nodes(root.fully_qualified_name, root.fields)
-            except NotRecorded as miss:
-                unknown.append(UnknownRoot(name=root.fully_qualified_name, message=str(miss)))
+            except NoSuchThing as miss:
+                unknown.append(UnknownRoot(name=root.fully_qualified_name, message=miss.explanation))
         found = walk(
             connection,
             starts,

@@ -3,20 +3,15 @@
 import contextlib
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from google.api_core.exceptions import GoogleAPICallError
-from google.auth.exceptions import GoogleAuthError
-from google.cloud import datacatalog_lineage_v1 as api
-from google.cloud.datacatalog_lineage_v1.services.lineage.transports import LineageGrpcTransport
-
-from bridge.dataplex.answers import CREDENTIALS_ERROR, Answer, Method, remedy_for
+from bridge.dataplex.access_check import PROCESS_ID, AccessCheck
+from bridge.dataplex.answers import CREDENTIALS_ERROR, Answer, remedy_for
 from bridge.dataplex.catalog_client import require_catalog_client
 from bridge.dataplex.connection import Connection
-from bridge.dataplex.lineage_api import DEADLINE_SECONDS, answer_of
 from bridge.errors import BridgeError
 from bridge.health.catalog_status import read_catalog_status
 from bridge.settings import Settings, load_settings
@@ -27,7 +22,6 @@ from bridge.translate.lineage import Destination
 from bridge.translate.pages import CatalogPage, page_of
 from bridge.wording import counted
 
-PROCESS_ID = "dataplex-bridge-doctor"
 EXAMPLES = 3
 IAM_REASONS = ("", "IAM_PERMISSION_DENIED")
 
@@ -61,9 +55,8 @@ def checkup(may_write: bool) -> Iterator[Diagnosis]:
 
 
 def _failure(check: str, error: BridgeError) -> Diagnosis:
-    """The bridge's errors give the cause in their first sentence, and the remedy after it."""
-    cause, _, remedy = str(error).partition(". ")
-    return Diagnosis(check, Result.FAILED, f"{cause.rstrip('.')}.", remedy or None)
+    detail = f"{error.field}: {error.cause}" if error.field else error.cause
+    return Diagnosis(check, Result.FAILED, f"{detail.rstrip('.')}.", error.remedy)
 
 
 def _check_settings(settings: Settings) -> Diagnosis:
@@ -91,7 +84,7 @@ def _check_database(settings: Settings) -> Iterator[Diagnosis]:
                 yield from _check_pages(settings, database)
     except StoreUnavailable as error:
         remedy = "Check BRIDGE_DATABASE_URL, that the database runs, and that this user may write to it."
-        yield Diagnosis("database", Result.FAILED, f"{str(error).rstrip('.')}.", remedy)
+        yield _failure("database", error)._replace(remedy=error.remedy or remedy)
     except BridgeError as error:
         yield _failure("database", error)
 
@@ -127,17 +120,13 @@ def _check_destination(settings: Settings, destination: Destination, may_write: 
     except BridgeError as error:
         yield _failure("credentials", error)
         return
-    with connection.lineage_channel() as channel:
-        client = api.LineageClient(transport=LineageGrpcTransport(channel=channel))
-        name = f"projects/{destination.project}/locations/{destination.location}/processes/{PROCESS_ID}"
-        # The producer role may get a process, and may not list or search.
-        answer = _ask(Method.UPDATE_PROCESS, client.get_process, api.GetProcessRequest(name=name))
-        findings = judge_reading(answer, connection, is_emulated=bool(settings.emulator_host))
+    with contextlib.closing(AccessCheck(connection)) as check:
+        findings = judge_reading(check.read_process(), connection, is_emulated=bool(settings.emulator_host))
         yield from findings
         if findings[-1].result is Result.FAILED:
             return
         if may_write:
-            yield from _check_writing(client, name, connection)
+            yield from _check_writing(check, connection)
         else:
             yield Diagnosis("role", Result.OK, "It may read processes. To prove that it may write, add --write.")
 
@@ -164,28 +153,14 @@ def judge_reading(answer: Answer, connection: Connection, *, is_emulated: bool) 
     return [credentials, failure]
 
 
-def _check_writing(client: api.LineageClient, name: str, connection: Connection) -> Iterator[Diagnosis]:
-    origin = api.Origin(source_type=api.Origin.SourceType.CUSTOM, name="dataplex-bridge")
-    process = api.Process(name=name, display_name="dataplex-bridge doctor", origin=origin)
-    request = api.UpdateProcessRequest(process=process, allow_missing=True)
-    written = _ask(Method.UPDATE_PROCESS, client.update_process, request)
+def _check_writing(check: AccessCheck, connection: Connection) -> Iterator[Diagnosis]:
+    written = check.write_process()
     if written.code != "OK":
         yield Diagnosis("role", Result.FAILED, str(written), remedy_for(written, connection))
         return
-    nothing = api.DeleteLineageEventRequest(name=f"{name}/runs/none/lineageEvents/none", allow_missing=True)
-    deleted = _ask(Method.DELETE_LINEAGE_EVENT, client.delete_lineage_event, nothing)
-    removed = _ask(Method.DELETE_LINEAGE_EVENT, client.delete_process, api.DeleteProcessRequest(name=name))
+    deleted, removed = check.delete_absent_links(), check.delete_process()
     outcome = "and deleted it" if removed.code == "OK" else "which stays, and has no links to show"
     yield Diagnosis("role", Result.OK, f"It has written the process {PROCESS_ID}, {outcome}.")
     if deleted.code == "PERMISSION_DENIED":
         detail = "It may not delete links. Delivery does not need to; `retract` and `erase` do."
         yield Diagnosis("role", Result.NOTE, detail, remedy_for(deleted, connection))
-
-
-def _ask(method: Method, send: Callable[..., object], request: object) -> Answer:
-    """`method` is the write that the answer stands for, which decides the role in its remedy."""
-    try:
-        send(request=request, timeout=DEADLINE_SECONDS, retry=None)
-    except (GoogleAPICallError, GoogleAuthError) as error:
-        return answer_of(method, error)
-    return Answer(method)

@@ -10,7 +10,6 @@ from typing import Any
 import pydantic_settings
 import yaml
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from bridge.settings.model import Settings, SettingsError
 
@@ -29,11 +28,14 @@ def load_settings() -> Settings:
     except ValidationError as error:
         first, *others = error.errors(include_input=False, include_url=False)
         more = f" ({len(others)} more after this one)" if others else ""
-        raise SettingsError(f"{_place(first['loc'], path, tree)}: {_reason(first)}{more}") from None
+        where = _place(first["loc"], path, tree)
+        if first["type"] == "extra_forbidden":
+            raise SettingsError("no such setting.", f"Check its spelling and indentation.{more}", where) from None
+        raise SettingsError(first["msg"].removeprefix("Value error, ").rstrip(".") + f".{more}", field=where) from None
     except pydantic_settings.SettingsError as error:
         field = re.search(r'field "(\w+)"', str(error))
-        where = f"BRIDGE_{field[1].upper()}" if field else error
-        raise SettingsError(f"{where}: write it as JSON, or move it to the file that BRIDGE_CONFIG names.") from None
+        where = f"BRIDGE_{field[1].upper()}" if field else str(error)
+        raise SettingsError("write it as JSON, or move it to the file that BRIDGE_CONFIG names.", field=where) from None
 
 
 def _refuse_unknown_variables() -> None:
@@ -42,12 +44,13 @@ def _refuse_unknown_variables() -> None:
         if not name.startswith("BRIDGE_") or SERVICE_LINK.fullmatch(name) or value.startswith("tcp://"):
             continue
         if name.partition("__")[0] not in known:
-            raise SettingsError(f"{name}: {_unknown(name, known)}")
+            raise _unknown(name, known, name)
 
 
-def _unknown(name: str, known: Iterable[str]) -> str:
+def _unknown(name: str, known: Iterable[str], where: str) -> SettingsError:
     close = difflib.get_close_matches(name, list(known), n=1, cutoff=0.75)
-    return "no such setting. " + (f"Did you mean {close[0]}?" if close else "Remove it; docs/settings.md lists all.")
+    remedy = f"Did you mean {close[0]}?" if close else "Remove it; docs/settings.md lists all."
+    return SettingsError("no such setting.", remedy, where)
 
 
 def _read_file(path: Path) -> tuple[dict[str, Any], yaml.Node | None]:
@@ -55,23 +58,23 @@ def _read_file(path: Path) -> tuple[dict[str, Any], yaml.Node | None]:
         content = path.read_bytes()
         tree, values = yaml.compose(content, yaml.SafeLoader), yaml.safe_load(content)
     except OSError as error:
-        raise SettingsError(f"BRIDGE_CONFIG: cannot read {path}: {error.strerror}. Name a YAML file.") from None
+        raise SettingsError(
+            f"cannot read {path}: {error.strerror}.", "Name a YAML file.", field="BRIDGE_CONFIG"
+        ) from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise SettingsError(f"{path}{line}: not valid YAML: {error.problem}.") from None
+        raise SettingsError(f"not valid YAML: {error.problem}.", field=f"{path}{line}") from None
     except (yaml.YAMLError, ValueError):
-        raise SettingsError(f"{path}: not valid YAML. Save it as UTF-8 text, and quote dates.") from None
+        raise SettingsError("not valid YAML.", "Save it as UTF-8 text, and quote dates.", field=str(path)) from None
     if values is None:
         return {}, None
     if not isinstance(values, dict):
-        raise SettingsError(f"{path}: write the settings as `name: value` lines.")
+        raise SettingsError("write the settings as `name: value` lines.", field=str(path))
     _refuse_repeated_keys(tree, path, seen=set())
     for name in values:
         if name not in Settings.model_fields:
             where = _place((str(name),), str(path), tree)
-            raise SettingsError(
-                f"{where}: {_unknown(str(name).lower().removeprefix('bridge_'), Settings.model_fields)}"
-            )
+            raise _unknown(str(name).lower().removeprefix("bridge_"), Settings.model_fields, where)
     # A section whose entries are all commented out reads as null.
     return {name: value for name, value in values.items() if value is not None}, tree
 
@@ -89,7 +92,7 @@ def _refuse_repeated_keys(node: yaml.Node | None, path: Path, seen: set[int]) ->
         for key, value in node.value:
             if str(key.value) in names:
                 raise SettingsError(
-                    f"{path}, line {key.start_mark.line + 1}: {key.value} is given twice. Join the two."
+                    f"{key.value} is given twice.", "Join the two.", field=f"{path}, line {key.start_mark.line + 1}"
                 )
             names.add(str(key.value))
             _refuse_repeated_keys(value, path, seen)
@@ -115,9 +118,3 @@ def _line(location: Sequence[int | str], node: yaml.Node) -> int:
             key, node = found[0]
             line = key.start_mark.line
     return int(line) + 1
-
-
-def _reason(error: ErrorDetails) -> str:
-    if error["type"] == "extra_forbidden":
-        return "no such setting. Check its spelling and indentation."
-    return error["msg"].removeprefix("Value error, ").rstrip(".") + "."

@@ -173,8 +173,10 @@ class Settings(AccessSettings):
         if self.destination is None:
             missing = " and ".join(f"BRIDGE_{n.upper()}" for n in ("project", "location") if not getattr(self, n))
             raise SettingsError(
-                f"{missing}: not set. Name the Google Cloud project and location that are to hold the lineage, "
-                "or run `dataplex-bridge demo` to try the bridge without one."
+                "not set.",
+                "Name the Google Cloud project and location that are to hold the lineage, "
+                "or run `dataplex-bridge demo` to try the bridge without one.",
+                field=missing,
             )
         return self.destination
 

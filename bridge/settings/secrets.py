@@ -67,7 +67,7 @@ class Secrets:
             return self._parse(self._path.read_text(encoding="utf-8-sig"), variable)
         except (OSError, UnicodeError) as error:
             cause = getattr(error, "strerror", "it is not UTF-8 text")
-            raise SettingsError(f"{variable}: cannot read {self._path}: {cause}.") from None
+            raise SettingsError(f"cannot read {self._path}: {cause}.", field=variable) from None
 
 
 def producer_keys(settings: Settings) -> Secrets:
@@ -87,30 +87,35 @@ def viewer_tokens(settings: Settings) -> Secrets:
 def check_secrets(settings: Settings, *, listening: bool = True) -> None:
     keys, admins, viewers = producer_keys(settings), admin_tokens(settings), viewer_tokens(settings)
     if set(keys.hashes) & set(admins.hashes):
-        raise SettingsError("BRIDGE_ADMIN_TOKEN: it is also a producer's key. Give it a value of its own.")
+        raise SettingsError("it is also a producer's key.", "Give it a value of its own.", field="BRIDGE_ADMIN_TOKEN")
     if set(viewers.hashes) & {*keys.hashes, *admins.hashes}:
-        raise SettingsError("BRIDGE_VIEWER_TOKEN: it is also a key or the admin token. Give it a value of its own.")
+        raise SettingsError(
+            "it is also a key or the admin token.", "Give it a value of its own.", field="BRIDGE_VIEWER_TOKEN"
+        )
     _check_accounts(settings)
     if not listening:
         return
     if settings.has_viewers and not settings.has_operators:
         raise SettingsError(
-            "BRIDGE_ADMIN_TOKEN: not set. With only viewers, nobody could mend a failure. "
-            "Set it, or BRIDGE_OPERATOR_ACCOUNTS."
+            "not set.",
+            "With only viewers, nobody could mend a failure. Set it, or BRIDGE_OPERATOR_ACCOUNTS.",
+            field="BRIDGE_ADMIN_TOKEN",
         )
     is_open = not (settings.guards_ingest and settings.has_operators)
     if is_open and not settings.bind.is_loopback and not settings.allow_unauthenticated:
         raise SettingsError(
-            f"BRIDGE_BIND: {settings.bind} can be reached from other machines, so set both BRIDGE_API_KEYS "
-            "(name:key) and BRIDGE_ADMIN_TOKEN, or BRIDGE_ALLOW_UNAUTHENTICATED=true if something else guards it. "
-            "Google accounts can stand in for either: see docs/access.md."
+            f"{settings.bind} can be reached from other machines, so set both BRIDGE_API_KEYS "
+            "(name:key) and BRIDGE_ADMIN_TOKEN, or BRIDGE_ALLOW_UNAUTHENTICATED=true if something else guards it.",
+            "Google accounts can stand in for either: see docs/access.md.",
+            field="BRIDGE_BIND",
         )
     # A misspelt name would leave a key unlimited, or send its lineage to the wrong project.
     named = {*settings.key_namespaces, *(route.key for route in settings.routes if route.key)}
     if unknown := sorted(named - keys.names - set(settings.producer_names.values())):
         raise SettingsError(
-            f"BRIDGE_CONFIG: routes or key_namespaces name the key {unknown[0]}, which BRIDGE_API_KEYS does not have. "
-            "Add the key, or a producer account of that name, or correct the name."
+            f"routes or key_namespaces name the key {unknown[0]}, which BRIDGE_API_KEYS does not have.",
+            "Add the key, or a producer account of that name, or correct the name.",
+            field="BRIDGE_CONFIG",
         )
 
 
@@ -119,17 +124,19 @@ def _check_accounts(settings: Settings) -> None:
     has_accounts = bool(members or settings.producer_accounts)
     if has_accounts and not (settings.id_token_audience or settings.iap_audience):
         raise SettingsError(
-            "BRIDGE_ID_TOKEN_AUDIENCE: not set, so no listed account could be recognised. "
-            "Set it to the bridge's URL, or behind IAP set BRIDGE_IAP_AUDIENCE."
+            "not set, so no listed account could be recognised.",
+            "Set it to the bridge's URL, or behind IAP set BRIDGE_IAP_AUDIENCE.",
+            field="BRIDGE_ID_TOKEN_AUDIENCE",
         )
     if not has_accounts and (settings.id_token_audience or settings.iap_audience):
         raise SettingsError(
-            f"BRIDGE_{'IAP' if settings.iap_audience else 'ID_TOKEN'}_AUDIENCE: no account is listed. "
-            "Set BRIDGE_PRODUCER_ACCOUNTS, BRIDGE_VIEWER_ACCOUNTS or BRIDGE_OPERATOR_ACCOUNTS."
+            "no account is listed.",
+            "Set BRIDGE_PRODUCER_ACCOUNTS, BRIDGE_VIEWER_ACCOUNTS or BRIDGE_OPERATOR_ACCOUNTS.",
+            field=f"BRIDGE_{'IAP' if settings.iap_audience else 'ID_TOKEN'}_AUDIENCE",
         )
     if not settings.iap_audience and any(member.startswith("domain:") for member in members):
         raise SettingsError(
-            "BRIDGE_IAP_AUDIENCE: not set, and a domain counts only behind IAP. Set it, or list emails."
+            "not set, and a domain counts only behind IAP.", "Set it, or list emails.", field="BRIDGE_IAP_AUDIENCE"
         )
 
 
@@ -137,9 +144,11 @@ def _items(text: str, variable: str) -> list[str]:
     lines = [line for line in text.splitlines() if not line.lstrip().startswith("# ")]
     items = [item.strip() for line in lines for item in line.split(",") if item.strip()]
     if not items:
-        raise SettingsError(f"{variable}: it is empty. Fill it, or unset it.")
+        raise SettingsError("it is empty.", "Fill it, or unset it.", field=variable)
     if not all(item.isascii() for item in items):
-        raise SettingsError(f"{variable}: an HTTP header cannot carry it. Use ASCII, as `openssl rand -hex 24` gives.")
+        raise SettingsError(
+            "an HTTP header cannot carry it.", "Use ASCII, as `openssl rand -hex 24` gives.", field=variable
+        )
     return items
 
 
@@ -148,9 +157,9 @@ def _parse_keys(text: str, variable: str) -> Entries:
     for number, item in enumerate(_items(text, variable), 1):
         name, _, key = (part.strip() for part in item.partition(":"))
         if not key or not NAME.fullmatch(name):
-            raise SettingsError(f"{variable}: entry {number} is not name:key. Write airflow:KEY1,dbt:KEY2.")
+            raise SettingsError(f"entry {number} is not name:key.", "Write airflow:KEY1,dbt:KEY2.", field=variable)
         if names.setdefault(hash_of(key), name) != name:
-            raise SettingsError(f"{variable}: entry {number} repeats another producer's key. Give each its own.")
+            raise SettingsError(f"entry {number} repeats another producer's key.", "Give each its own.", field=variable)
     return list(names.items())
 
 

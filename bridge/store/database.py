@@ -134,7 +134,9 @@ def _postgresql_engine(url: str) -> Engine:
     except psycopg.Error:
         # libpq's own message may quote the password.
         raise SettingsError(
-            "BRIDGE_DATABASE_URL: PostgreSQL's client cannot read it. Check the host, the port and the parameters."
+            "PostgreSQL's client cannot read it.",
+            "Check the host, the port and the parameters.",
+            field="BRIDGE_DATABASE_URL",
         ) from None
     options: dict[str, Any] = {
         "application_name": "dataplex-bridge",

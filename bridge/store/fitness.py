@@ -21,7 +21,7 @@ def require_usable(database: Database) -> bool:
             may_migrate = select(func.has_schema_privilege(func.current_schema(), "CREATE"))
             if not (is_up_to_date or database.is_sqlite or connection.scalar(may_migrate)):
                 raise StoreUnavailable(
-                    "Its user may not create tables. As its owner, GRANT CREATE ON SCHEMA to the user"
+                    "Its user may not create tables.", "As its owner, GRANT CREATE ON SCHEMA to the user."
                 )
     except exc.ProgrammingError as error:
         raise StoreUnavailable(f"The database refuses its user: {' '.join(str(error.orig).split())}") from None

@@ -30,11 +30,11 @@ def open_database(url: str, source: str = "BRIDGE_DATABASE_URL") -> Database:
         _migrate_patiently(database)
     except (StoreUnavailable, OSError) as error:
         where = f" ({database.path})" if database.path else ""
-        raise StoreUnavailable(f"{str(error).rstrip('.')}{where}. Check {source}.") from None
+        raise StoreUnavailable(f"{str(error).rstrip('.')}{where}.", f"Check {source}.") from None
     except exc.ProgrammingError as error:
         raise StoreUnavailable(
-            f"The bridge cannot set up its tables: {str(error.orig).splitlines()[0]}. Give it a database of its own, "
-            f"in which its user may create tables, and name that in {source}."
+            f"The bridge cannot set up its tables: {str(error.orig).splitlines()[0]}.",
+            f"Give it a database of its own, in which its user may create tables, and name that in {source}.",
         ) from None
     return database
 
@@ -58,8 +58,9 @@ def is_current(connection: Connection) -> bool:
     oldest = connection.execute(select(compatibility.c.oldest_release)).scalar_one()
     if _release(__version__) < _release(oldest):
         raise IncompatibleDatabase(
-            f"A newer release has migrated this database (schema {revision}), and it now needs release {oldest} "
-            f"or later. This is {__version__}: upgrade it, or restore a backup from before the migration."
+            f"A newer release has migrated this database (schema {revision}), "
+            f"and it now needs release {oldest} or later.",
+            f"This is {__version__}: upgrade it, or restore a backup from before the migration.",
         )
     return True
 

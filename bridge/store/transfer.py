@@ -23,7 +23,7 @@ def back_up(source: Path, target: Path) -> None:
     """Safe while the bridge runs. The file appears under its name only once it is whole and on disk."""
     _require_file(source)
     if target.exists():
-        raise BridgeError(f"{target} exists. Name a new file.")
+        raise BridgeError(f"{target} exists.", "Name a new file.")
     draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         draft.touch(0o600, exist_ok=False)
@@ -37,7 +37,7 @@ def back_up(source: Path, target: Path) -> None:
             draft.unlink(missing_ok=True)
     except (OSError, sqlite3.Error) as error:
         cause = getattr(error, "strerror", None) or error
-        raise BridgeError(f"Cannot back {source} up to {target}: {cause}. No backup was made.") from None
+        raise BridgeError(f"Cannot back {source} up to {target}: {cause}.", "No backup was made.") from None
 
 
 def copy_to_postgresql(source: Path, url: str) -> dict[str, int]:
@@ -45,18 +45,22 @@ def copy_to_postgresql(source: Path, url: str) -> dict[str, int]:
     import psycopg
 
     if not POSTGRESQL.fullmatch(url.strip()):
-        raise BridgeError("The copy goes to PostgreSQL: give a postgresql:// URL. For a file, use `database backup`.")
+        raise BridgeError(
+            "The copy goes to PostgreSQL: give a postgresql:// URL.", "For a file, use `database backup`."
+        )
     # The migrations write the first, and the second is about processes that have ended.
     tables = [found for found in declared_tables() if found not in (compatibility, leases)]
     with _alone_with(source) as old, closing(open_database(url, "the URL")) as target, target.write() as new:
         new.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0")
         if used := [found.name for found in tables if new.scalar(select(select(found).exists()))]:
-            raise BridgeError(f"The PostgreSQL database has rows in {used[0]} already. Copy into a new, empty one.")
+            raise BridgeError(f"The PostgreSQL database has rows in {used[0]} already.", "Copy into a new, empty one.")
         try:
             return {found.name: _copy_table(old, new, found) for found in tables}
         except psycopg.Error as error:
             # The rest of its message would quote the row.
-            raise BridgeError(f"Nothing was copied: {str(error).splitlines()[0]}. Mend that, and try again.") from None
+            raise BridgeError(
+                f"Nothing was copied: {str(error).splitlines()[0]}.", "Mend that, and try again."
+            ) from None
 
 
 @contextmanager
@@ -70,14 +74,16 @@ def _alone_with(source: Path) -> Iterator[Connection]:
             connection.exec_driver_sql("PRAGMA locking_mode = EXCLUSIVE")
             connection.exec_driver_sql("BEGIN EXCLUSIVE")
             if current_revision(connection) != revisions()[-1]:
-                raise BridgeError(f"{source} does not have this release's schema. Copy with the release that last ran.")
+                raise BridgeError(
+                    f"{source} does not have this release's schema.", "Copy with the release that last ran."
+                )
             yield connection
     except exc.DBAPIError as error:
         if not isinstance(error.orig, sqlite3.Error):
             raise
         if "locked" in str(error.orig):
-            raise BridgeError(f"{source} is in use. Stop the bridge first, so that no event stays behind.") from None
-        raise BridgeError(f"Cannot read {source}: {error.orig}. Check BRIDGE_DATABASE_URL.") from None
+            raise BridgeError(f"{source} is in use.", "Stop the bridge first, so that no event stays behind.") from None
+        raise BridgeError(f"Cannot read {source}: {error.orig}.", "Check BRIDGE_DATABASE_URL.") from None
     finally:
         engine.dispose()
 
@@ -101,7 +107,7 @@ def _copy_table(old: Connection, new: Connection, found: Table) -> int:
 
 def _require_file(source: Path) -> None:
     if not source.is_file():
-        raise BridgeError(f"There is no database at {source}. Set BRIDGE_DATABASE_URL as for `serve`.")
+        raise BridgeError(f"There is no database at {source}.", "Set BRIDGE_DATABASE_URL as for `serve`.")
 
 
 def _flush(path: Path) -> None:

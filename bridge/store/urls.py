@@ -19,7 +19,9 @@ def sqlite_path(url: str) -> Path | None:
     if not match:
         return None
     if match[1] in ("", ":memory:"):
-        raise SettingsError("BRIDGE_DATABASE_URL: a database in memory would lose events. Use sqlite:///bridge.db.")
+        raise SettingsError(
+            "a database in memory would lose events.", "Use sqlite:///bridge.db.", field="BRIDGE_DATABASE_URL"
+        )
     return Path(match[1]).expanduser().absolute()
 
 
@@ -27,7 +29,8 @@ def libpq_url(url: str) -> str:
     match = POSTGRESQL.fullmatch(url.strip())
     if not match:
         raise SettingsError(
-            "BRIDGE_DATABASE_URL: write it as sqlite:///bridge.db or postgresql://user:password@host:5432/database."
+            "write it as sqlite:///bridge.db or postgresql://user:password@host:5432/database.",
+            field="BRIDGE_DATABASE_URL",
         )
     rest = match[1]
     if credentials := CREDENTIALS.fullmatch(rest):

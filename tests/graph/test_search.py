@@ -6,7 +6,6 @@ import pytest
 from google.cloud import datacatalog_lineage_v1 as api
 
 from bridge.emulator import Fault
-from bridge.graph import dataplex_search
 from tests.support.events import run_event
 from tests.support.ledger import US, at, fqn, record, settled_run
 from tests.support.operations import with_columns
@@ -154,5 +153,5 @@ def test_with_locations_dataplex_answers_with_what_others_wrote_too(light, emula
 def test_locations_that_dataplex_could_not_reach_are_reported(light, monkeypatch):
     # The emulator reaches every location.
     answers = [api.SearchLineageStreamingResponse(unreachable=[place]) for place in ("us", "eu", "us")]
-    monkeypatch.setattr(dataplex_search, "_call", lambda *_: answers)
+    monkeypatch.setattr("bridge.dataplex.search._call", lambda *_: answers)
     assert search(light, fqn("a"), locations=["us", "eu"])["unreachable"] == ["eu", "us"]

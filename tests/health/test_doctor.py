@@ -82,7 +82,7 @@ def test_writing_proves_the_role_and_leaves_nothing(doctor, emulator):
 
 def test_missing_credentials(doctor, monkeypatch):
     def none():
-        raise MissingCredentials("No Google credentials: none found. Attach a service account.")
+        raise MissingCredentials("No Google credentials: none found.", "Attach a service account.")
 
     monkeypatch.setattr(connection, "default_credentials", none)
     assert failed(doctor(emulator_host=None)) == {"credentials": "Attach a service account."}

@@ -91,4 +91,4 @@ def _text(content: bytes, name: str) -> str:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise BridgeError(f"{name}: line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+        raise BridgeError(f"line {line}: this is not UTF-8 text.", "Save the file as UTF-8.", field=name) from None

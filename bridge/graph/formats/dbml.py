@@ -61,10 +61,10 @@ def read_dbml(text: str) -> list[DesignedLink]:
         elif keyword.is_word("dep"):
             found += _dep(rest, keyword.line)
         elif keyword.is_word("use") or keyword.is_word("reuse"):
-            raise BadDesign(keyword.line, "imports are not followed. Put the files together into one.")
+            raise BadDesign(keyword.line, "imports are not followed.", "Put the files together into one.")
         elif keyword.kind != "word" or keyword.text.lower() not in _OTHER_ELEMENTS:
             remedy = "Expected Table or Dep." if tables or found else f"Expected Table or Dep. {_OTHER_FORMATS}"
-            raise BadDesign(keyword.line, f'"{keyword.text[:50]}" begins nothing in DBML. {remedy}')
+            raise BadDesign(keyword.line, f'"{keyword.text[:50]}" begins nothing in DBML.', remedy)
     return [DesignedLink(_readings(source, tables), _readings(target, tables), line) for source, target, line in found]
 
 
@@ -110,7 +110,7 @@ def _statements(tokens: Sequence[_Token]) -> Iterator[list[_Token]]:
 def _table(tokens: list[_Token], line: int, tables: dict[Path, str]) -> Iterator[_Dependency]:
     header = [token for token in tokens if token.kind not in ("[", "{")]
     if not header or tokens[-1].kind != "{":
-        raise BadDesign(line, "write a table as `Table name { ... }`.")
+        raise BadDesign(line, "write a table as `Table name { ...", "}`.")
     has_alias = len(header) > 2 and header[-2].is_word("as")
     path = _path(header[:-2] if has_alias else header, line)
     # DBML's default schema says nothing about the warehouse's.
@@ -175,7 +175,7 @@ def _path(tokens: Sequence[_Token], line: int) -> Path:
     are_names = all(name.kind in ("word", "quoted") and name.text for name in names)
     if not are_names or len(names) != len(dots) + 1 or any(dot.kind != "." for dot in dots):
         remedy = "Put double quotes around one that has other characters than letters, digits and _."
-        raise BadDesign(line, f"expected a name such as orders, shop.orders or orders.total. {remedy}")
+        raise BadDesign(line, "expected a name such as orders, shop.orders or orders.total.", remedy)
     return tuple(name.text for name in names)
 
 

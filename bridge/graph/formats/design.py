@@ -3,17 +3,17 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from bridge.errors import InvalidRequest
 from bridge.graph.parts import Part
-from bridge.graph.questions import BadQuestion
 from bridge.store.ledger.links import Node
 
 # What one end of a link may mean, the likeliest first: in DBML, `a.b` is a table or a column.
 Readings = tuple[Node, ...]
 
 
-class BadDesign(BadQuestion):
-    def __init__(self, line: int | None, message: str) -> None:
-        super().__init__("design", f"line {line}: {message}" if line else message)
+class BadDesign(InvalidRequest):
+    def __init__(self, line: int | None, cause: str, remedy: str | None = None) -> None:
+        super().__init__(f"line {line}: {cause}" if line else cause, remedy, "design")
 
 
 class DesignedLink(NamedTuple):

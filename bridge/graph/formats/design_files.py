@@ -37,7 +37,7 @@ def read_design(text: str) -> Design:
     else:
         design = _read_csv(text) or Design(read_dbml(text), _marked_part(text), has_self_links=False)
     if not design.links and design.part is None:
-        raise BadDesign(None, "it has no links, so nothing could differ. Add lines such as `Dep: source -> target`.")
+        raise BadDesign(None, "it has no links, so nothing could differ.", "Add lines such as `Dep: source -> target`.")
     return design
 
 
@@ -49,7 +49,7 @@ def _marked_part(text: str) -> Part | None:
         return Part.model_validate_json(comment[1])
     except ValidationError:
         line = text.count("\n", 0, comment.start()) + 1
-        raise BadDesign(line, "this comment no longer says what was exported. Export again, or delete it.") from None
+        raise BadDesign(line, "this comment no longer says what was exported.", "Export again, or delete it.") from None
 
 
 def _read_json(text: str) -> Design:
@@ -65,7 +65,7 @@ def _read_json(text: str) -> Design:
     try:
         part = Part.model_validate(document["part"]) if isinstance(document, dict) and "part" in document else None
     except ValidationError:
-        raise BadDesign(1, '"part" no longer says what was exported. Export again, or delete it.') from None
+        raise BadDesign(1, '"part" no longer says what was exported.', "Export again, or delete it.") from None
     lines = _lines_of_items(text)
     return Design([_link(link if isinstance(link, dict) else {}, next(lines, None)) for link in links], part)
 
@@ -123,9 +123,11 @@ def _read_diagram(text: str, unquote: Callable[[str], str]) -> Iterator[Designed
         elif edge := _EDGE.fullmatch(line):
             edges.append((edge.groups(), number))
         elif not _FRAME.fullmatch(line):
-            raise BadDesign(number, "only a diagram that `lineage export` wrote can be read. Write a design in DBML.")
+            raise BadDesign(
+                number, "only a diagram that `lineage export` wrote can be read.", "Write a design in DBML."
+            )
     for ends, number in edges:
         if not all(end in labels and end.partition("_")[0] in labels for end in ends):
-            raise BadDesign(number, "one end of this link is never given a name. Export again.")
+            raise BadDesign(number, "one end of this link is never given a name.", "Export again.")
         source, target = (Node(labels[end.partition("_")[0]], labels[end] if "_" in end else "") for end in ends)
         yield DesignedLink((source,), (target,), number)

@@ -25,17 +25,20 @@ _URI = re.compile(r"((?:jdbc:)?[\w+.-]+://[^/]*)/(.+)", re.DOTALL)
 class UnknownDataset(BridgeError):
     def __init__(self, name: str, suggestions: Sequence[str]) -> None:
         self.name, self.suggestions = name, list(suggestions)
-        super().__init__(self._explain(f'"{name[:300]}"'))
+        super().__init__(*self._explain(f'"{name[:300]}"'))
 
-    def _explain(self, name: str) -> str:
+    def _explain(self, name: str) -> tuple[str, str]:
         if self.suggestions:
-            return f"No dataset is called {name}. Did you mean {' or '.join(self.suggestions)}?"
-        return f"No dataset is called {name}. `dataplex-bridge lineage datasets` lists those that the bridge has seen."
+            return f"No dataset is called {name}.", f"Did you mean {' or '.join(self.suggestions)}?"
+        return (
+            f"No dataset is called {name}.",
+            "`dataplex-bridge lineage datasets` lists those that the bridge has seen.",
+        )
 
 
 class AmbiguousDataset(UnknownDataset):
-    def _explain(self, name: str) -> str:
-        return f"Several datasets are called {name}. Give more of the name: {', '.join(self.suggestions)}."
+    def _explain(self, name: str) -> tuple[str, str]:
+        return f"Several datasets are called {name}.", f"Give more of the name: {', '.join(self.suggestions)}."
 
 
 def resolve(connection: Connection, name: str, rules: Rules | None = None) -> str:

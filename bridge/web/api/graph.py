@@ -4,13 +4,13 @@ import time
 
 from flask import Blueprint, Response
 
+from bridge.errors import DataplexFailed, NoSuchThing
 from bridge.graph import datasets, drift, impact, search
 from bridge.graph.datasets import DatasetDetail, DatasetPage, DatasetQuery, LinkDetail, LinkQuery, OneDatasetQuery
 from bridge.graph.drift import DiffRequest, Drift
 from bridge.graph.formats import export
 from bridge.graph.formats.export import ExportQuery
 from bridge.graph.impact import Impact, Origins, ReachQuery
-from bridge.graph.questions import BadQuestion, DataplexFailed, NotRecorded
 from bridge.graph.search_terms import SearchAnswer, SearchRequest
 from bridge.web.auth.access import Role, open_to
 from bridge.web.endpoints import answers_with, typed
@@ -20,11 +20,10 @@ from bridge.web.services import services
 graph_api = Blueprint("graph", __name__, url_prefix="/api/v1")
 
 
-@graph_api.errorhandler(BadQuestion)
-def refused(error: BadQuestion) -> Response:
-    # A whole sentence stands alone. A clause goes on from the field's name, as in other refusals.
-    message = str(error) if str(error)[:1].isupper() else f"{error.field}: {error}"
-    return problem(404 if isinstance(error, NotRecorded) else 400, message, error.field)
+@graph_api.errorhandler(NoSuchThing)
+def not_recorded(error: NoSuchThing) -> Response:
+    """The cause names what was asked for, so the field's name does not go before it."""
+    return problem(404, error.explanation, error.field)
 
 
 @graph_api.errorhandler(DataplexFailed)

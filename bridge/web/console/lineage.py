@@ -9,17 +9,18 @@ from flask import Blueprint, redirect, render_template, request
 from pydantic import BaseModel, StringConstraints
 from werkzeug import Response
 
+from bridge.errors import NoSuchThing
 from bridge.events.times import moment
 from bridge.graph import datasets, impact
 from bridge.graph.datasets import DatasetQuery, LinkDetail, LinkQuery, OneDatasetQuery
 from bridge.graph.impact import ReachQuery
 from bridge.graph.neighbourhood import neighbourhood
-from bridge.graph.questions import BadQuestion, Depth
+from bridge.graph.questions import Depth
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import Node
 from bridge.store.queue.filters import Words
 from bridge.translate.pages import page_of
-from bridge.web.api.graph import refused
+from bridge.web.api.graph import not_recorded
 from bridge.web.auth.access import Role, open_to
 from bridge.web.console.csrf import form_values
 from bridge.web.console.lineage_picture import draw, place_of, short_name
@@ -28,7 +29,7 @@ from bridge.web.problems import Refusal
 from bridge.web.services import services
 
 lineage_pages = Blueprint("lineage", __name__)
-lineage_pages.register_error_handler(BadQuestion, refused)
+lineage_pages.register_error_handler(NoSuchThing, not_recorded)
 
 # On each side of the dataset.
 MAX_LINKS = {"graph": 150, "list": 1000}
