@@ -1,11 +1,24 @@
-"""A breadth-first search of the ledger."""
+"""A breadth-first search of the ledger, or of Dataplex itself."""
+
+from collections.abc import Iterator
 
 from sqlalchemy import Connection
 
-from bridge.errors import NoSuchThing
+from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.events.times import moment
+from bridge.graph.questions import MAX_RESULTS
 from bridge.graph.roots import Roots
-from bridge.graph.search_terms import Direction, Entity, FoundLink, Process, SearchAnswer, SearchRequest, UnknownRoot
+from bridge.graph.search_terms import (
+    MAX_ROOTS,
+    Direction,
+    Entity,
+    FoundLink,
+    Process,
+    RootEntity,
+    SearchAnswer,
+    SearchRequest,
+    UnknownRoot,
+)
 from bridge.graph.walk import walk
 from bridge.settings import Settings
 from bridge.store.database import Database
@@ -19,10 +32,7 @@ from bridge.translate.ids import process_id
 
 def search(database: Database, settings: Settings, request: SearchRequest) -> SearchAnswer:
     if request.locations:
-        # Only here, and so after any fork, is gRPC imported.
-        from bridge.graph.dataplex_search import search_dataplex
-
-        return search_dataplex(database, settings, request)
+        return _search_dataplex(database, settings, request)
     with read_by_key(database) as connection:
         roots, starts, unknown = Roots(connection, settings.rules, "root_entities"), [], []
         for root in request.root_entities:
@@ -86,3 +96,61 @@ def _process(job_link: JobLink, job: JobRow | None) -> Process:
     attributes = {"job_namespace": job.namespace, "job_name": job.name}
     attributes |= {key: value for key in DETAILS if (value := getattr(job, key))}
     return Process(name=name, display_name=job_link.name, attributes=attributes)
+
+
+def _search_dataplex(database: Database, settings: Settings, request: SearchRequest) -> SearchAnswer:
+    """Dataplex also has the lineage that BigQuery and other services record."""
+    # Only here, and so after any fork, is gRPC imported.
+    from bridge.dataplex.search import Root, search_lineage
+
+    if request.since and request.until:
+        raise InvalidRequest("Dataplex takes one end of a time range only.", "Leave out since or until.", "until")
+    with database.read() as connection:
+        roots = Roots(connection, settings.rules, "root_entities")
+        entities = [
+            Root(node.fqn, field_path(node.field))
+            for root in request.root_entities
+            for node in _dataplex_roots(roots, root)
+        ]
+    if len(entities) > MAX_ROOTS:
+        cause = f"these are {len(entities):,} tables and columns, and Dataplex takes {MAX_ROOTS}."
+        raise InvalidRequest(cause, "Name fewer.", "root_entities")
+    limits = {
+        "max_depth": request.max_depth,
+        # Dataplex does not say when it cuts. One link more tells.
+        "max_results": min(request.max_results + 1, MAX_RESULTS),
+        "max_process_per_link": request.max_process_per_link,
+    }
+    links, unreachable = search_lineage(
+        settings,
+        entities,
+        locations=request.locations,
+        direction=request.direction.value,
+        limits=limits,
+        since=request.since,
+        until=request.until,
+        with_details=request.request_process_details,
+    )
+    return SearchAnswer(
+        links=[FoundLink(**link, start_time=None, end_time=None) for link in links[: request.max_results]],
+        truncated=len(links) > request.max_results or len(links) == MAX_RESULTS,
+        more_beyond_depth=None,
+        unknown=[],
+        unreachable=unreachable,
+    )
+
+
+def _dataplex_roots(roots: Roots, root: RootEntity) -> Iterator[Node]:
+    name, field = (root.fully_qualified_name, "") if root.fields else roots.split(root.fully_qualified_name)
+    try:
+        fqns = [node.fqn for node in roots.nodes(name)]
+    except NoSuchThing:
+        # Dataplex knows tables that the bridge has never seen, but only by their whole names.
+        if ":" not in name or "*" in name:
+            raise
+        fqns = [name.strip()]
+    for typed in root.fields or [field]:
+        if "*" in typed and typed != "*":
+            yield from roots.columns(fqns, [typed])
+        else:
+            yield from (Node(fqn, typed) for fqn in fqns)

@@ -13,7 +13,7 @@ from bridge.dataplex.answers import CREDENTIALS_ERROR, Answer, remedy_for
 from bridge.dataplex.catalog_client import require_catalog_client
 from bridge.dataplex.connection import Connection
 from bridge.errors import BridgeError
-from bridge.health.catalog_status import read_catalog_status
+from bridge.health.status import read_catalog_status
 from bridge.settings import Settings, load_settings
 from bridge.settings.secrets import check_secrets
 from bridge.store.database import Database, StoreUnavailable

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from bridge.delivery.catalog.worker import CatalogWorker
 from bridge.emulator import Fault, Quotas
-from bridge.health.catalog_status import read_catalog_status
+from bridge.health.status import read_catalog_status
 from bridge.store.catalog import entries as catalog
 from bridge.store.catalog.schema import catalog_entries
 from bridge.translate.entries import entry_key

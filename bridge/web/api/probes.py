@@ -3,7 +3,7 @@
 from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from bridge.health.exposition import exposition
+from bridge.health.metrics import exposition
 from bridge.web.auth.access import Role, open_to
 from bridge.web.problems import json_response
 from bridge.web.services import services

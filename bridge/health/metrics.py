@@ -10,8 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from bridge import __version__
-from bridge.health.catalog_status import CatalogStatus
-from bridge.health.status import Status, read_status
+from bridge.health.status import CatalogStatus, Status, read_status
 from bridge.metrics import replica_registry
 from bridge.settings import Settings
 from bridge.store.counts import tallies
