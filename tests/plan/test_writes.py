@@ -86,7 +86,10 @@ def test_links_go_a_hundred_to_an_event_and_columns_in_events_of_their_own():
 def test_long_names_make_smaller_events_that_stay_under_four_megabytes():
     columns = tuple(Link("🦆" * 4000, "🦆" * 4000, ("🦆" * 500,) * 20, (str(n),)) for n in range(100))
     writes = planned(lineage("", column_links=columns)).memory.lineage_events
-    sizes = [sum(len("".join((*link[:2], *link[2], *link[3])).encode()) for link in w.links) for w in writes]
+    sizes = [
+        sum(len("".join((*link.ends, *link.source_field, *link.target_field)).encode()) for link in w.links)
+        for w in writes
+    ]
     assert max(sizes) < 4_000_000 < sum(sizes)
 
 
