@@ -16,7 +16,6 @@ import orjson
 from bridge.events.envelope import accept
 from bridge.events.event import Event, Payload
 from bridge.events.scrub.scrubber import ScrubPolicy
-from bridge.runtime.memory import tune_memory
 from bridge.translate.fold import FoldedRun
 from bridge.translate.lineage import Lineage
 from bridge.translate.rules import Rules
@@ -84,6 +83,5 @@ def report(shape: Callable[[int], tuple[list[Payload], list[Payload]]]) -> None:
 
 if __name__ == "__main__":
     # As in the process that delivers.
-    tune_memory()
     report(wide_join)
     report(cross_product)

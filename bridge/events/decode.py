@@ -1,6 +1,10 @@
 """From bytes to a JSON document, forgiving what real producers get wrong."""
 
+import codecs
+import gzip
+import io
 import json
+import zlib
 from collections.abc import Iterable
 
 import msgspec
@@ -12,40 +16,63 @@ MAX_BODY_BYTES = 32 * 1024 * 1024
 # orjson's own limit. Spark flattens its plan trees into lists, so real events stay within a few dozen levels.
 MAX_DEPTH = 1024
 
-_GZIP_MAGIC = b"\x1f\x8b"
+GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
+
+# Python has codecs of these names, but they are no character sets.
+_NOT_CHARSETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined")
 _PADDING = " \t\r\n\0"
 _LONGEST_EXACT_INTEGER = 40
 _ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
 
 
-def decode(body: bytes) -> object:
-    """The document in `body`, which is no longer compressed. Its text may still hold NULs and lone surrogates."""
-    if len(body) > MAX_BODY_BYTES:
-        raise too_large()
+class TooLarge(InvalidEvent):
+    """What was sent is over a limit."""
+
+
+def unzipped(stream: io.BufferedReader) -> io.BufferedReader | gzip.GzipFile:
+    """No JSON begins with the first byte of gzip, so no header or file name is needed to tell the two apart."""
+    return gzip.GzipFile(fileobj=stream) if stream.peek(1).startswith(b"\x1f") else stream
+
+
+def as_text(body: bytes, charset: str | None = None) -> str:
+    """Strict, since a replaced byte could make one name of two. Without a charset, it is the Unicode of JSON."""
     try:
-        return orjson.loads(body)
-    except orjson.JSONDecodeError:
-        pass
-    if body.startswith(_GZIP_MAGIC):
-        raise InvalidEvent("body", "is gzip data; compress it once and send the header Content-Encoding: gzip")
-    return decode_text(body.decode(json.detect_encoding(body), errors="replace"))
+        encoding = codecs.lookup(charset or "utf-8").name
+        if encoding in ("utf-8", "utf-16", "utf-32"):
+            encoding = json.detect_encoding(body)
+        if encoding not in _NOT_CHARSETS:
+            return body.decode(encoding)
+        raise LookupError
+    except UnicodeDecodeError as error:
+        remedy = "send UTF-8, or name the charset in the header Content-Type"
+        refusal = InvalidEvent("body", f"is not {name_of_encoding(encoding)} at byte {error.start + 1:,}; {remedy}")
+    except (LookupError, ValueError):
+        refusal = InvalidEvent("Content-Type", f"the charset {(charset or '')[:40]!r} is not known; send UTF-8")
+    # Outside the handlers: the codec's exception carries the whole unscrubbed body.
+    raise refusal
 
 
-def decode_array(body: bytes) -> tuple[int, Iterable[object]] | None:
-    """The number of items in `body`, and the items. None if it is not an array.
+def name_of_encoding(encoding: str) -> str:
+    return encoding.removesuffix("-sig").upper()
+
+
+def decode_array(text: str) -> tuple[int, Iterable[object]] | None:
+    """The number of items in `text`, and the items. None if it is not an array.
 
     Parsed one at a time, they take a fraction of the memory, and stay in the processor's cache while they are scrubbed.
     """
     try:
-        items = _ITEMS.decode(body)
+        items = _ITEMS.decode(text)
     except (msgspec.DecodeError, RecursionError):
-        document = decode(body)
-        return (len(document), document) if isinstance(document, list) else None
-    return len(items), (decode(bytes(item)) for item in items)
+        pass
+    else:
+        return len(items), (decode_text(str(item, "utf-8")) for item in items)
+    document = decode_text(text)
+    return (len(document), document) if isinstance(document, list) else None
 
 
 def decode_text(text: str, first_line: int = 1) -> object:
-    """The document in `text`. Errors count lines from `first_line`, for text that was cut out of a file."""
+    """The document in `text`, which may still hold NULs and lone surrogates. Errors count lines from `first_line`."""
     text = text.rstrip(_PADDING)
     if not text:
         raise InvalidEvent("body", "is empty; send one OpenLineage event as a JSON object")
@@ -63,8 +90,8 @@ def decode_text(text: str, first_line: int = 1) -> object:
     raise InvalidEvent("body", problem)
 
 
-def too_large() -> InvalidEvent:
-    return InvalidEvent(
+def too_large() -> TooLarge:
+    return TooLarge(
         "body", f"is larger than {MAX_BODY_BYTES // 2**20} MiB; turn off heavy facets such as spark.logicalPlan"
     )
 

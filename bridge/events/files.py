@@ -1,10 +1,8 @@
 """The one reader of event files, for every command."""
 
-import gzip
 import io
 import json
 import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -12,13 +10,16 @@ from pathlib import Path
 from typing import IO, Any
 
 from bridge.errors import BridgeError
+from bridge.events.decode import GZIP_ERRORS, name_of_encoding, unzipped
 from bridge.events.documents import split_documents
 
 STANDARD_INPUT = "-"
 
 _PIECE_CHARS = 256 * 1024
 _EVENT_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson"})
-_UNREADABLE = (OSError, EOFError, zlib.error)
+_UNREADABLE = (OSError, *GZIP_ERRORS)
+# What may stand before the first brace: an array's bracket, white space, a BOM, and the zero bytes of UTF-16.
+_BEFORE_AN_OBJECT = b"[ \t\r\n\xef\xbb\xbf\xff\xfe\0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +81,7 @@ def _holds_events(file: Path, folder: Path) -> bool:
     # A client that appends to one file gives it whatever name the user chose.
     try:
         with file.open("rb") as stream:
-            return _as_text(stream, None).read(4096).lstrip("[ \t\n").startswith("{")
+            return unzipped(stream).read(4096).lstrip(_BEFORE_AN_OBJECT).startswith(b"{")
     except _UNREADABLE:
         return False
 
@@ -93,6 +94,9 @@ def _read(source: str, on_progress: Callable[[int], None] | None) -> Iterator[Fi
             text = _as_text(stream, on_progress)
             for line, document, error in split_documents(iter(lambda: text.readline(_PIECE_CHARS), "")):
                 yield FileRecord(shown, line, document, error)
+    except UnicodeDecodeError as failure:
+        cause = f"it holds bytes that are not {name_of_encoding(failure.encoding)}"
+        yield FileRecord(shown, line + 1, None, f"cannot be read from here on: {cause}; save the file as UTF-8")
     except _UNREADABLE as failure:
         cause = getattr(failure, "strerror", None) or "its gzip data is damaged or cut short"
         yield FileRecord(shown, line + 1, None, f"cannot be read from here on: {cause}; check the file")
@@ -103,10 +107,8 @@ def _open(source: str) -> AbstractContextManager[IO[bytes]]:
 
 
 def _as_text(stream: IO[bytes], on_progress: Callable[[int], None] | None) -> io.TextIOWrapper:
-    source = _Source(stream, on_progress)
-    if source.head.startswith(b"\x1f\x8b"):
-        source = _Source(gzip.GzipFile(fileobj=io.BufferedReader(source)), None)
-    return io.TextIOWrapper(io.BufferedReader(source), json.detect_encoding(source.head), errors="replace")
+    source = _Source(unzipped(io.BufferedReader(_Source(stream, on_progress))), None)
+    return io.TextIOWrapper(io.BufferedReader(source), json.detect_encoding(source.head))
 
 
 class _Source(io.RawIOBase):

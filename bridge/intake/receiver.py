@@ -1,10 +1,14 @@
-"""From a parsed document to a committed row: accept, scrub, route, filter, store."""
+"""From a parsed document to a committed row: accept, scrub, route, filter, store.
 
-import contextlib
+Whichever way events come, `judge` them, which only computes and may run in any thread, and then await `store`. Once
+that returns they may be acknowledged, the refused ones too. After StoreUnavailable they have to come again.
+"""
+
 import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from bridge.events.decode import TooLarge
 from bridge.events.envelope import accept
 from bridge.events.event import InvalidEvent
 from bridge.settings import Mode, Settings
@@ -14,13 +18,27 @@ from bridge.store.queue.arrivals import Arrival
 from bridge.store.queue.inbox import Inbox
 from bridge.translate.filters import dropped_reason, skip_reason
 from bridge.translate.routes import choose_destination, may_send
-from bridge.web.problems import Refusal
 
 # Where keys are off, these name the producers. The list is closed because the names become metric labels.
 INTEGRATIONS = ("airflow", "dbt", "spark", "flink", "hive", "trino", "dagster", "debezium", "prefect")
-CAUSES = {400: "INVALID_EVENT", 403: "NAMESPACE_NOT_ALLOWED", 408: "TOO_SLOW", 413: "TOO_LARGE"}
 
-Judged = tuple[Arrival, Refusal | None]
+
+class NamespaceNotAllowed(InvalidEvent):
+    """The caller's key may not send this job."""
+
+
+class TooSlow(InvalidEvent):
+    """The sender took too long over it."""
+
+
+# The codes by which stored rejections are grouped.
+CAUSES: dict[type, str] = {NamespaceNotAllowed: "NAMESPACE_NOT_ALLOWED", TooSlow: "TOO_SLOW", TooLarge: "TOO_LARGE"}
+
+
+class Judged(NamedTuple):
+    # The event, or the note of its rejection.
+    arrival: Arrival
+    refusal: InvalidEvent | None
 
 
 class Caller(NamedTuple):
@@ -32,7 +50,7 @@ class Caller(NamedTuple):
 class Receipt(NamedTuple):
     arrival: Arrival
     is_new: bool
-    refusal: Refusal | None
+    refusal: InvalidEvent | None
 
 
 class Receiver:
@@ -42,20 +60,20 @@ class Receiver:
         self._reason_to_skip = dropped_reason if settings.mode is Mode.PASSTHROUGH else skip_reason
 
     def judge(self, documents: Iterable[object], caller: Caller, size: int) -> list[Judged]:
-        """What to store for each: the event, or the note of its rejection."""
+        """What to store for each. `size` is that of the message that brought them, in bytes."""
         now, judged = time.time(), list[Judged]()
         for document in documents:
             try:
-                judged.append((self.arrival(document, caller, now), None))
-            except (InvalidEvent, Refusal) as error:
-                refusal = as_refusal(error)
-                judged.append((_rejection(document, caller, refusal, size, now), refusal))
+                judged.append(Judged(self._arrival(document, caller, now), None))
+            except InvalidEvent as refusal:
+                # Its traceback would keep the document in memory.
+                judged.append(Judged(_rejection(document, caller, refusal, size, now), refusal.with_traceback(None)))
         return judged
 
-    def store(self, judged: Sequence[Judged]) -> list[Receipt]:
+    async def store(self, judged: Sequence[Judged]) -> list[Receipt]:
         """Returns once every event among them is on disk, and every rejection noted."""
         try:
-            stored = self._inbox.store([arrival for arrival, _ in judged])
+            stored = await self._inbox.store_async([arrival for arrival, _ in judged])
         except StoreUnavailable:
             # Sending a bad event again would not help, so its answer does not depend on the database.
             if not all(refusal for _, refusal in judged):
@@ -63,33 +81,25 @@ class Receiver:
             stored = [False] * len(judged)
         return [Receipt(arrival, is_new, refusal) for (arrival, refusal), is_new in zip(judged, stored, strict=True)]
 
-    def note_rejection(self, caller: Caller, refusal: Refusal, size: int) -> None:
-        """The Python client hides our reply, so this is the only place where anybody will see it."""
-        if refusal.status in CAUSES:
-            with contextlib.suppress(StoreUnavailable):
-                self._inbox.store([_rejection(None, caller, refusal, size, time.time())])
+    async def note_rejection(self, refusal: InvalidEvent, caller: Caller, size: int) -> None:
+        """For a message that holds no document. The Python client hides our reply, so only this note will be seen."""
+        await self.store([Judged(_rejection(None, caller, refusal, size, time.time()), refusal)])
 
-    def arrival(self, document: object, caller: Caller, now: float) -> Arrival:
+    def _arrival(self, document: object, caller: Caller, now: float) -> Arrival:
         """The row for one event. Raises if it is none, or if the caller may not send it."""
         settings, key_name = self._settings, caller.key_name
         event = accept(document, settings.scrub_policy)
         limits = settings.key_namespaces.get(key_name or "")
         if limits is not None and event.job_name and not may_send(limits, event.job_namespace):
             message = f"the key {key_name} may not send jobs of {event.job_namespace[:100]!r}. See key_namespaces."
-            raise Refusal(403, message, "job.namespace")
+            raise NamespaceNotAllowed("job.namespace", message)
         destination = choose_destination(settings.routes, self._default, key_name, event.job_namespace)
         reason = self._reason_to_skip(event, settings.rules)
         return arrivals.accepted(event, str(destination), _producer(event.payload, caller), key_name, reason, now)
 
 
-def as_refusal(error: InvalidEvent | Refusal) -> Refusal:
-    if isinstance(error, Refusal):
-        return error
-    return Refusal(400, str(error).removeprefix(f"{error.field}: "), error.field)
-
-
-def _rejection(document: object, caller: Caller, refusal: Refusal, size: int, now: float) -> Arrival:
-    cause = f"{CAUSES[refusal.status]} at {refusal.field}"
+def _rejection(document: object, caller: Caller, refusal: InvalidEvent, size: int, now: float) -> Arrival:
+    cause = f"{CAUSES.get(type(refusal), 'INVALID_EVENT')} at {refusal.field}"
     return arrivals.rejected(
         _producer(document, caller), caller.key_name, caller.description, cause, str(refusal), size, now
     )

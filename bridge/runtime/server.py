@@ -1,33 +1,29 @@
-"""Runs the app on gunicorn. Its master process also keeps the delivery process alive."""
+"""Runs an ASGI app on gunicorn's own ASGI worker."""
 
+import asyncio
 import contextlib
 import errno
 import logging
-import os
+import resource
 import signal
 import socket
-import struct
 import time
 from collections.abc import Callable
 
-import structlog
-from flask import Flask
 from gunicorn.app.base import BaseApplication
-from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
 
-from bridge.errors import BridgeError
+from bridge.runtime.supervisor import GRACE_SECONDS
 from bridge.settings import BindAddress, SettingsError
-from bridge.web.server.clients import STALL_SECONDS
-from bridge.web.server.worker import KEEPALIVE_SECONDS, PRODUCER_THREADS, Worker
+from bridge.web.exchange import AsgiApp, Receive, Scope, Send
 
-log = structlog.get_logger(__name__)
-
-GRACE_SECONDS = 20
-RESTART_SECONDS = 1
-
-# Takes a function that says whether the master has gone.
-Companion = Callable[[Callable[[], bool]], None]
+# Longer than Google's load balancers keep a connection, so that they never send on one that we are closing.
+KEEPALIVE_SECONDS = 620
+# For a request that is on its way when the worker is told to stop.
+LAST_CALL_SECONDS = 2
+OPEN_FILES = 16_384
+# Connections inherit these where the system has them. They end one whose client has vanished, or reads nothing.
+DEAD_CLIENT_OPTIONS = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_USER_TIMEOUT": 60_000}
 
 
 def listen(address: BindAddress, variable: str) -> socket.socket:
@@ -43,102 +39,76 @@ def listen(address: BindAddress, variable: str) -> socket.socket:
         raise SettingsError(
             f"{variable}: cannot listen on {address}: {cause}. Use an address of this machine."
         ) from None
-    # Connections inherit these, so a client that stalls amid a large body or a long answer gives its thread back.
-    for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
-        listener.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", STALL_SECONDS, 0))
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name, value in DEAD_CLIENT_OPTIONS.items():
+        if hasattr(socket, name):
+            listener.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
     return listener
 
 
-def run(make_app: Callable[[], Flask], listener: socket.socket, workers: int, companion: Companion | None) -> None:
-    """Ends the process when it has drained."""
-    _Master(_Application(make_app, listener.detach(), workers), companion).run()
+def run(make_app: Callable[[], AsgiApp], listener: socket.socket, workers: int, is_ending: Callable[[], bool]) -> None:
+    """Makes this process gunicorn's master, and ends it when the workers have drained."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(OPEN_FILES, hard) if hard >= 0 else OPEN_FILES, hard))
+    options = {
+        "bind": f"fd://{listener.detach()}",
+        "workers": workers,
+        "worker_class": "asgi",
+        "asgi_lifespan": "on",
+        "keepalive": KEEPALIVE_SECONDS,
+        "graceful_timeout": GRACE_SECONDS,
+        "limit_request_line": 8190,
+        "logger_class": _Logger,
+        "control_socket_disable": True,
+    }
+    _Application(lambda: _QuitWhenDrained(make_app(), is_ending), options).run()
 
 
 class _Logger(Logger):  # type: ignore[misc]
     def setup(self, cfg: object) -> None:
         """Leaves gunicorn's records to the bridge's own handler."""
-        self.error_log.propagate = True
-        self.error_log.setLevel(logging.WARNING)
+        logging.getLogger("gunicorn.error").propagate = True
 
 
 class _Application(BaseApplication):  # type: ignore[misc]
-    def __init__(self, make_app: Callable[[], Flask], descriptor: int, workers: int) -> None:
-        self._make_app, self._descriptor, self._workers = make_app, descriptor, workers
+    def __init__(self, make_app: Callable[[], AsgiApp], options: dict[str, object]) -> None:
+        self._make_app, self._options = make_app, options
         super().__init__()
 
     def load_config(self) -> None:
-        options = {
-            "bind": f"fd://{self._descriptor}",
-            "workers": self._workers,
-            "worker_class": Worker,
-            "threads": PRODUCER_THREADS,
-            "keepalive": KEEPALIVE_SECONDS,
-            "graceful_timeout": GRACE_SECONDS,
-            "limit_request_line": 8190,
-            "logger_class": _Logger,
-            "control_socket_disable": True,
-            "sendfile": False,
-        }
-        for name, value in options.items():
+        for name, value in self._options.items():
             self.cfg.set(name, value)
 
-    def load(self) -> Flask:
+    def load(self) -> AsgiApp:
         return self._make_app()
 
 
-class _Master(Arbiter):  # type: ignore[misc]
-    def __init__(self, application: _Application, companion: Companion | None) -> None:
-        super().__init__(application)
-        self._companion, self._companion_pid, self._start_after = companion, 0, 0.0
+class _QuitWhenDrained:
+    """A stopping worker waits even for idle connections. SIGQUIT is gunicorn's signal to stop waiting."""
 
-    def manage_workers(self) -> None:
-        super().manage_workers()
-        if self._companion and not self._companion_lives() and time.monotonic() >= self._start_after:
-            if self._start_after:
-                log.error("the delivery process died, and is started again")
-            self._start_after = time.monotonic() + RESTART_SECONDS
-            self._start_companion(self._companion)
+    def __init__(self, app: AsgiApp, is_ending: Callable[[], bool]) -> None:
+        self._app, self._is_ending, self._requests = app, is_ending, 0
 
-    def stop(self, graceful: bool = True) -> None:
-        deadline = time.monotonic() + GRACE_SECONDS
-        self._signal_companion(signal.SIGTERM)
-        super().stop(graceful)
-        while self._companion_lives() and time.monotonic() < deadline:
-            time.sleep(0.05)
-        self._signal_companion(signal.SIGKILL)
-
-    def _start_companion(self, companion: Companion) -> None:
-        master = os.getpid()
-        self._companion_pid = os.fork()
-        if self._companion_pid:
-            return
-        status = 1
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await receive()
+            await send({"type": "lifespan.startup.complete"})
+            watching = asyncio.create_task(self._watch())
+            await receive()
+            watching.cancel()
+            return await send({"type": "lifespan.shutdown.complete"})
+        self._requests += 1
         try:
-            for number in (*self.SIGNALS, signal.SIGCHLD):
-                signal.signal(
-                    number,
-                    signal.SIG_DFL if number in (signal.SIGTERM, signal.SIGINT, signal.SIGCHLD) else signal.SIG_IGN,
-                )
-            for listener in self.LISTENERS:
-                listener.close()
-            companion(lambda: os.getppid() != master)
-            status = 0
-        except BridgeError as error:
-            log.error("delivery cannot start", error=str(error))
-        except Exception:
-            log.exception("delivery raised")
+            return await self._app(scope, receive, send)
         finally:
-            # Never back into the master's loop, nor through its exit handlers.
-            os._exit(status)
+            self._requests -= 1
 
-    def _companion_lives(self) -> bool:
-        # Gunicorn reaps every child, so ours may be gone without our having seen it end.
-        with contextlib.suppress(ChildProcessError):
-            if self._companion_pid and os.waitpid(self._companion_pid, os.WNOHANG)[0] == 0:
-                return True
-        self._companion_pid = 0
-        return False
-
-    def _signal_companion(self, number: int) -> None:
-        if self._companion_lives():
-            os.kill(self._companion_pid, number)
+    async def _watch(self) -> None:
+        needed_at = time.monotonic()
+        while time.monotonic() < needed_at + LAST_CALL_SECONDS:
+            await asyncio.sleep(0.2)
+            if self._requests or not self._is_ending():
+                needed_at = time.monotonic()
+        signal.raise_signal(signal.SIGQUIT)

@@ -1,6 +1,4 @@
-"""The Flask app."""
-
-import time
+"""The Flask app: the probes, the API and the console. `site` puts the producers' routes before it."""
 
 from flask import Flask, g, request
 
@@ -14,9 +12,7 @@ from bridge.web.api.openapi import openapi
 from bridge.web.api.operations import api
 from bridge.web.api.probes import probes
 from bridge.web.auth.access import NOBODY, Access, role_of
-from bridge.web.bodies import Bodies
 from bridge.web.console import install_console
-from bridge.web.ingest import ingest
 from bridge.web.problems import install_handlers
 from bridge.web.services import Services
 
@@ -28,11 +24,11 @@ def create_app(settings: Settings, database: Database, *, probes_only: bool = Fa
     app.url_map.merge_slashes = False
     inbox = Inbox(database, settings.max_backlog, settings.min_free_disk_mb)
     access = Access(settings)
-    app.extensions["bridge"] = Services(settings, database, inbox, Receiver(settings, inbox), access, Bodies())
+    app.extensions["bridge"] = Services(settings, database, inbox, Receiver(settings, inbox), access)
 
     @app.before_request
     def admit() -> None:
-        g.began, g.caller, g.identity = time.monotonic(), None, NOBODY
+        g.caller, g.identity = None, NOBODY
         if request.endpoint:
             g.identity = access.admit(role_of(app.view_functions[request.endpoint]), request)
             g.caller = g.identity.name
@@ -40,7 +36,7 @@ def create_app(settings: Settings, database: Database, *, probes_only: bool = Fa
     install_handlers(app)
     app.register_blueprint(probes)
     if not probes_only:
-        for blueprint in (ingest, api, mending_api, graph_api, openapi):
+        for blueprint in (api, mending_api, graph_api, openapi):
             app.register_blueprint(blueprint)
         install_console(app)
     return app

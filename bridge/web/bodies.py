@@ -1,161 +1,150 @@
-"""Reads a request's body in bounded memory, and inflates it."""
+"""Reads requests' bodies in bounded memory, and turns them into text."""
 
+import asyncio
+import gzip
 import io
 import re
-import sys
-import threading
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import chain
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self, TypeVar
 
-from flask import Request
-from gunicorn.http.errors import ParseException
+from werkzeug.http import parse_options_header
 
-from bridge.events.decode import MAX_BODY_BYTES
+from bridge.events.decode import GZIP_ERRORS, MAX_BODY_BYTES, TooLarge, as_text, unzipped
+from bridge.events.event import InvalidEvent
+from bridge.web.exchange import Exchange
 from bridge.web.problems import Refusal
 
-CHUNK_BYTES = 256 * 1024
-# Ordinary events are a tenth of this, and never wait for room.
-MEDIUM_BYTES = 128 * 1024
-LARGE_BYTES = 1024 * 1024
+Parsed = TypeVar("Parsed")
+
+# Ordinary events are a tenth of this. They are parsed on the loop, and never wait for room.
+SMALL_BYTES = 128 * 1024
+MEDIUM_BYTES = 1024 * 1024
+MAX_MEDIUM_BODIES = 64
+MAX_LARGE_BODIES = 3
 # Producers give up after 5 s.
 WAIT_FOR_ROOM_SECONDS = 3
 # Parsed, a value takes up to 200 bytes however short its text. 32 MiB of a Spark plan hold about 2 million.
 MAX_VALUES = 3_000_000
 STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
-GZIP_MAGIC = b"\x1f\x8b"
-# Takes a gzip or a zlib header.
-EITHER_HEADER = 32 + zlib.MAX_WBITS
+PLAIN = ("", "identity", "utf-8")
+SEND_LESS = "Send smaller batches, or switch off large facets such as spark.logicalPlan in the producer."
 
 
 class Room:
-    """A few places, and a short line for them. Each that waits holds a thread, so the line is bounded too."""
+    """Places for bodies up to one size, and the thread that parses them. More threads would only trade the GIL."""
 
-    def __init__(self, places: int, line: int) -> None:
-        self._places = threading.BoundedSemaphore(places)
-        self._admitted = threading.BoundedSemaphore(places + line)
+    def __init__(self, max_bytes: int, places: int) -> None:
+        self.max_bytes, self._places = max_bytes, asyncio.Semaphore(places)
+        self.parser = ThreadPoolExecutor(1, "parser")
 
-    def __enter__(self) -> None:
-        if self._admitted.acquire(blocking=False):
-            if self._places.acquire(timeout=WAIT_FOR_ROOM_SECONDS):
-                return
-            self._admitted.release()
-        raise Refusal(503, "too many large requests are being read. Try again.", "body")
+    async def enter(self) -> None:
+        try:
+            async with asyncio.timeout(WAIT_FOR_ROOM_SECONDS):
+                await self._places.acquire()
+        except TimeoutError:
+            raise Refusal(503, "too many large requests are being read. Try again.", "body") from None
+
+    def leave(self) -> None:
+        self._places.release()
+
+
+def make_rooms() -> list[Room]:
+    return [Room(MEDIUM_BYTES, MAX_MEDIUM_BODIES), Room(MAX_BODY_BYTES, MAX_LARGE_BODIES)]
+
+
+class Body:
+    """One request's body. It moves to a larger room as it grows, and keeps its place until the block ends."""
+
+    def __init__(self, exchange: Exchange, rooms: list[Room]) -> None:
+        self._exchange, self._rooms = exchange, rooms
+        self._room: Room | None = None
+        self._max_bytes = SMALL_BYTES
+        # After decompression, once that is known.
+        self.size = exchange.declared_bytes
+
+    def __enter__(self) -> Self:
+        return self
 
     def __exit__(self, *_: object) -> None:
-        self._places.release()
-        self._admitted.release()
+        if self._room:
+            self._room.leave()
+
+    async def as_sent(self) -> bytes:
+        exchange, collected = self._exchange, io.BytesIO()
+        _check_size(exchange.declared_bytes)
+        while exchange.has_more:
+            collected.write(await exchange.read())
+            await self._make_room(exchange.received_bytes)
+        return collected.getvalue()
+
+    async def parsed(self, parse: Callable[[str, int], Parsed]) -> Parsed:
+        """Calls `parse` with the text and its size in bytes: on the loop if that is small, otherwise in a thread."""
+        sent, headers = await self.as_sent(), self._exchange.headers
+
+        def parse_if_it_fits() -> list[Parsed]:
+            body = inflated(sent, headers.get("content-encoding", ""), self._max_bytes)
+            if len(body) > self._max_bytes:
+                return []
+            self.size = len(body)
+            return [parse(text_of(body, headers.get("content-type", "")), self.size)]
+
+        while True:
+            if self._room:
+                found = await asyncio.get_running_loop().run_in_executor(self._room.parser, parse_if_it_fits)
+            else:
+                found = parse_if_it_fits()
+            if found:
+                return found[0]
+            await self._make_room(self._max_bytes + 1)
+
+    async def _make_room(self, size: int) -> None:
+        if size > self._max_bytes:
+            _check_size(size)
+            room = next(room for room in self._rooms if size <= room.max_bytes)
+            await room.enter()
+            if self._room:
+                self._room.leave()
+            self._room, self._max_bytes = room, room.max_bytes
 
 
-class Bodies:
-    """One worker's readers, which share its memory."""
-
-    def __init__(self) -> None:
-        # Python runs one at a time anyway, and taking turns whole costs less than trading its lock.
-        self._medium, self._large = Room(places=1, line=45), Room(places=3, line=12)
-        # Apart from the room for reading, so that a slow sender does not keep others from being parsed.
-        self._parsing_large = threading.Lock()
-
-    @contextmanager
-    def read(self, request: Request) -> Iterator[bytes]:
-        """A body keeps its room until the block ends, because its parsed form is the larger part."""
-        declared = _within_limit(request.content_length or 0)
-        with ExitStack() as stack:
-            collected, is_large = io.BytesIO(), declared > LARGE_BYTES
-            if is_large:
-                stack.enter_context(self._large)
-            for part in _inflated(request):
-                if _within_limit(collected.tell() + len(part)) > LARGE_BYTES and not is_large:
-                    stack.enter_context(self._large)
-                    is_large = True
-                collected.write(part)
-            body = collected.getvalue()
-            if is_large:
-                stack.enter_context(self._parsing_large)
-                stack.enter_context(_giving_way())
-                _check_values(body)
-            elif len(body) > MEDIUM_BYTES:
-                stack.enter_context(self._medium)
-            yield body
-
-
-@contextmanager
-def _giving_way() -> Iterator[None]:
-    """Beside a busy thread, an ordinary event waits out one interval after each of its dozens of system calls."""
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(usual / 10)
+def inflated(sent: bytes, content_encoding: str, max_bytes: int = MAX_BODY_BYTES) -> bytes:
+    """Stops one byte past `max_bytes`."""
+    encoding = content_encoding.strip().lower()
+    if encoding not in (*PLAIN, "gzip", "x-gzip", "deflate"):
+        raise InvalidEvent("Content-Encoding", "the bridge reads gzip, deflate or plain JSON. Use one of them.")
     try:
-        yield
-    finally:
-        sys.setswitchinterval(usual)
+        stream = unzipped(io.BufferedReader(io.BytesIO(sent)))
+        if isinstance(stream, gzip.GzipFile):
+            return stream.read(max_bytes + 1)
+        return sent if encoding in PLAIN else zlib.decompressobj().decompress(sent, max_bytes + 1)
+    except EOFError:
+        raise InvalidEvent("body", "its gzip stream is cut short. Send it again.") from None
+    except GZIP_ERRORS:
+        raise InvalidEvent("Content-Encoding", "the body is not gzip. Compress it, or leave this header out.") from None
+
+
+def text_of(body: bytes, content_type: str) -> str:
+    _check_size(len(body))
+    if len(body) > MAX_VALUES:
+        _check_values(body)
+    return as_text(body, parse_options_header(content_type)[1].get("charset"))
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise TooLarge("body", f"it is over {MAX_BODY_BYTES >> 20} MiB, counted after decompression. {SEND_LESS}")
 
 
 def _check_values(body: bytes) -> None:
     def marks(start: int, end: int) -> int:
         return sum(body.count(mark, start, end) for mark in b",[{")
 
-    values = marks(0, len(body)) if len(body) > MAX_VALUES else 0
+    values = marks(0, len(body))
     # Seldom needed, and slow: takes off what stands inside strings, such as a long list in SQL.
     for string in STRINGS.finditer(body) if values > MAX_VALUES else ():
         if string.end() - string.start() > 100:
             values -= marks(*string.span())
     if values > MAX_VALUES:
-        remedy = "Send smaller batches, or switch off large facets such as spark.logicalPlan in the producer."
-        raise Refusal(413, f"it holds over {MAX_VALUES:,} JSON values. {remedy}", "body")
-
-
-def _within_limit(size: int) -> int:
-    if size > MAX_BODY_BYTES:
-        raise Refusal(
-            413,
-            f"it is over {MAX_BODY_BYTES >> 20} MiB, counted after decompression. Send smaller batches, or switch off "
-            "large facets such as spark.logicalPlan in the producer.",
-            "body",
-        )
-    return size
-
-
-def _inflated(request: Request) -> Iterator[bytes]:
-    encoding = request.environ.get("HTTP_CONTENT_ENCODING", "").strip().lower()
-    if encoding not in ("", "identity", "utf-8", "gzip", "x-gzip", "deflate"):
-        raise Refusal(400, "the bridge reads gzip, deflate or plain JSON. Use one of them.", "Content-Encoding")
-    chunks = _as_sent(request)
-    first = next(chunks, b"")
-    # No JSON begins with gzip's magic number, so a missing header does no harm.
-    is_compressed = encoding in ("gzip", "x-gzip", "deflate") or first.startswith(GZIP_MAGIC)
-    return _gunzipped(chain([first], chunks)) if is_compressed else chain([first], chunks)
-
-
-def _as_sent(request: Request) -> Iterator[bytes]:
-    declared, size = request.content_length, 0
-    try:
-        while size != declared and (chunk := request.stream.read(CHUNK_BYTES)):
-            size = _within_limit(size + len(chunk))
-            yield chunk
-    except (TimeoutError, BlockingIOError):
-        raise Refusal(408, "it arrived too slowly. Send it again.", "body") from None
-    except (OSError, ParseException):
-        raise Refusal(400, "it broke off, or its chunks are malformed. Send it again.", "body") from None
-    if size < (declared or 0):
-        raise Refusal(400, "it is shorter than its Content-Length. Send it again.", "body")
-
-
-def _gunzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    inflater, members = zlib.decompressobj(EITHER_HEADER), 1
-    try:
-        for chunk in chunks:
-            rest = chunk
-            while rest:
-                if inflater.eof:
-                    # Files that were joined end to end are one gzip stream. Each costs a fresh inflater.
-                    inflater, members = zlib.decompressobj(EITHER_HEADER), members + 1
-                    if members > 10_000:
-                        raise zlib.error
-                yield inflater.decompress(rest, CHUNK_BYTES)
-                rest = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-        yield inflater.flush()
-    except zlib.error:
-        raise Refusal(400, "the body is not gzip. Compress it, or leave this header out.", "Content-Encoding") from None
-    if not inflater.eof:
-        raise Refusal(400, "its gzip stream is cut short. Send it again.", "body")
+        raise TooLarge("body", f"it holds over {MAX_VALUES:,} JSON values. {SEND_LESS}")

@@ -11,9 +11,9 @@ from flask import Response, request
 from pydantic import BaseModel, ValidationError
 from werkzeug.datastructures import MultiDict
 
-from bridge.events.decode import decode
+from bridge.events.decode import decode_text
+from bridge.web.bodies import inflated, text_of
 from bridge.web.problems import Refusal, invalid
-from bridge.web.services import services
 
 Model = TypeVar("Model", bound=BaseModel)
 View = TypeVar("View", bound=Callable[..., object])
@@ -51,8 +51,9 @@ def typed(view: Callable[..., BaseModel | Response]) -> Callable[..., Response]:
             # Above all `?dry_run=true`: to ignore it would be to do the real thing.
             raise Refusal(400, "this route takes no query parameters. Filters go in the JSON body.", "query")
         if "body" in hints:
-            with services().bodies.read(request) as body:
-                arguments["body"] = validated(hints["body"], decode(body) if body.strip() else {})
+            body = inflated(request.get_data(), request.headers.get("Content-Encoding", ""))
+            text = text_of(body, request.content_type or "")
+            arguments["body"] = validated(hints["body"], decode_text(text) if text.strip() else {})
         answer = view(**arguments)
         if isinstance(answer, Response):
             return answer

@@ -1,40 +1,49 @@
-"""The routes that producers call."""
+"""The routes that producers call. They are an ASGI app, so that an event waits for its commit without a thread."""
 
-import time
+import asyncio
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from flask import Blueprint, Response, g, request
+import structlog
+from flask import Request
 
 from bridge import metrics
-from bridge.events.decode import decode, decode_array
+from bridge.events.decode import TooLarge, decode_array, decode_text
 from bridge.events.event import InvalidEvent
-from bridge.intake.receiver import Caller, Receipt, as_refusal
-from bridge.web.auth.access import Role, open_to
-from bridge.web.problems import Refusal, json_response
-from bridge.web.services import services
+from bridge.intake.receiver import Caller, Receipt, Receiver
+from bridge.web.auth.access import Access, Identity, Role
+from bridge.web.bodies import Body, make_rooms
+from bridge.web.exchange import Exchange, Receive, Scope, Send
+from bridge.web.problems import EXPECTED, HINTS, OWN_FAULT, Problem, problem_of
+
+log = structlog.get_logger(__name__)
 
 MAX_BATCH_EVENTS = 50_000
 
-ingest = Blueprint("ingest", __name__)
+
+class ProducerRoute(NamedTuple):
+    documents_in: Callable[[str], Iterable[object]]
+    answer_to: Callable[[list[Receipt]], object]
 
 
-# The Python client appends its own path to a URL that has one already. A redirect would lose the body.
-@ingest.post("/api/v1/api/v1/lineage", strict_slashes=False)
-@ingest.post("/api/v1/lineage", strict_slashes=False)
-@open_to(Role.PRODUCER)
-def single() -> Response:
-    (receipt,) = _receive(lambda body: [decode(body)])
+def _answer_single(receipts: list[Receipt]) -> object:
+    (receipt,) = receipts
     if receipt.refusal:
         raise receipt.refusal
     # Always with a body: the Java client crashes on an answer that has none.
-    return json_response({"status": "stored" if receipt.is_new else "duplicate"})
+    return {"status": "stored" if receipt.is_new else "duplicate"}
 
 
-@ingest.post("/api/v1/api/v1/lineage/batch", strict_slashes=False)
-@ingest.post("/api/v1/lineage/batch", strict_slashes=False)
-@open_to(Role.PRODUCER)
-def batch() -> Response:
-    receipts = _receive(_as_batch)
+def _documents_in_batch(text: str) -> Iterable[object]:
+    if (array := decode_array(text)) is None:
+        raise InvalidEvent("body", "a batch is a JSON array of events. Send one event to /api/v1/lineage.")
+    number, documents = array
+    if number > MAX_BATCH_EVENTS:
+        raise TooLarge("body", f"a batch holds at most {MAX_BATCH_EVENTS:,} events. Split it.")
+    return documents
+
+
+def _answer_batch(receipts: list[Receipt]) -> object:
     failed = [
         {"index": index, "reason": str(receipt.refusal), "retriable": False}
         for index, receipt in enumerate(receipts)
@@ -46,36 +55,66 @@ def batch() -> Response:
         "failed": len(failed),
         "duplicates": sum(not receipt.is_new and not receipt.refusal for receipt in receipts),
     }
-    return json_response(
-        {"status": "partial_success" if failed else "success", "summary": summary, "failed_events": failed}
-    )
+    return {"status": "partial_success" if failed else "success", "summary": summary, "failed_events": failed}
 
 
-@ingest.after_request
-def measure(response: Response) -> Response:
-    metrics.RECEIVE_SECONDS.labels(response.status_code).observe(time.monotonic() - g.began)
-    return response
+SINGLE = ProducerRoute(lambda text: [decode_text(text)], _answer_single)
+BATCH = ProducerRoute(_documents_in_batch, _answer_batch)
+ROUTES = {
+    "/api/v1/lineage": SINGLE,
+    "/api/v1/lineage/batch": BATCH,
+    # The Python client appends its own path to a URL that has one already. A redirect would lose the body.
+    "/api/v1/api/v1/lineage": SINGLE,
+    "/api/v1/api/v1/lineage/batch": BATCH,
+}
 
 
-def _as_batch(body: bytes) -> Iterable[object]:
-    if (array := decode_array(body)) is None:
-        raise Refusal(400, "a batch is a JSON array of events. Send one event to /api/v1/lineage.", "body")
-    number, documents = array
-    if number > MAX_BATCH_EVENTS:
-        raise Refusal(413, f"a batch holds at most {MAX_BATCH_EVENTS:,} events. Split it.", "body")
-    return documents
+def route_at(path: str) -> ProducerRoute | None:
+    return ROUTES.get(path.removesuffix("/"))
 
 
-def _receive(documents_of: Callable[[bytes], Iterable[object]]) -> list[Receipt]:
-    bridge, environ = services(), request.environ
-    caller = Caller(g.caller, f"{environ.get('REMOTE_ADDR', '')} {environ.get('HTTP_USER_AGENT', '')[:100]}".strip())
-    size = None
-    try:
-        with bridge.bodies.read(request) as body:
-            size = len(body)
-            judged = bridge.receiver.judge(documents_of(body), caller, size)
-    except (InvalidEvent, Refusal) as error:
-        bridge.receiver.note_rejection(caller, as_refusal(error), size or request.content_length or 0)
-        raise
-    # Outside the block, so that the next body is parsed while this one is committed.
-    return bridge.receiver.store(judged)
+class Ingest:
+    """Takes the requests for which `route_at` finds a route."""
+
+    def __init__(self, access: Access, receiver: Receiver) -> None:
+        self._access, self._receiver, self._rooms = access, receiver, make_rooms()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        exchange, route = Exchange(scope, receive, send), route_at(scope["path"])
+        assert route
+        if exchange.method != "POST":
+            status = 200 if exchange.method == "OPTIONS" else 405
+            document = Problem(status, HINTS[405]).document if status == 405 else {}
+            return await exchange.answer(status, document, {"Allow": "OPTIONS, POST"})
+        try:
+            answer = 200, route.answer_to(await self._receive(exchange, route)), dict[str, str]()
+        except EXPECTED as error:
+            answer = problem_of(error).answer
+        except Exception:
+            log.exception("a request raised", route=scope["path"])
+            # 503 is the one status that every producer retries, and after a 500 some drop the event.
+            answer = Problem(503, OWN_FAULT).answer
+        metrics.RECEIVE_SECONDS.labels(answer[0]).observe(asyncio.get_running_loop().time() - exchange.began)
+        return await exchange.answer(*answer)
+
+    async def _receive(self, exchange: Exchange, route: ProducerRoute) -> list[Receipt]:
+        client = f"{exchange.address} {exchange.headers.get('user-agent', '')[:100]}".strip()
+        caller, receiver = Caller((await self._admit(exchange)).name, client), self._receiver
+        body = Body(exchange, self._rooms)
+        try:
+            with body:
+                judged = await body.parsed(lambda text, size: receiver.judge(route.documents_in(text), caller, size))
+        except InvalidEvent as error:
+            await receiver.note_rejection(error, caller, body.size)
+            raise
+        # Outside the block, so that the next body is parsed while this one is committed.
+        return await receiver.store(judged)
+
+    async def _admit(self, exchange: Exchange) -> Identity:
+        headers = exchange.headers
+        if "origin" not in headers and (producer := self._access.plain_producer(headers.get("authorization", ""))):
+            return producer
+        environ = {f"HTTP_{name.upper().replace('-', '_')}": value for name, value in headers.items()}
+        request = Request(environ | {"REQUEST_METHOD": "POST", "PATH_INFO": "/api/", "REMOTE_ADDR": exchange.address})
+        # In a thread, since a Google token may have to wait for Google's keys.
+        return await asyncio.to_thread(self._access.admit, Role.PRODUCER, request)

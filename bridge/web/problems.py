@@ -1,6 +1,7 @@
 """Every refusal as JSON that names the cause, the field and the remedy."""
 
 import time
+from typing import NamedTuple
 
 import orjson
 import structlog
@@ -9,7 +10,9 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from bridge.errors import BridgeError, InvalidRequest, NoSuchThing, NotPossible
+from bridge.events.decode import TooLarge
 from bridge.events.event import InvalidEvent
+from bridge.intake.receiver import NamespaceNotAllowed, TooSlow
 from bridge.store.database import StoreUnavailable
 
 log = structlog.get_logger(__name__)
@@ -18,7 +21,19 @@ HINTS = {
     404: "No such route. Events go to POST /api/v1/lineage, so give producers the bridge's address with no path.",
     405: "This route does not take that method. See the Allow header.",
 }
-STATUSES = {InvalidRequest: 400, NoSuchThing: 404, NotPossible: 409}
+# The first that fits.
+STATUSES: dict[type[BridgeError], int] = {
+    NamespaceNotAllowed: 403,
+    TooSlow: 408,
+    TooLarge: 413,
+    InvalidEvent: 400,
+    InvalidRequest: 400,
+    NoSuchThing: 404,
+    NotPossible: 409,
+    StoreUnavailable: 503,
+}
+# With a longer Retry-After, the Java client would give up, and the Python client would hold up its job.
+HEADERS = {503: {"Retry-After": "1"}, 401: {"WWW-Authenticate": "Bearer"}}
 OWN_FAULT = "The bridge hit a fault of its own. Its log has the details."
 
 _logged_at = float("-inf")
@@ -28,6 +43,10 @@ class Refusal(BridgeError):
     def __init__(self, status: int, message: str, field: str | None = None) -> None:
         super().__init__(message, field=field)
         self.status = status
+
+
+# The errors that have a status. Any other is a fault of the bridge's own.
+EXPECTED: tuple[type[BridgeError], ...] = (Refusal, *STATUSES)
 
 
 def invalid(error: ValidationError, known: list[str]) -> Refusal:
@@ -49,46 +68,41 @@ def json_response(document: object, status: int = 200) -> Response:
     return Response(orjson.dumps(document), status, content_type="application/json")
 
 
+class Problem(NamedTuple):
+    status: int
+    message: str
+    field: str | None = None
+
+    @property
+    def document(self) -> dict[str, str | None]:
+        return {"error": self.message, "field": self.field}
+
+    @property
+    def answer(self) -> tuple[int, object, dict[str, str]]:
+        """The status, the document and the headers."""
+        return self.status, self.document, HEADERS.get(self.status, {})
+
+
 def problem(status: int, message: str, field: str | None = None) -> Response:
-    response = json_response({"error": message, "field": field}, status)
-    if status == 503:
-        # Longer, and the Java client would give up; the Python client would hold up its job.
-        response.headers["Retry-After"] = "1"
-    elif status == 401:
-        response.headers["WWW-Authenticate"] = "Bearer"
+    response = json_response(Problem(status, message, field).document, status)
+    response.headers.update(HEADERS.get(status, {}))
     return response
 
 
-def unavailable(error: BaseException) -> str:
-    """The text of the 503 for an event that could not be stored. The log hears of it now and then."""
+def problem_of(error: BridgeError) -> Problem:
+    """The log hears now and then of a database that is away."""
     global _logged_at
+    if not isinstance(error, StoreUnavailable):
+        return Problem(status_of(error), str(error), error.field)
     if time.monotonic() - _logged_at > 10:
         _logged_at = time.monotonic()
-        if isinstance(error, StoreUnavailable):
-            log.error("answering 503", error=str(error))
-        else:
-            log.error("a commit raised", exc_info=error)
-    return f"{str(error).rstrip('.')}. Try again." if isinstance(error, StoreUnavailable) else OWN_FAULT
+        log.error("answering 503", error=str(error))
+    return Problem(503, f"{str(error).rstrip('.')}. Try again.")
 
 
 def install_handlers(app: Flask) -> None:
-    @app.errorhandler(Refusal)
-    def refused(error: Refusal) -> Response:
-        return problem(error.status, str(error), error.field)
-
-    @app.errorhandler(InvalidRequest)
-    @app.errorhandler(NoSuchThing)
-    @app.errorhandler(NotPossible)
-    def cannot_be_done(error: BridgeError) -> Response:
-        return problem(status_of(error), str(error), error.field)
-
-    @app.errorhandler(InvalidEvent)
-    def not_an_event(error: InvalidEvent) -> Response:
-        return problem(400, str(error), error.field)
-
-    @app.errorhandler(StoreUnavailable)
-    def cannot_store(error: StoreUnavailable) -> Response:
-        return problem(503, unavailable(error))
+    for kind in EXPECTED:
+        app.register_error_handler(kind, lambda error: problem(*problem_of(error)))
 
     @app.errorhandler(HTTPException)
     def http_error(error: HTTPException) -> Response:
@@ -99,6 +113,4 @@ def install_handlers(app: Flask) -> None:
     @app.errorhandler(Exception)
     def unexpected(error: Exception) -> Response:
         log.error("a request raised", route=str(request.url_rule), exc_info=error)
-        # 503 is the one status that every producer retries, and after a 500 some drop the event.
-        status = 503 if request.blueprint == "ingest" else 500
-        return problem(status, OWN_FAULT)
+        return problem(500, OWN_FAULT)

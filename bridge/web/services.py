@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from flask import current_app, g
+from flask import Flask, current_app, g
 
 from bridge.intake.receiver import Receiver
 from bridge.settings import Settings
 from bridge.store.database import Database
 from bridge.store.queue.inbox import Inbox
 from bridge.web.auth.access import Access, Role
-from bridge.web.bodies import Bodies
 
 
 @dataclass(frozen=True)
@@ -19,12 +18,15 @@ class Services:
     inbox: Inbox
     receiver: Receiver
     access: Access
-    bodies: Bodies
+
+
+def services_of(app: Flask) -> Services:
+    found: Services = app.extensions["bridge"]
+    return found
 
 
 def services() -> Services:
-    found: Services = current_app.extensions["bridge"]
-    return found
+    return services_of(current_app)
 
 
 def actor() -> str:

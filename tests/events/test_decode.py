@@ -1,9 +1,27 @@
-import gzip
-
 import pytest
 
-from bridge.events.decode import MAX_BODY_BYTES, MAX_DEPTH, decode, decode_array
+from bridge.events.decode import MAX_DEPTH, as_text, decode_array, decode_text
 from bridge.events.event import InvalidEvent
+
+
+def decode(body, charset=None):
+    return decode_text(as_text(body, charset))
+
+
+@pytest.mark.parametrize(
+    ("written_as", "declared"), [("latin-1", "ISO-8859-1"), ("cp1252", "windows-1252"), ("utf-8-sig", "UTF8")]
+)
+def test_a_declared_charset_is_used(written_as, declared):
+    assert decode('"café"'.encode(written_as), declared) == "café"
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [("us-ascii", "not ASCII at byte 5"), ("klingon", "not known"), ("zlib", "not known"), ("punycode", "not known")],
+)
+def test_a_charset_that_does_not_fit_is_named(declared, message):
+    with pytest.raises(InvalidEvent, match=message):
+        decode('"café"'.encode(), declared)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
@@ -16,14 +34,13 @@ def test_every_unicode_encoding_is_read(encoding):
     [
         (rb'{"a": "x\ud83d"}', "x\ud83d"),
         (rb'{"a": "x\u0000"}', "x\0"),
-        (b'{"a": "caf\xe9"}', "caf\ufffd"),
         (b'{"a": "one\ntwo\t\0"}', "one\ntwo\t\0"),
         (b'{"a": [NaN, Infinity, -Infinity]}', [None, None, None]),
         (b'{"a": 1}\0\0', 1),
         (b'{"b": ' + b"9" * 100_000 + b', "a": 1}', 1),
         (b'{"b": 1e999, "a": 1}', 1),
     ],
-    ids=["surrogate", "nul", "latin-1", "raw controls", "nan", "padding", "huge integer", "huge float"],
+    ids=["surrogate", "nul", "raw controls", "nan", "padding", "huge integer", "huge float"],
 )
 def test_slips_of_real_encoders_are_forgiven(body, value):
     assert decode(body)["a"] == value
@@ -38,7 +55,7 @@ def test_slips_of_real_encoders_are_forgiven(body, value):
         (b'{"hunter2": 1,', "cut short at line 1, column 15"),
         (b"{'hunter2': 1}", "not JSON at line 1, column 2"),
         (b'{"a": "hunter2"}\n{"a": 2}', "/api/v1/lineage/batch"),
-        (gzip.compress(b"{}"), "Content-Encoding: gzip"),
+        (b'{"hunter2": "caf\xe9"}', "not UTF-8 at byte 17"),
         (b"[" * 200_000, "levels deep"),
         (b'{"a":' * 200_000, "levels deep"),
     ],
@@ -57,11 +74,6 @@ def test_the_stated_depth_is_the_real_one():
         decode(b"[" * (MAX_DEPTH + 1) + b"]" * (MAX_DEPTH + 1))
 
 
-def test_a_body_over_the_limit_is_refused():
-    with pytest.raises(InvalidEvent, match="32 MiB"):
-        decode(b" " * MAX_BODY_BYTES + b"1")
-
-
 @pytest.mark.parametrize(
     "body",
     [
@@ -70,15 +82,15 @@ def test_a_body_over_the_limit_is_refused():
         b'\xef\xbb\xbf[{"a": 1}]',
         '[{"a": "é"}]'.encode("utf-16"),
         b'[{"a": "\\ud800"}, {"b": NaN}]',
-        b'[{"a": "\xff"}, 1' + b"0" * 30 + b"]",
+        b'[{"a": "b"}, 1' + b"0" * 30 + b"]",
     ],
 )
 def test_an_array_item_by_item_is_the_same_as_whole(body):
-    number, items = decode_array(body)
+    number, items = decode_array(as_text(body))
     assert (number, list(items)) == (len(decode(body)), decode(body))
 
 
 def test_only_an_array_has_items():
-    assert decode_array(b'{"a": [1]}') is None
+    assert decode_array('{"a": [1]}') is None
     with pytest.raises(InvalidEvent, match="cut short"):
-        decode_array(b'[{"a": 1},')
+        decode_array('[{"a": 1},')

@@ -91,7 +91,7 @@ def test_an_array_survives_a_bad_element_and_reports_a_missing_end(read):
 
 
 def test_files_are_as_lenient_as_the_door(read):
-    assert outcomes(read(b'{"a": NaN, "b": "caf\xe9"}')) == [{"a": None, "b": "caf\ufffd"}]
+    assert outcomes(read(b'{"a": NaN, "b": "x\ty"}')) == [{"a": None, "b": "x\ty"}]
 
 
 def test_an_oversized_event_is_passed_over(read, monkeypatch):
@@ -99,6 +99,11 @@ def test_an_oversized_event_is_passed_over(read, monkeypatch):
     records = read(json.dumps({"a": ["x"] * 1000}, indent=1) + LINES[0])
     assert outcomes(records) == [1, EVENTS[0]]
     assert "larger than" in records[0].error
+
+
+def test_bytes_that_are_not_utf_8_are_refused_and_never_replaced(read):
+    (record,) = read('{"name": "café"}'.encode("latin-1"))
+    assert (record.document, "not UTF-8" in record.error) == (None, True)
 
 
 def test_damaged_gzip_gives_what_came_before(read):

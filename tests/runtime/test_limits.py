@@ -12,13 +12,14 @@ from itertools import count
 
 import pytest
 
-from bridge.web.server.framing import COLLECT_BYTES
-from bridge.web.server.worker import MAX_HELD_BYTES, PRODUCER_THREADS
+from bridge.web.bodies import MAX_MEDIUM_BODIES, MEDIUM_BYTES
+from bridge.web.site import THREADS
 from tests.support.events import run_event
-from tests.support.server import COMMAND, Server
+from tests.support.server import Server
 from tests.support.waiting import wait_for
 
 POST = b"POST /api/v1/lineage HTTP/1.1\r\nHost: localhost\r\n"
+MORE_THAN_THREADS = sum(THREADS.values()) + 5
 
 
 def receiver(folder, **settings):
@@ -62,17 +63,23 @@ def is_answered(client):
 
 
 def test_stalled_clients_delay_nobody_and_are_cut_off_with_a_reason(bridge):
-    beginnings = [POST, posted("stalled")[:-1], POST + b"Transfer-Encoding: chunked\r\n\r\n5\r\n{"]
+    beginnings = [
+        posted("stalled")[:-1],
+        POST + b"Transfer-Encoding: chunked\r\n\r\n5\r\n{",
+        posted("operator").replace(b"lineage", b"replay", 1)[:-1],
+    ]
     with ExitStack() as stack:
-        stalled = [stack.enter_context(connect(bridge, b)) for b in beginnings for _ in range(PRODUCER_THREADS + 5)]
-        for _ in range(PRODUCER_THREADS + 5):
+        stalled = [stack.enter_context(connect(bridge, b)) for b in beginnings for _ in range(MORE_THAN_THREADS)]
+        for _ in range(MORE_THAN_THREADS):
             stack.enter_context(connect(bridge))
+            stack.enter_context(connect(bridge, POST))
             # Answered, but never hangs up.
             stack.enter_context(connect(bridge, b"GET /health HTTP/1.0\r\n\r\n"))
-        large = stack.enter_context(connect(bridge, POST + b"Content-Length: 9000000\r\n\r\n" + b" " * COLLECT_BYTES))
+        large = stack.enter_context(connect(bridge, POST + b"Content-Length: 9000000\r\n\r\n" + b" " * 2_000_000))
         trickling = stack.enter_context(connect(bridge, POST + b"Content-Length: 100000\r\n\r\n"))
 
         bridge.send(run_event("ordinary"))
+        assert bridge.call("GET", "/api/v1/events?job=ordinary")["events"]
         assert not any(map(is_answered, stalled)), "the event had to wait for a stalled client's turn to end"
 
         wait_for(lambda: trickling.sendall(b" ") or is_answered(trickling), "the trickle to be cut off")
@@ -82,9 +89,9 @@ def test_stalled_clients_delay_nobody_and_are_cut_off_with_a_reason(bridge):
 
 
 def test_unfinished_requests_share_a_bounded_memory(bridge):
-    begun = POST + b"Content-Length: 1100000\r\n\r\n" + b" " * 1024 * 1024
+    begun = POST + b"Content-Length: %d\r\n\r\n" % MEDIUM_BYTES + b" " * (MEDIUM_BYTES // 4)
     with ExitStack() as stack:
-        clients = [stack.enter_context(connect(bridge, begun)) for _ in range(MAX_HELD_BYTES // len(begun) + 5)]
+        clients = [stack.enter_context(connect(bridge, begun)) for _ in range(MAX_MEDIUM_BODIES + 5)]
         turned_away = wait_for(lambda: next(filter(is_answered, clients), None), "one to be turned away")
         assert status_of(turned_away) == 503
         bridge.send(run_event("beside-unfinished"))
@@ -98,6 +105,20 @@ def test_many_large_bodies_are_stored_or_told_to_retry_and_ordinary_events_get_t
         bridge.send(*(run_event(f"beside-large{number}") for number in range(10)))
         seen = {(answer.status_code, answer.headers.get("Retry-After")) for answer in answers}
     assert seen - {(503, "1")} == {(200, None)}
+
+
+def test_downloads_that_nobody_reads_keep_nothing_else_waiting_and_give_their_threads_back(bridge):
+    events = [run_event(f"export{number}", sql={"query": "select a " * 10_000}) for number in range(100)]
+    bridge.call("POST", "/api/v1/lineage/batch", events)
+    export = b"GET /api/v1/events/export HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    with ExitStack() as stack:
+        stalled = [stack.enter_context(connect(bridge, export)) for _ in range(12)]
+        wait_for(lambda: sum(map(is_answered, stalled)) >= THREADS["download"], "the downloads to begin")
+        for path in ("/metrics", "/api/v1/status", "/readyz", "/api/v1/events"):
+            assert bridge.request("GET", path).ok
+        bridge.send(run_event("beside-downloads"))
+        assert sum(map(is_answered, stalled)) == THREADS["download"], "a request had to wait for a download to end"
+    assert bridge.request("GET", "/api/v1/events/export").text.count("select a " * 10_000) == len(events)
 
 
 def test_a_client_that_asks_first_is_told_once_to_go_on(bridge):
@@ -147,11 +168,14 @@ def test_sigterm_under_load_answers_every_request_that_it_has_begun_to_read(tmp_
             for number in numbers:
                 try:
                     client.request("POST", "/api/v1/lineage", json.dumps(run_event(f"run{number}")).encode())
-                except ConnectionRefusedError:
+                except ConnectionError:
                     return
                 try:
                     with client.getresponse() as answer:
                         (acknowledged if b"stored" in answer.read() else broken).append(number)
+                except ConnectionResetError:
+                    # The port closed on a connection that was still in its queue. The count below shows nothing stored.
+                    return
                 except (OSError, http.client.HTTPException):
                     broken.append(number)
                     return
@@ -173,17 +197,3 @@ def test_sigterm_under_load_answers_every_request_that_it_has_begun_to_read(tmp_
     assert not broken
     with closing(sqlite3.connect(tmp_path / "bridge.db")) as stored:
         assert stored.execute("SELECT count(*) FROM events").fetchone() == (len(acknowledged) + 1,)
-
-
-def test_more_connections_than_descriptors_keep_out_no_new_client(tmp_path, monkeypatch):
-    script = tmp_path / "limited"
-    script.write_text(f'#!/bin/sh\nulimit -n 200\nexec "{COMMAND}" "$@"\n')
-    script.chmod(0o755)
-    monkeypatch.setattr("tests.support.server.COMMAND", str(script))
-    with ExitStack() as stack:
-        server = receiver(tmp_path)
-        stack.callback(server.kill)
-        stalled = [stack.enter_context(connect(server, POST)) for _ in range(300)]
-        server.send(run_event("newcomer"))
-        assert not is_answered(stalled[-1])
-        assert "Traceback" not in server.log

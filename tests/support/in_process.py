@@ -7,7 +7,7 @@ from functools import cache
 
 from bridge.delivery.service import DeliveryService
 from bridge.settings import Settings
-from bridge.web.app import create_app
+from tests.support.site import create_whole_app
 from tests.support.waiting import wait_for
 
 # The waits of delivery, shortened. Their order of size is kept.
@@ -53,7 +53,7 @@ class InProcess:
         self.close()
         self._given |= settings
         self.settings = Settings(**self._given)
-        self._app = create_app(self.settings, self.database)
+        self._app = create_whole_app(self.settings, self.database)
         self.client = self._app.test_client()
         return self
 

@@ -1,26 +1,36 @@
+import asyncio
 import gzip
 import json
 import zlib
 from contextlib import ExitStack
 
 import pytest
-from flask import Request
 
-from bridge.events.decode import MAX_BODY_BYTES
+from bridge.events.decode import MAX_BODY_BYTES, TooLarge
+from bridge.events.event import InvalidEvent
 from bridge.web import bodies
-from bridge.web.bodies import LARGE_BYTES, MEDIUM_BYTES, Bodies, Room
+from bridge.web.bodies import MAX_LARGE_BODIES, MEDIUM_BYTES, SMALL_BYTES, Body, make_rooms
+from bridge.web.exchange import MIN_BYTES_PER_SECOND, STALL_SECONDS, Exchange, deadline_for
 from bridge.web.problems import Refusal
 
 TEXT = b'{"name": "orders"}'
 
 
-def request_of(data, encoding=None):
-    return Request.from_values(method="POST", data=data, headers={"Content-Encoding": encoding} if encoding else {})
+def body_of(data, rooms, encoding=None):
+    async def receive():
+        return {"type": "http.request", "body": data}
+
+    headers = [(b"content-encoding", encoding.encode())] if encoding else []
+    return Body(Exchange({"method": "POST", "headers": headers}, receive, None), rooms)
 
 
-def read(data, encoding=None, reader=None):
-    with (reader or Bodies()).read(request_of(data, encoding)) as body:
-        return body
+async def read_in(rooms, data, encoding=None):
+    with body_of(data, rooms, encoding) as body:
+        return await body.parsed(lambda text, _: text.encode())
+
+
+def read(data, encoding=None):
+    return asyncio.run(read_in(make_rooms(), data, encoding))
 
 
 @pytest.mark.parametrize(
@@ -45,43 +55,43 @@ def test_every_ordinary_encoding_gives_the_same_body(data, encoding):
     ids=["not gzip", "cut short", "unknown"],
 )
 def test_a_broken_encoding_is_named(data, encoding, cause):
-    with pytest.raises(Refusal, match=cause) as refusal:
+    with pytest.raises(InvalidEvent, match=cause):
         read(data, encoding)
-    assert refusal.value.status == 400
 
 
 def test_the_limit_counts_after_decompression():
     full = gzip.compress(b" " * MAX_BODY_BYTES, 1)
     assert len(read(full)) == MAX_BODY_BYTES
-    with pytest.raises(Refusal, match="32 MiB") as refusal:
+    with pytest.raises(TooLarge, match="32 MiB"):
         read(full + gzip.compress(b" "))
-    assert refusal.value.status == 413
 
 
 def test_values_are_limited_but_commas_in_text_do_not_count(monkeypatch):
     monkeypatch.setattr(bodies, "MAX_VALUES", 100_000)
-    sql = json.dumps({"query": 'SELECT "a" WHERE id IN (' + "1," * LARGE_BYTES}).encode()
+    sql = json.dumps({"query": 'SELECT "a" WHERE id IN (' + "1," * MEDIUM_BYTES}).encode()
     assert read(sql) == sql
-    with pytest.raises(Refusal, match="100,000 JSON values") as refusal:
-        read(json.dumps([{}] * LARGE_BYTES).encode())
-    assert refusal.value.status == 413
+    with pytest.raises(TooLarge, match="100,000 JSON values"):
+        read(json.dumps([{}] * MEDIUM_BYTES).encode())
 
 
 def test_a_full_room_keeps_out_only_its_own_size_and_frees_itself(monkeypatch):
     monkeypatch.setattr(bodies, "WAIT_FOR_ROOM_SECONDS", 0)
-    reader, medium, large = Bodies(), b" " * (MEDIUM_BYTES + 1), b" " * (LARGE_BYTES + 1)
-    with ExitStack() as held:
-        held.enter_context(reader.read(request_of(medium)))
-        with pytest.raises(Refusal) as refusal:
-            read(gzip.compress(medium), reader=reader)
-        assert refusal.value.status == 503
-        assert (read(TEXT, reader=reader), read(large, reader=reader)) == (TEXT, large)
-    assert read(medium, reader=reader) == medium
+    medium, large = b" " * (SMALL_BYTES + 1), b" " * (MEDIUM_BYTES + 1)
+
+    async def crowd():
+        rooms = make_rooms()
+        with ExitStack() as held:
+            for _ in range(MAX_LARGE_BODIES):
+                await held.enter_context(body_of(large, rooms)).as_sent()
+            with pytest.raises(Refusal) as refusal:
+                await read_in(rooms, gzip.compress(large))
+            assert refusal.value.status == 503
+            assert (await read_in(rooms, TEXT), await read_in(rooms, medium)) == (TEXT, medium)
+        assert await read_in(rooms, large) == large
+
+    asyncio.run(crowd())
 
 
-def test_nobody_waits_beyond_the_line(monkeypatch):
-    # A wait would outlast any test run.
-    monkeypatch.setattr(bodies, "WAIT_FOR_ROOM_SECONDS", 3600)
-    room = Room(places=1, line=0)
-    with room, pytest.raises(Refusal, match="too many"), room:
-        pass
+def test_a_request_may_pause_but_a_trickle_does_not_keep_it_alive():
+    assert deadline_for(began=0, received=100 * MIN_BYTES_PER_SECOND, now=50) == 50 + STALL_SECONDS
+    assert deadline_for(began=0, received=MIN_BYTES_PER_SECOND, now=9) == 1 + STALL_SECONDS

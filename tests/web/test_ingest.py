@@ -37,6 +37,7 @@ def test_every_spelling_of_one_event_is_that_event(bridge):
         "gzip": {"data": gzip.compress(TEXT.encode()), "headers": {"Content-Encoding": "gzip"}},
         "form content type": {"data": TEXT, "content_type": "application/x-www-form-urlencoded"},
         "byte order mark": {"data": TEXT.encode("utf-8-sig")},
+        "UTF-16": {"data": TEXT.encode("utf-16")},
         "pretty and sorted": {"data": json.dumps(EVENT, indent=2, sort_keys=True).replace("\n", "\r\n")},
         "no zone": {"json": changed(eventTime="2026-03-01T08:05:00")},
         "nanoseconds": {"json": changed(eventTime="2026-03-01T08:05:00.000000001Z")},
@@ -88,6 +89,20 @@ def test_what_is_not_an_event_is_a_400_that_names_the_field_and_is_kept_without_
         assert kept["sender"] == "127.0.0.1 a-client/1.0"
         assert "hunter2" not in json.dumps(kept)
     assert bridge.counts() == {"rejected": len(refused)}
+
+
+def test_latin_1_is_read_where_it_is_declared_and_refused_where_it_is_not(bridge):
+    bodies = [json.dumps(run_event(name), ensure_ascii=False).encode("latin-1") for name in ("café", "cafè")]
+    for body in bodies:
+        refused = bridge.client.post(SINGLE, data=body)
+        assert (refused.status_code, "not UTF-8" in refused.json["error"]) == (400, True)
+        bridge.client.post(SINGLE, data=body, content_type="application/json; charset=ISO-8859-1")
+    assert [event["job"] for event in bridge.events(state="pending")] == ["cafè", "café"]
+
+
+def test_another_method_is_a_405(bridge):
+    response = bridge.client.get(SINGLE)
+    assert (response.status_code, response.headers["Allow"]) == (405, "OPTIONS, POST")
 
 
 def test_too_large_is_a_413_that_an_operator_can_see(bridge):
@@ -150,7 +165,7 @@ def test_a_locked_database_is_a_503_until_it_is_free(bridge, monkeypatch):
 
 
 def test_a_fault_of_our_own_is_a_503_so_that_the_producer_keeps_the_event(bridge, monkeypatch):
-    monkeypatch.setattr(Inbox, "store", lambda *_: 1 / 0)
+    monkeypatch.setattr(Inbox, "store_async", lambda *_: 1 / 0)
     assert_asks_to_retry(bridge, "fault of its own")
 
 

@@ -1,5 +1,6 @@
 """Stores arriving events. Requests that come during one commit share the next, and none waits when it is idle."""
 
+import asyncio
 import queue
 import shutil
 import threading
@@ -41,23 +42,30 @@ class Inbox:
 
     def store(self, arrivals: Sequence[Arrival]) -> list[bool]:
         """Returns once they are on disk, saying of each whether it was new. Otherwise raises StoreUnavailable."""
+        return [is_new for part in _parts(arrivals) for is_new in _awaited(self._submit(part))]
+
+    async def store_async(self, arrivals: Sequence[Arrival]) -> list[bool]:
+        """`store`, for a caller on an event loop."""
         stored: list[bool] = []
-        # A large batch takes turns with other requests. If it fails midway, its retry finds duplicates.
-        for start in range(0, len(arrivals), MAX_EVENTS_PER_COMMIT):
-            stored += _awaited(self.submit(arrivals[start : start + MAX_EVENTS_PER_COMMIT]))
+        for part in _parts(arrivals):
+            answer = self._submit(part)
+            try:
+                async with asyncio.timeout(ANSWER_WITHIN_SECONDS):
+                    stored += await asyncio.wrap_future(answer)
+            except TimeoutError:
+                raise _too_slow(answer) from None
         return stored
 
     def check_ready(self) -> None:
         """Raises StoreUnavailable unless a commit has just succeeded, or succeeds now."""
         if time.monotonic() - self._committed_at > 1:
-            _awaited(self.submit([]))
+            _awaited(self._submit([]))
 
     def close(self) -> None:
         self._requests.put(None)
         self._writer.join()
 
-    def submit(self, arrivals: Sequence[Arrival]) -> Future[list[bool]]:
-        """For a caller that cannot wait. It has to give up in time by itself, with `too_slow`."""
+    def _submit(self, arrivals: Sequence[Arrival]) -> Future[list[bool]]:
         answer: Future[list[bool]] = Future()
         self._requests.put((arrivals, answer))
         return answer
@@ -147,7 +155,12 @@ class Inbox:
         return backlog >= self._max_backlog
 
 
-def too_slow(answer: Future[list[bool]]) -> StoreUnavailable:
+def _parts(arrivals: Sequence[Arrival]) -> list[Sequence[Arrival]]:
+    """A large batch takes turns with other requests. If it fails midway, its retry finds duplicates."""
+    return [arrivals[start : start + MAX_EVENTS_PER_COMMIT] for start in range(0, len(arrivals), MAX_EVENTS_PER_COMMIT)]
+
+
+def _too_slow(answer: Future[list[bool]]) -> StoreUnavailable:
     answer.cancel()
     return StoreUnavailable(f"The database took more than {ANSWER_WITHIN_SECONDS} s to commit")
 
@@ -156,7 +169,7 @@ def _awaited(answer: Future[list[bool]]) -> list[bool]:
     try:
         return answer.result(ANSWER_WITHIN_SECONDS)
     except TimeoutError:
-        raise too_slow(answer) from None
+        raise _too_slow(answer) from None
 
 
 def _due_row(arrival: Any) -> DueRow:

@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, RootModel
 
-from bridge.web.ingest import MAX_BATCH_EVENTS
+from bridge.web.api import probes
+from bridge.web.ingest import BATCH, MAX_BATCH_EVENTS, SINGLE
 
 JSON = "application/json"
 
@@ -84,19 +85,19 @@ class Probe(BaseModel, extra="forbid"):
     status: Literal["ok"]
 
 
-# By endpoint.
-DECLARED = {
-    "ingest.single": Contract(
+# By view, or by producers' route.
+DECLARED: dict[object, Contract] = {
+    SINGLE: Contract(
         "Store one event.\n\nThe answer comes once it is on disk. The body may be gzipped.",
         body=OpenLineageEvent,
         answer=EventReceipt,
     ),
-    "ingest.batch": Contract(
+    BATCH: Contract(
         "Store several events.\n\nA bad one is listed in the answer, and costs the others nothing.",
         body=OpenLineageBatch,
         answer=BatchReceipt,
     ),
-    "probes.alive": Contract("Whether the process answers.", answer=Probe),
-    "probes.ready": Contract("Whether an event can be stored. It never depends on Google.", answer=Probe),
-    "probes.metrics": Contract("Metrics in Prometheus's text form.", media_types=("text/plain",)),
+    probes.alive: Contract("Whether the process answers.", answer=Probe),
+    probes.ready: Contract("Whether an event can be stored. It never depends on Google.", answer=Probe),
+    probes.metrics: Contract("Metrics in Prometheus's text form.", media_types=("text/plain",)),
 }

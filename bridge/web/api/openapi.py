@@ -11,9 +11,10 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 from werkzeug.routing import IntegerConverter, Rule
 
 from bridge import __version__
-from bridge.web import console
+from bridge.web import ingest
 from bridge.web.api.contracts import DECLARED, JSON, Contract, Error
 from bridge.web.auth.access import Role, open_to, role_of
+from bridge.web.console.frame import is_page
 from bridge.web.endpoints import answers_with, typed
 from bridge.web.problems import json_response
 
@@ -74,11 +75,11 @@ def document(app: Flask) -> Json:
 
 
 def _routes(app: Flask) -> Iterator[DocumentedRoute]:
-    pages = {blueprint.name for blueprint in console.BLUEPRINTS}
+    for path, route in ingest.ROUTES.items():
+        yield DocumentedRoute(Rule(path, endpoint="ingest"), "post", Role.PRODUCER, DECLARED[route])
     for rule in app.url_map.iter_rules():
-        if rule.endpoint.partition(".")[0] not in pages:
-            view = app.view_functions[rule.endpoint]
-            contract = DECLARED.get(rule.endpoint) or _contract_of(view)
+        if not is_page(view := app.view_functions[rule.endpoint]):
+            contract = DECLARED.get(view) or _contract_of(view)
             for method in sorted((rule.methods or set()) - {"HEAD", "OPTIONS"}):
                 yield DocumentedRoute(rule, method.lower(), role_of(view), contract)
 

@@ -16,6 +16,7 @@ BLUEPRINTS = (frame, sign_in_pages, overview_pages, event_pages, operation_pages
 
 def install_console(app: Flask) -> None:
     app.jinja_env.filters.update(wording.FILTERS)
-    install_frame(app, {blueprint.name for blueprint in BLUEPRINTS})
+    others = set(app.view_functions.values())
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)
+    install_frame(app, pages=set(app.view_functions.values()) - others)

@@ -5,7 +5,7 @@ from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urlencode
 
-from flask import Blueprint, Flask, Response, render_template, request, send_from_directory
+from flask import Blueprint, Flask, Response, current_app, render_template, request, send_from_directory
 from jinja2 import StrictUndefined
 
 from bridge import __version__
@@ -36,19 +36,29 @@ def static(name: str) -> Response:
     return send_from_directory(Path(__file__).with_name("static"), name)
 
 
-def install_frame(app: Flask, blueprints: Collection[str]) -> None:
+def is_page(view: object) -> bool:
+    return view in current_app.extensions["console_pages"]
+
+
+def _view() -> object:
+    return current_app.view_functions.get(request.endpoint or "")
+
+
+def install_frame(app: Flask, pages: Collection[object]) -> None:
+    """`pages` are the views that get the frame."""
+    app.extensions["console_pages"] = pages
     app.jinja_env.undefined = StrictUndefined
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals.update(csrf_token=csrf.token, may_operate=may_operate, version=__version__)
 
     @app.before_request
     def check_forms() -> None:
-        if request.method == "POST" and request.blueprint in blueprints:
+        if request.method == "POST" and is_page(_view()):
             csrf.check()
 
     @app.after_request
     def finish_page(response: Response) -> Response:
-        if request.blueprint not in blueprints and not _is_a_lost_browser():
+        if not is_page(_view()) and not _is_a_lost_browser():
             return response
         if response.status_code >= 400 and response.is_json:
             response = _as_page(response)
@@ -75,7 +85,7 @@ def _as_page(refusal: Response) -> Response:
         wanted = request.full_path.rstrip("?") if request.method == "GET" else "/"
         return Response(status=303, headers={"Location": "/sign-in?" + urlencode({"next": wanted})})
     message = sentence(problem["error"], problem["field"])
-    if not request.endpoint or request.blueprint == frame.name:
+    if _view() in (None, static):
         message = "The console has no such page."
     can_sign_in = status in (401, 403) and services().access.has_tokens
     refusal.set_data(render_template("error.html", status=status, message=message, can_sign_in=can_sign_in))

@@ -10,6 +10,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from bridge.emulator import Fault
+from bridge.web import ingest
 from tests.support.events import captured, run_event
 
 CHECKS = [
@@ -31,7 +32,7 @@ def test_the_document_is_valid_and_has_every_route_of_the_api(schema, bridge):
     paths = schema.raw_schema["paths"]
     rules = [rule for rule in bridge.client.application.url_map.iter_rules() if rule.rule.startswith("/api/")]
     served = {re.sub(r"<(?:[^>]*:)?(\w+)>", r"{\1}", rule.rule) for rule in rules}
-    assert paths.keys() == served | {"/health", "/healthz", "/readyz", "/metrics"}
+    assert paths.keys() == served | {*ingest.ROUTES, "/health", "/healthz", "/readyz", "/metrics"}
     operations = [operation for methods in paths.values() for operation in methods.values()]
     assert all(operation["summary"] for operation in operations)
     assert len({operation["operationId"] for operation in operations}) == len(operations)

@@ -3,8 +3,8 @@ import socket
 import pytest
 
 from bridge.settings import Settings
-from bridge.web.app import create_app
 from tests.support.google_identity import GoogleIdentity
+from tests.support.site import create_whole_app
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +41,7 @@ def build_app(sqlite_database):
 
     def build(**settings):
         built.append(
-            create_app(Settings(project="shop", location="us", min_free_disk_mb=0, **settings), sqlite_database)
+            create_whole_app(Settings(project="shop", location="us", min_free_disk_mb=0, **settings), sqlite_database)
         )
         return built[-1]
 

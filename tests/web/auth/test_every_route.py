@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 import pytest
 
+from bridge.web import ingest
 from bridge.web.auth import sessions
 from tests.support.forms import csrf_token, sign_in
 from tests.support.google_identity import IAP_HEADER
@@ -40,6 +41,7 @@ def allowed(route):
 
 def routes(app):
     """As "METHOD /path", with each variable filled in."""
+    yield from (f"POST {path}" for path in ingest.ROUTES)
     for rule in app.url_map.iter_rules():
         path = re.sub(r"<any\((\w+)[^>]*>", r"\1", rule.rule)
         yield from (f"{method} {re.sub('<[^>]*>', '1', path)}" for method in rule.methods - {"HEAD", "OPTIONS"})

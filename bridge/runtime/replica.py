@@ -1,0 +1,98 @@
+"""Starts one replica of the bridge: checks that it can work, then runs the server, delivery or both."""
+
+import os
+import shutil
+import tempfile
+from functools import partial
+from typing import TYPE_CHECKING
+
+import structlog
+
+from bridge import __version__
+from bridge.errors import BridgeError
+from bridge.runtime.logs import configure_logging
+from bridge.settings import Settings
+from bridge.settings.secrets import check_secrets
+
+if TYPE_CHECKING:
+    from bridge.store.database import Database
+
+
+def run_replica(settings: Settings, *, receives: bool, delivers: bool) -> int:
+    """Returns the exit status, once the replica has been told to stop and has drained."""
+    settings.require_destination()
+    check_secrets(settings, listening=receives)
+    _require_lasting_store(settings)
+    configure_logging(settings.log_format, settings.log_level)
+    if delivers:
+        from bridge.dataplex.catalog_client import require_catalog_client
+        from bridge.dataplex.credentials import default_credentials
+
+        require_catalog_client(settings)
+        if not settings.emulator_host:
+            default_credentials()
+    # The processes count together in this folder. prometheus_client reads its name on import, hence the late imports.
+    try:
+        folder = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="dataplex-bridge-")
+    except OSError:
+        raise BridgeError("There is no folder for temporary files.", "Mount one at /tmp, or set TMPDIR.") from None
+    try:
+        return _run_processes(settings, receives, delivers)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _require_lasting_store(settings: Settings) -> None:
+    from bridge.store.urls import sqlite_path
+
+    # Cloud Run sets this variable in every service.
+    if os.environ.get("K_SERVICE") and sqlite_path(settings.database_url.get_secret_value()):
+        raise BridgeError(
+            "on Cloud Run a SQLite file ends with its instance, and acknowledged events with it.",
+            "Set it to a PostgreSQL database.",
+            "BRIDGE_DATABASE_URL",
+        )
+
+
+def _run_processes(settings: Settings, receives: bool, delivers: bool) -> int:
+    from bridge.runtime import server
+    from bridge.runtime.supervisor import Supervisor
+    from bridge.store.migrate import open_database
+    from bridge.web.app import create_app
+    from bridge.web.site import Site
+
+    address, variable = (settings.bind, "BRIDGE_BIND") if receives else (settings.probe_bind, "BRIDGE_PROBE_BIND")
+    listener = server.listen(address, variable) if address else None
+    database = open_database(settings.database_url.get_secret_value())
+    database.close()
+    structlog.get_logger("bridge").info(
+        "starting",
+        version=__version__,
+        role="all" if receives and delivers else "receiver" if receives else "delivery",
+        url=f"http://{address}" if address else None,
+        destinations=[str(destination) for destination in settings.destinations],
+        api=f"emulator at {settings.emulator_host}" if settings.emulator_host else "Google",
+    )
+    if not listener:
+        _deliver(settings, database)
+        return 0
+
+    def make_site() -> Site:
+        return Site(create_app(settings, database, probes_only=not receives), takes_events=receives)
+
+    supervisor, workers = Supervisor(), settings.workers if receives else 1
+    serve = partial(server.run, make_site, listener, workers, supervisor.is_ending)
+    # Closed here once the server has it, so that the port closes when the server stops listening.
+    with listener:
+        serving = supervisor.start("the server", serve)
+    return supervisor.watch(serving, partial(_deliver, settings, database) if delivers else None)
+
+
+def _deliver(settings: Settings, database: "Database") -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # Only now, after the fork: gRPC does not survive one.
+    from bridge.delivery.service import deliver
+
+    # A job waits for the receiver, and nobody for delivery. Now, so that every thread inherits it.
+    os.nice(10)
+    deliver(settings, database)

@@ -1,0 +1,83 @@
+"""The first process of a replica. It runs the server and delivery as its children, and keeps delivery alive."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing.process import BaseProcess
+
+import structlog
+
+from bridge.errors import BridgeError
+
+log = structlog.get_logger(__name__)
+
+GRACE_SECONDS = 20
+RESTART_SECONDS = 1
+LOOK_SECONDS = 0.1
+STOPPING = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
+# Gunicorn's, for replacing, adding and removing workers.
+FOR_THE_SERVER = (signal.SIGHUP, signal.SIGTTIN, signal.SIGTTOU, signal.SIGUSR1)
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self._forks, self._pid = multiprocessing.get_context("fork"), os.getpid()
+        self._stop_signal = self._forks.RawValue("i", 0)
+
+    def is_ending(self) -> bool:
+        """Whether the replica was told to stop. Any of its processes may ask."""
+        return bool(self._stop_signal.value)
+
+    def start(self, name: str, work: Callable[[], None]) -> BaseProcess:
+        child = self._forks.Process(target=self._be_child, args=(name, work))
+        child.start()
+        return child
+
+    def watch(self, server: BaseProcess, deliver: Callable[[], None] | None) -> int:
+        """Returns the server's exit status, once it and delivery have drained."""
+        for number in STOPPING:
+            signal.signal(number, lambda received, _: setattr(self._stop_signal, "value", received))
+        for number in FOR_THE_SERVER:
+            signal.signal(number, lambda received, _: _tell(server, received))
+        delivery, start_after = None, 0.0
+        while server.is_alive() and not self.is_ending():
+            if deliver and not (delivery and delivery.is_alive()) and time.monotonic() >= start_after:
+                if delivery:
+                    log.error("the delivery process died, and is started again")
+                delivery, start_after = self.start("delivery", deliver), time.monotonic() + RESTART_SECONDS
+            time.sleep(LOOK_SECONDS)
+        _tell(server, self._stop_signal.value)
+        if delivery:
+            delivery.terminate()
+            delivery.join(GRACE_SECONDS)
+            delivery.kill()
+        # Gunicorn keeps to the grace by itself.
+        server.join()
+        return abs(server.exitcode or 0)
+
+    def _be_child(self, name: str, work: Callable[[], None]) -> None:
+        for number in (*STOPPING, *FOR_THE_SERVER):
+            signal.signal(number, signal.SIG_DFL if number in (signal.SIGTERM, signal.SIGINT) else signal.SIG_IGN)
+        threading.Thread(target=self._stop_when_orphaned, name="orphan", daemon=True).start()
+        try:
+            return work()
+        except BridgeError as error:
+            log.error(f"{name} cannot start", error=str(error))
+        except Exception:
+            log.exception(f"{name} raised")
+        sys.exit(1)
+
+    def _stop_when_orphaned(self) -> None:
+        while os.getppid() == self._pid:
+            time.sleep(0.5)
+        self._stop_signal.value = signal.SIGTERM
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _tell(child: BaseProcess, number: int) -> None:
+    if child.pid and child.is_alive():
+        os.kill(child.pid, number)

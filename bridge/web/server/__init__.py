@@ -1,1 +1,0 @@
-"""What lies between the socket and the Flask app: gunicorn's processes, and the reading of requests."""

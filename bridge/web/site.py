@@ -1,0 +1,87 @@
+"""All that one worker serves: the producers' routes on the event loop, and Flask in threads behind them."""
+
+import asyncio
+from collections.abc import Iterable
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from a2wsgi import WSGIMiddleware
+from flask import Flask
+from werkzeug.wsgi import ClosingIterator
+
+from bridge.web.bodies import Body, make_rooms
+from bridge.web.exchange import MIN_BYTES_PER_SECOND, Exchange, Message, Receive, Scope, Send
+from bridge.web.ingest import Ingest, route_at
+from bridge.web.problems import EXPECTED, problem_of
+from bridge.web.services import services_of
+
+# Each kind of request has threads of its own, so that none waits for another kind. Probes use no connection to the
+# database. The others together use fewer than it has, so that no export or search keeps an event from its commit.
+THREADS = {"probe": 32, "monitoring": 2, "download": 2, "question": 5}
+KINDS = {
+    **dict.fromkeys(("/health", "/healthz", "/readyz"), "probe"),
+    **dict.fromkeys(("/metrics", "/api/v1/status"), "monitoring"),
+}
+UNREAD_ANSWER_SECONDS = 30
+# In the scope: a future that is done once nobody reads the answer any more.
+GONE = "bridge.gone"
+
+
+class Site:
+    def __init__(self, app: Flask, *, takes_events: bool = True) -> None:
+        self._app, services = app, services_of(app)
+        self._ingest = Ingest(services.access, services.receiver) if takes_events else None
+        self._threads: dict[str, Any] = {kind: WSGIMiddleware(self._wsgi, count) for kind, count in THREADS.items()}
+        # Apart from the producers', so that an operator's upload takes no event's place.
+        self._rooms = make_rooms()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await send({"type": "websocket.close"})
+        elif self._ingest and route_at(scope["path"]):
+            await self._ingest(scope, receive, send)
+        else:
+            # The server cancels the request of a client that has gone, which would strand the thread that serves it.
+            await asyncio.shield(self._pass_to_flask(scope, receive, send))
+
+    async def _pass_to_flask(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """A thread gets the request only when all of it is here, and is taken back from a client that stops reading."""
+        exchange, path = Exchange(scope, receive, send), scope["path"]
+        with Body(exchange, self._rooms) as body:
+            try:
+                sent = await body.as_sent()
+            except EXPECTED as error:
+                return await exchange.answer(*problem_of(error).answer)
+            fields = [field for field in scope["headers"] if field[0] not in (b"content-length", b"transfer-encoding")]
+            scope["headers"] = [*fields, (b"content-length", b"%d" % len(sent))]
+
+            # After the body, the only message left is that the client has gone.
+            gone = scope[GONE] = asyncio.ensure_future(receive())
+
+            async def receive_whole() -> Message:
+                return {"type": "http.request", "body": sent}
+
+            kind = "download" if path.endswith("/export") else KINDS.get(path, "question")
+            try:
+                await self._threads[kind](scope, receive_whole, partial(_send_in_time, send, gone))
+            finally:
+                gone.cancel()
+            return None
+
+    def _wsgi(self, environ: Any, start_response: Any) -> Iterable[bytes]:
+        parts, gone = self._app(environ, start_response), environ["asgi.scope"][GONE]
+        return ClosingIterator(takewhile(lambda _: not gone.done(), parts), getattr(parts, "close", None))
+
+
+async def _send_in_time(send: Send, gone: asyncio.Future[Message], message: Message) -> None:
+    if gone.done():
+        return
+    sending: asyncio.Future[Any] = asyncio.ensure_future(send(message))
+    seconds = UNREAD_ANSWER_SECONDS + len(message.get("body", b"")) / MIN_BYTES_PER_SECOND
+    await asyncio.wait([sending, gone], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+    if sending.done():
+        sending.result()
+    else:
+        sending.cancel()
+        gone.cancel()
