@@ -9,15 +9,14 @@ from collections import defaultdict
 import structlog
 
 from bridge.dataplex.retry import Backoff
-from bridge.operations.erase import action as erase
-from bridge.operations.retract import action as retract
+from bridge.operations import running
 from bridge.settings import Settings
 from bridge.store import operations
 from bridge.store.counts import samples, tallies
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.leases import LeaseLost, Leases
-from bridge.store.operations import Action, OperationRecord
-from bridge.store.queue import bulk, reroute, retention, verification
+from bridge.store.operations import OperationRecord
+from bridge.store.queue import reroute, retention
 from bridge.store.schema import EventState
 from bridge.translate.routes import choose_destination
 
@@ -77,10 +76,10 @@ class Upkeep:
 
     def _step_operations(self, now: float) -> bool:
         with self._database.read() as connection:
-            running = operations.running(connection)
+            under_way = operations.running(connection)
         stepped = [
             self._attend(operation, now)
-            for operation in running
+            for operation in under_way
             if self._backoffs.get(operation.id, Backoff()).is_due(now)
         ]
         return any(stepped)
@@ -88,7 +87,10 @@ class Upkeep:
     def _attend(self, operation: OperationRecord, now: float) -> bool:
         """Takes a step, and tells the operator what stands in the way."""
         try:
-            is_busy, obstacle = self._step(operation, now), self._removed_destinations(operation)
+            is_busy, obstacle = (
+                running.step(self._database, self._settings, operation, now),
+                self._removed_destinations(operation),
+            )
         except (StoreUnavailable, LeaseLost):
             raise
         except Exception as error:  # noqa: BLE001 - one operation's fault must not stop the others
@@ -99,8 +101,7 @@ class Upkeep:
         return is_busy
 
     def _removed_destinations(self, operation: OperationRecord) -> str | None:
-        with self._database.read() as connection:
-            removed = operations.awaited_destinations(connection, operation) - self._configured
+        removed = running.removed_destinations(self._database, self._settings, operation)
         if not removed:
             return None
         return f"{min(removed)} is no longer configured. Configure it again, or cancel the operation."
@@ -114,19 +115,6 @@ class Upkeep:
         return (
             f"{where}. This is a fault in the bridge: the operation goes on after an upgrade, unless it is cancelled."
         )
-
-    def _step(self, operation: OperationRecord, now: float) -> bool:
-        match operation.action:
-            case Action.REPLAY | Action.DISCARD:
-                return bulk.step(self._database, operation, self._configured, now)
-            case Action.RETRACT:
-                return retract.step(self._database, operation, self._settings.rules, self._configured, now)
-            case Action.ERASE:
-                return erase.step(self._database, operation, self._settings.rules, self._configured, now)
-            case Action.VERIFY:
-                return verification.step(self._database, operation, now)
-        # A newer release on the same database has started it.
-        return False
 
     def _reroute(self, now: float) -> bool:
         # An event that came after this process started was routed by other settings, which may be the newer ones.

@@ -1,20 +1,17 @@
-"""Proof of arrival: reads back from the API what the bridge has delivered, and plans again what is missing."""
+"""Makes a verification's calls in one destination, at that destination's pace."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
 
 from bridge.dataplex.answers import Answer, Meaning, judge
-from bridge.dataplex.lineage_api import Readback
 from bridge.delivery.operation_worker import CALLS_IN_FLIGHT, OperationWorker, has_worked
-from bridge.plan.amendments import shortfall, worth_checking
+from bridge.operations import verify
+from bridge.operations.verify import RunComparison
 from bridge.settings import Settings
 from bridge.settings.model import MULTI_REGIONS, QUOTA_SHARE
 from bridge.store.operations import OperationRecord
-from bridge.store.queue import verification
 from bridge.store.queue.remembered import RememberedRun
-from bridge.store.queue.verification import RunComparison
 from bridge.translate.lineage import Destination
 
 
@@ -32,7 +29,7 @@ class ReadFailed(Exception):
 
 class Verifier(OperationWorker):
     async def single_pass(self) -> bool:
-        work = await asyncio.to_thread(verification.next_runs, self._database, self._destination, CALLS_IN_FLIGHT)
+        work = await asyncio.to_thread(verify.next_runs, self._database, self._destination, CALLS_IN_FLIGHT)
         if work is None:
             return False
         operation, runs = work
@@ -48,27 +45,19 @@ class Verifier(OperationWorker):
             return False
         self.hurry()
         return await asyncio.to_thread(
-            verification.record, self._database, operation, self._destination, findings, time.time()
+            verify.record, self._database, operation, self._destination, findings, time.time()
         )
 
     def _report(self, operation: OperationRecord, error: str, is_final: bool) -> None:
-        verification.report_failure(self._database, operation, self._destination, error, is_final, time.time())
+        verify.report_failure(self._database, operation, self._destination, error, is_final, time.time())
 
     async def _check_all(self, runs: Sequence[RememberedRun]) -> list[RunComparison]:
-        checks = [asyncio.create_task(self._check(run)) for run in runs]
+        checks = [asyncio.create_task(verify.compare(run, self._api, self._read, time.time())) for run in runs]
         try:
             return await asyncio.gather(*checks)
         finally:
             for check in checks:
                 check.cancel()
-
-    async def _check(self, run: RememberedRun) -> RunComparison:
-        expected, found = worth_checking(run.memory(), time.time()), Readback()
-        if expected.run:
-            await self._read(partial(self._api.read_run, run.name, found))
-        while found.state and expected.lineage_events and found.next_page is not None:
-            await self._read(partial(self._api.read_lineage_events, run.name, found))
-        return RunComparison(run, expected, shortfall(expected, found.state, found.lineage_events))
 
     async def _read(self, call: Callable[[], Awaitable[Answer]]) -> None:
         if not has_worked(answer := await self._pacer.call(call)):

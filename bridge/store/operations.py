@@ -44,6 +44,7 @@ class OperationRecord:
     matched: int
     processed: int
     subject: dict[str, Any]
+    # As JSON. The action's module gives it a type.
     position: Any
     # Of the processed events or links, those that delivery has still to write or delete.
     waiting: int
@@ -112,15 +113,10 @@ def report(connection: Connection, operation_id: int, place: str, error: str | N
     connection.execute(ours.values(error=error and bounded(label + error)))
 
 
-def awaited_destinations(connection: Connection, operation: OperationRecord) -> set[str]:
-    """Those whose delivery has still to read or delete for it."""
-    doomed = select(deletions.c.destination).where(deletions.c.operation_id == operation.id).distinct()
-    awaited = set(connection.scalars(doomed))
-    if operation.action == Action.RETRACT:
-        awaited.update(operation.position)
-    elif operation.action == Action.VERIFY:
-        awaited.update(operation.position["after"])
-    return awaited
+def deleting_destinations(connection: Connection, operation_id: int) -> set[str]:
+    """Those whose delivery has still to delete for it."""
+    query = select(deletions.c.destination).where(deletions.c.operation_id == operation_id).distinct()
+    return set(connection.scalars(query))
 
 
 def set_result(connection: Connection, operation_id: int, result: object) -> None:
@@ -155,8 +151,8 @@ def _label(place: str) -> str:
 
 def _find(connection: Connection, *where: ColumnElement[bool], limit: int | None) -> list[OperationRecord]:
     replayed = select(func.count()).where(events.c.replay_id == operations.c.id)
-    doomed = select(func.coalesce(func.sum(deletions.c.links), 0)).where(deletions.c.operation_id == operations.c.id)
-    waiting = (replayed.scalar_subquery() + doomed.scalar_subquery()).label("waiting")
+    to_delete = select(func.coalesce(func.sum(deletions.c.links), 0)).where(deletions.c.operation_id == operations.c.id)
+    waiting = (replayed.scalar_subquery() + to_delete.scalar_subquery()).label("waiting")
     rows = connection.execute(select(operations, waiting).where(*where).order_by(operations.c.id.desc()).limit(limit))
     return [
         OperationRecord(

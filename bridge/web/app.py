@@ -7,7 +7,6 @@ from bridge.settings import Settings
 from bridge.store.database import Database
 from bridge.store.queue.inbox import Inbox
 from bridge.web.api.graph import graph_api
-from bridge.web.api.mending import mending_api
 from bridge.web.api.openapi import openapi
 from bridge.web.api.operations import api
 from bridge.web.api.probes import probes
@@ -36,7 +35,7 @@ def create_app(settings: Settings, database: Database, *, probes_only: bool = Fa
     install_handlers(app)
     app.register_blueprint(probes)
     if not probes_only:
-        for blueprint in (api, mending_api, graph_api, openapi):
+        for blueprint in (api, graph_api, openapi):
             app.register_blueprint(blueprint)
         install_console(app)
     return app

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 import pytest
 
 from bridge.emulator import Fault
-from bridge.operations import mending
 from bridge.operations.retract import action as retract
 from bridge.store.queue import remembered
 from tests.support.events import drawn, run_event
@@ -209,7 +208,7 @@ def test_a_cancelled_retraction_leaves_the_runs_that_it_had_not_reached(in_proce
 
 
 def test_it_goes_on_where_the_preview_was_cut_short(in_process, emulator, monkeypatch):
-    monkeypatch.setattr(mending, "PREVIEW_SECONDS", 0)
+    monkeypatch.setattr(retract, "PREVIEW_SECONDS", 0)
     bridge = in_process().deliver()
     bridge.settle(JOIN, OTHER)
     assert bridge.post("retract", namespace="tests", dry_run=True)["complete"] is False

@@ -1,4 +1,4 @@
-"""An erasure as an operation: it goes through the events, then the runs, then the ledger.
+"""Erase: it goes through the events, then the runs, then the ledger.
 
 It never waits for Google. What is to be deleted there is queued, by ids that hold no name.
 """
@@ -6,12 +6,18 @@ It never waits for Google. What is to be deleted there is queued, by ids that ho
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import NamedTuple, Self
 
+from pydantic import Field
 from sqlalchemy import Connection
 
 from bridge.operations.erase.targets import Subject, Target
+from bridge.operations.records import BulkAnswer, started
+from bridge.operations.requests import COMPLETE, PREVIEW_SECONDS, Previewable, configured, dataset_named
 from bridge.operations.retract import withdrawal
 from bridge.plan.amendments import Withdrawal, after_erasure, without_prose
+from bridge.settings import Settings
 from bridge.store import operations
 from bridge.store.catalog import entries as catalog
 from bridge.store.database import Database
@@ -22,15 +28,51 @@ from bridge.store.queue import deletions, erasure, processes, remembered
 from bridge.store.queue.browse import Cursor
 from bridge.store.queue.remembered import RememberedRun
 from bridge.translate import ids
-from bridge.translate.rules import Rules
 
-EVENTS, RUNS, LEDGER = "events", "runs", "ledger"
 # One name, in so many namespaces and destinations.
 MAX_JOBS = 10_000
 
 
+class EraseRequest(Previewable, Subject):
+    pass
+
+
+class EraseAnswer(BulkAnswer):
+    matched: int = Field(description="The sum of events, links and ledger_links; 1 if only its name is known")
+    dataset: str | None = Field(description="The fully qualified name that was understood")
+    events: int
+    runs: int
+    links: int
+    ledger_links: int
+    complete: bool = Field(description=COMPLETE)
+
+
+class ErasePhase(StrEnum):
+    EVENTS = "events"
+    RUNS = "runs"
+    LEDGER = "ledger"
+    # Nothing more to plan: it waits for what it has queued.
+    DELIVERY = "delivery"
+
+
+class ErasePosition(NamedTuple):
+    phase: ErasePhase = ErasePhase.EVENTS
+    after_event: Cursor | None = None
+    after_run: bytes = b""
+
+    @classmethod
+    def from_json(cls, stored: list[str]) -> Self:
+        phase, cursor = stored or (ErasePhase.DELIVERY, "")
+        if phase == ErasePhase.EVENTS:
+            return cls(after_event=Cursor.parse(cursor) if cursor else None)
+        return cls(ErasePhase(phase), after_run=bytes.fromhex(cursor))
+
+    def to_json(self) -> list[str]:
+        return [] if self.phase is ErasePhase.DELIVERY else [self.phase, str(self.after_event or self.after_run.hex())]
+
+
 @dataclass
-class ErasePreview:
+class _Found:
     event_ids: set[int] = field(default_factory=set)
     run_keys: set[bytes] = field(default_factory=set)
     links: int = 0
@@ -44,8 +86,46 @@ class ErasePreview:
         return len(self.event_ids) + self.links + self.ledger_links or int(self.is_in_ledger or bool(self.run_keys))
 
 
-def preview(database: Database, subject: Subject, rules: Rules, seconds: float) -> ErasePreview:
-    target, deadline, found = Target(subject, rules, time.time()), time.monotonic() + seconds, ErasePreview()
+def preview(database: Database, settings: Settings, wanted: Subject, now: float) -> EraseAnswer:
+    wanted = wanted.model_copy(update={"dataset": dataset_named(database, settings, wanted.dataset)})
+    found = _find(database, Target(wanted, settings.rules, now))
+    return EraseAnswer(
+        matched=found.matched,
+        dataset=wanted.dataset,
+        events=len(found.event_ids),
+        runs=len(found.run_keys),
+        links=found.links,
+        ledger_links=found.ledger_links,
+        complete=found.is_complete,
+        dry_run=True,
+        operation=None,
+    )
+
+
+def start(database: Database, settings: Settings, wanted: Subject, actor: str, now: float) -> EraseAnswer:
+    answer = preview(database, settings, wanted, now)
+    subject = wanted.model_copy(update={"dataset": answer.dataset}).given()
+    with database.write() as connection:
+        operation_id = operations.record(
+            connection, Action.ERASE, actor, subject, answer.matched, now, ErasePosition().to_json()
+        )
+    return answer.model_copy(update={"dry_run": False, "operation": started(database, operation_id)})
+
+
+def step(database: Database, settings: Settings, operation: OperationRecord, now: float) -> bool:
+    position = ErasePosition.from_json(operation.position)
+    if position.phase is ErasePhase.DELIVERY:
+        operations.finish_once_delivered(database, operation.id, now)
+        return False
+    target = Target(Subject.model_validate(operation.subject), settings.rules, operation.created_at)
+    steps = _Steps(database, operation, target, configured(settings), now)
+    if position.phase is ErasePhase.EVENTS:
+        return steps.events(position)
+    return steps.runs(position) if position.phase is ErasePhase.RUNS else steps.ledger()
+
+
+def _find(database: Database, target: Target) -> _Found:
+    deadline, found = time.monotonic() + PREVIEW_SECONDS, _Found()
     with database.read() as connection:
         found.ledger_links = target.ledger_links(connection)
         found.is_in_ledger = bool(target.ledger_jobs(connection, 1))
@@ -67,22 +147,6 @@ def preview(database: Database, subject: Subject, rules: Rules, seconds: float) 
     return found
 
 
-def start(database: Database, subject: Subject, matched: int, actor: str, now: float) -> int:
-    with database.write() as connection:
-        return operations.record(connection, Action.ERASE, actor, subject.given(), matched, now, [EVENTS, ""])
-
-
-def step(database: Database, operation: OperationRecord, rules: Rules, configured: Collection[str], now: float) -> bool:
-    """Says whether another could follow at once."""
-    if not operation.position:
-        operations.finish_once_delivered(database, operation.id, now)
-        return False
-    target = Target(Subject.model_validate(operation.subject), rules, operation.created_at)
-    steps = _Steps(database, operation, target, configured, now)
-    phase, cursor = operation.position
-    return {EVENTS: steps.events, RUNS: steps.runs, LEDGER: steps.ledger}[phase](cursor)
-
-
 @dataclass(frozen=True)
 class _Steps:
     database: Database
@@ -92,9 +156,9 @@ class _Steps:
     configured: Collection[str]
     now: float
 
-    def events(self, cursor: str) -> bool:
+    def events(self, position: ErasePosition) -> bool:
         with self.database.read() as connection:
-            rows, following = self.target.next_events(connection, Cursor.parse(cursor) if cursor else None)
+            rows, following = self.target.next_events(connection, position.after_event)
             found = self.target.among(rows)
             keys = {event.run_key for event in found if event.run_key}
             runs = remembered.by_keys(connection, keys)
@@ -103,16 +167,17 @@ class _Steps:
             if not operations.claim(connection, self.operation):
                 return False
             erased, busy = self._erase_runs(connection, runs, plans)
-            ids_ = [event.id for event in found if event.run_key is None]
-            erased += erasure.delete_events(self.database, connection, ids_, keys - busy, self.now)
-            position = [EVENTS, cursor] if busy else [EVENTS, str(following)] if following else [RUNS, ""]
-            operations.advance(connection, self.operation.id, position, erased)
+            without_run = [event.id for event in found if event.run_key is None]
+            erased += erasure.delete_events(self.database, connection, without_run, keys - busy, self.now)
+            if not busy:
+                position = ErasePosition(after_event=following) if following else ErasePosition(ErasePhase.RUNS)
+            operations.advance(connection, self.operation.id, position.to_json(), erased)
         return not busy
 
-    def runs(self, cursor: str) -> bool:
+    def runs(self, position: ErasePosition) -> bool:
         """Runs outlive their events."""
         with self.database.read() as connection:
-            page = remembered.page(connection, self.target.runs, bytes.fromhex(cursor))
+            page = remembered.page(connection, self.target.runs, position.after_run)
         covered = [(run, plan) for run in page if self.target.covers_run(run, plan := self.target.withdrawal_from(run))]
         with self.database.write() as connection:
             if not operations.claim(connection, self.operation):
@@ -120,11 +185,12 @@ class _Steps:
             erased, busy = self._erase_runs(connection, [run for run, _ in covered], [plan for _, plan in covered])
             keys = {run.key for run, _ in covered} - busy
             erased += erasure.delete_events(self.database, connection, (), keys, self.now)
-            position = [RUNS, cursor] if busy else [RUNS, page[-1].key.hex()] if page else [LEDGER, ""]
-            operations.advance(connection, self.operation.id, position, erased)
+            if not busy:
+                position = position._replace(after_run=page[-1].key) if page else ErasePosition(ErasePhase.LEDGER)
+            operations.advance(connection, self.operation.id, position.to_json(), erased)
         return not busy
 
-    def ledger(self, _: str) -> bool:
+    def ledger(self) -> bool:
         with self.database.write() as connection:
             if not operations.claim(connection, self.operation):
                 return False
@@ -137,7 +203,7 @@ class _Steps:
                 for job in self.target.ledger_jobs(connection, MAX_JOBS):
                     gone += ledger_removal.erase_job(self.database, connection, job)
             catalog.erase(connection, gone, self.now)
-            operations.advance(connection, self.operation.id, [], links)
+            operations.advance(connection, self.operation.id, ErasePosition(ErasePhase.DELIVERY).to_json(), links)
         return True
 
     def _erase_runs(

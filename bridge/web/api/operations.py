@@ -8,9 +8,15 @@ from flask import Blueprint, Response
 from bridge.health import events
 from bridge.health.events import EventDetail, EventPage, EventQuery, FailureQuery, Failures
 from bridge.health.status import Status, read_status
-from bridge.operations import actions
-from bridge.operations.actions import BulkAnswer, BulkRequest, Operation, OperationPage, OperationQuery
-from bridge.store.operations import Action
+from bridge.operations import discard, records, replay, verify
+from bridge.operations.erase import action as erase
+from bridge.operations.erase.action import EraseAnswer, EraseRequest
+from bridge.operations.pause import set_paused
+from bridge.operations.records import BulkAnswer, Operation, OperationPage, OperationQuery
+from bridge.operations.retract import action as retract
+from bridge.operations.retract.action import RetractAnswer, RetractRequest
+from bridge.operations.stored_events import BulkRequest
+from bridge.operations.verify import VerifyRequest
 from bridge.store.queue import browse
 from bridge.store.queue.filters import EventFilter
 from bridge.store.schema import EventState
@@ -66,16 +72,47 @@ def list_failures(query: FailureQuery) -> Failures:
 
 @api.post("/replay")
 @typed
-def replay(body: BulkRequest) -> BulkAnswer:
+def replay_events(body: BulkRequest) -> BulkAnswer:
     """Translate events again under today's rules, and send what Dataplex lacks."""
-    return actions.run_in_bulk(services().database, Action.REPLAY, body, actor())
+    if body.dry_run:
+        return replay.preview(services().database, services().settings, body, time.time())
+    return replay.start(services().database, services().settings, body, actor(), time.time())
 
 
 @api.post("/discard")
 @typed
-def discard(body: BulkRequest) -> BulkAnswer:
+def discard_events(body: BulkRequest) -> BulkAnswer:
     """Delete events from the bridge. Pending ones go only if `state` names them."""
-    return actions.run_in_bulk(services().database, Action.DISCARD, body, actor())
+    if body.dry_run:
+        return discard.preview(services().database, services().settings, body, time.time())
+    return discard.start(services().database, services().settings, body, actor(), time.time())
+
+
+@api.post("/retract")
+@typed
+def retract_links(body: RetractRequest) -> RetractAnswer:
+    """Withdraw links from Dataplex and from the ledger. No replay or repair brings them back."""
+    if body.dry_run:
+        return retract.preview(services().database, services().settings, body, time.time())
+    return retract.start(services().database, services().settings, body, actor(), time.time())
+
+
+@api.post("/erase")
+@typed
+def erase_subject(body: EraseRequest) -> EraseAnswer:
+    """Delete a dataset or a job from the bridge and from Dataplex, with every stored event that names it."""
+    if body.dry_run:
+        return erase.preview(services().database, services().settings, body, time.time())
+    return erase.start(services().database, services().settings, body, actor(), time.time())
+
+
+@api.post("/verify")
+@typed
+def verify_runs(body: VerifyRequest) -> BulkAnswer:
+    """Read delivered runs back from Dataplex. The operation's result says what is missing."""
+    if body.dry_run:
+        return verify.preview(services().database, services().settings, body, time.time())
+    return verify.start(services().database, services().settings, body, actor(), time.time())
 
 
 @api.get("/operations")
@@ -83,7 +120,7 @@ def discard(body: BulkRequest) -> BulkAnswer:
 @typed
 def list_operations(query: OperationQuery) -> OperationPage:
     """What operators did, the newest first."""
-    return actions.list_operations(services().database, query)
+    return records.list_operations(services().database, query)
 
 
 @api.get(f"/operations/<{ID}:operation_id>")
@@ -91,25 +128,25 @@ def list_operations(query: OperationQuery) -> OperationPage:
 @typed
 def show_operation(operation_id: int) -> Operation:
     """One operation and its progress."""
-    return actions.show_operation(services().database, operation_id)
+    return records.show_operation(services().database, operation_id)
 
 
 @api.post(f"/operations/<{ID}:operation_id>/cancel")
 @typed
 def cancel_operation(operation_id: int) -> Operation:
     """Stop a running operation. Events that it has queued already are still delivered."""
-    return actions.cancel_operation(services().database, operation_id, actor())
+    return records.cancel_operation(services().database, operation_id, actor(), time.time())
 
 
 @api.post("/destinations/<project>/<location>/pause")
 @typed
 def pause(project: str, location: str) -> Operation:
     """Stop calling Google for a destination. Its events are still received."""
-    return actions.set_paused(services().database, services().settings, f"{project}/{location}", True, actor())
+    return set_paused(services().database, services().settings, f"{project}/{location}", True, actor(), time.time())
 
 
 @api.post("/destinations/<project>/<location>/resume")
 @typed
 def resume(project: str, location: str) -> Operation:
     """End a pause or a backoff, and try again at once."""
-    return actions.set_paused(services().database, services().settings, f"{project}/{location}", False, actor())
+    return set_paused(services().database, services().settings, f"{project}/{location}", False, actor(), time.time())

@@ -9,10 +9,10 @@ from werkzeug import Response
 from bridge.events.times import moment
 from bridge.health import events
 from bridge.health.events import EventQuery
-from bridge.operations import actions
-from bridge.operations.actions import BulkRequest
+from bridge.operations import discard, replay
+from bridge.operations.stored_events import BulkRequest
 from bridge.store.operations import Action
-from bridge.store.queue import browse, bulk
+from bridge.store.queue import browse
 from bridge.store.queue.filters import EventFilter
 from bridge.store.schema import EventState
 from bridge.web.api.operations import ID
@@ -67,9 +67,10 @@ def preview(action: str) -> str:
     database, filters = services().database, form_values()
     # What is discarded is gone, so events that arrive while the operator reads this page are left out.
     pinned = {"until": moment(time.time()).isoformat()} if action == Action.DISCARD and filters else {}
-    wanted = validated(BulkRequest, pinned | filters | {"dry_run": True})
-    matched = actions.run_in_bulk(database, Action(action), wanted, actor()).matched
-    newest = EventQuery.model_validate(bulk.narrowed(Action(action), wanted).given() | {"limit": PREVIEWED_EVENTS})
+    wanted = validated(BulkRequest, pinned | filters)
+    chosen = replay if action == Action.REPLAY else discard
+    matched = chosen.preview(database, services().settings, wanted, time.time()).matched
+    newest = EventQuery.model_validate(chosen.narrowed(wanted).given() | {"limit": PREVIEWED_EVENTS})
     return render_template(
         "preview.html",
         action=action,
@@ -83,6 +84,7 @@ def preview(action: str) -> str:
 @event_pages.post(IN_BULK)
 def start(action: str) -> Response:
     wanted = validated(BulkRequest, form_values())
-    operation = actions.run_in_bulk(services().database, Action(action), wanted, actor()).operation
-    assert operation is not None, "a form's text is never a strict boolean, so this was no dry run"
+    chosen = replay if action == Action.REPLAY else discard
+    operation = chosen.start(services().database, services().settings, wanted, actor(), time.time()).operation
+    assert operation is not None
     return redirect(f"/operations/{operation.id}", 303)

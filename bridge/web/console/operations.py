@@ -6,8 +6,8 @@ from flask import Blueprint, redirect, render_template
 from werkzeug import Response
 
 from bridge.health.status import read_status
-from bridge.operations import actions
-from bridge.operations.actions import OperationQuery
+from bridge.operations import records
+from bridge.operations.records import OperationQuery
 from bridge.store.operations import Action, OperationState
 from bridge.store.schema import EventState
 from bridge.web.api.operations import ID
@@ -22,7 +22,7 @@ operation_pages = Blueprint("operation_pages", __name__)
 @operation_pages.get("/operations")
 @open_to(Role.VIEWER)
 def list_operations() -> str:
-    page = actions.list_operations(services().database, validated(OperationQuery, form_values()))
+    page = records.list_operations(services().database, validated(OperationQuery, form_values()))
     return render_template("operations.html", page=page)
 
 
@@ -30,7 +30,7 @@ def list_operations() -> str:
 @open_to(Role.VIEWER)
 def show_operation(operation_id: int) -> str:
     database = services().database
-    operation = actions.show_operation(database, operation_id)
+    operation = records.show_operation(database, operation_id)
     # A replay is done when its events are settled, and they may have failed again.
     has_replayed = operation.action == Action.REPLAY and operation.state is OperationState.DONE
     failed = read_status(database, services().settings, time.time()).events[EventState.FAILED] if has_replayed else None
@@ -39,5 +39,5 @@ def show_operation(operation_id: int) -> str:
 
 @operation_pages.post(f"/operations/<{ID}:operation_id>/cancel")
 def cancel_operation(operation_id: int) -> Response:
-    actions.cancel_operation(services().database, operation_id, actor())
+    records.cancel_operation(services().database, operation_id, actor(), time.time())
     return redirect(f"/operations/{operation_id}", 303)

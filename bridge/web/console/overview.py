@@ -6,8 +6,8 @@ from flask import Blueprint, redirect, render_template, request
 from werkzeug import Response
 
 from bridge.health.status import read_status
-from bridge.operations import actions
-from bridge.operations.actions import OperationQuery
+from bridge.operations import pause, records
+from bridge.operations.records import OperationQuery
 from bridge.store.operations import OperationState
 from bridge.web.auth import sessions
 from bridge.web.auth.access import Role, open_to
@@ -21,7 +21,7 @@ overview_pages = Blueprint("overview_pages", __name__)
 @open_to(Role.VIEWER)
 def overview() -> str:
     database, now = services().database, time.time()
-    recent = actions.list_operations(database, OperationQuery()).operations
+    recent = records.list_operations(database, OperationQuery()).operations
     return render_template(
         "overview.html",
         status=read_status(database, services().settings, now),
@@ -39,7 +39,9 @@ def connect() -> str:
 
 @overview_pages.post("/destinations/<project>/<location>/<any(pause, resume):change>")
 def pause_or_resume(project: str, location: str, change: str) -> Response:
-    actions.set_paused(services().database, services().settings, f"{project}/{location}", change == "pause", actor())
+    pause.set_paused(
+        services().database, services().settings, f"{project}/{location}", change == "pause", actor(), time.time()
+    )
     return redirect("/", 303)
 
 

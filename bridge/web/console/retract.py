@@ -1,11 +1,13 @@
 """The console's pages for withdrawing links."""
 
+import time
+
 from flask import Blueprint, redirect, render_template
 from werkzeug.wrappers import Response
 
 from bridge.errors import InvalidRequest, NotPossible
-from bridge.operations import mending
-from bridge.operations.mending import RetractAnswer, RetractRequest
+from bridge.operations.retract import action as retract
+from bridge.operations.retract.action import RetractRequest
 from bridge.web.console.csrf import form_values
 from bridge.web.endpoints import validated
 from bridge.web.problems import Refusal, status_of
@@ -18,7 +20,8 @@ retract_pages = Blueprint("retract_pages", __name__)
 def preview() -> tuple[str, int]:
     values, answer, problem = form_values(), None, None
     try:
-        answer = _retract(values, dry_run=True) if values else None
+        if values:
+            answer = retract.preview(services().database, services().settings, _request(values), time.time())
     except (Refusal, InvalidRequest, NotPossible) as refusal:
         problem = refusal
     return render_template("retract.html", values=values, answer=answer, problem=problem), (
@@ -28,11 +31,11 @@ def preview() -> tuple[str, int]:
 
 @retract_pages.post("/retract")
 def start() -> Response:
-    operation = _retract(form_values(), dry_run=False).operation
+    wanted = _request(form_values())
+    operation = retract.start(services().database, services().settings, wanted, actor(), time.time()).operation
     assert operation is not None
     return redirect(f"/operations/{operation.id}", 303)
 
 
-def _retract(values: dict[str, str], *, dry_run: bool) -> RetractAnswer:
-    wanted = validated(RetractRequest, {**values, "stale": "stale" in values, "dry_run": dry_run})
-    return mending.retract_links(services().database, services().settings, wanted, actor())
+def _request(values: dict[str, str]) -> RetractRequest:
+    return validated(RetractRequest, {**values, "stale": "stale" in values})

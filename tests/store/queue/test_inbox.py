@@ -6,11 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import event as sqlalchemy_event
 
+from bridge.operations import discard, replay
+from bridge.settings import Settings
 from bridge.store.counts import tallies
 from bridge.store.counts.tallies import Total
 from bridge.store.database import StoreUnavailable
-from bridge.store.operations import Action
-from bridge.store.queue import arrivals, browse, bulk
+from bridge.store.queue import arrivals, browse
 from bridge.store.queue import inbox as inbox_module
 from bridge.store.queue.filters import EventFilter
 from bridge.store.queue.inbox import Inbox
@@ -123,14 +124,16 @@ def test_a_full_backlog_refuses_only_its_own_destinations_pending_events(databas
     assert inbox.store([arrival(run_event("c"), destination="shop/eu"), arrival(run_event("d"), skip="a rule")])
     inbox.check_ready()
 
-    bulk.start(database, Action.DISCARD, EventFilter(state="pending", job="a"), "test", T0 + 1)
+    discard.start(
+        database, Settings(project="shop", location="us"), EventFilter(state="pending", job="a"), "test", T0 + 1
+    )
     assert inbox.store([arrival(run_event("c"))]) == [True]
     assert counts(database) == {"pending": 3, "skipped": 1}
 
 
 def test_a_replay_does_not_fill_the_live_backlog(database, open_inbox):
     store(database, *map(run_event, "abc"), skip="an old rule")
-    bulk.start(database, Action.REPLAY, EventFilter(state="skipped"), "test", T0 + 1)
+    replay.start(database, Settings(project="shop", location="us"), EventFilter(state="skipped"), "test", T0 + 1)
     assert open_inbox(database, max_backlog=2).store([arrival(run_event("live"))]) == [True]
 
 

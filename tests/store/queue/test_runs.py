@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bridge.operations import discard, replay
+from bridge.settings import Settings
 from bridge.store.leases import LeaseLost, Leases
-from bridge.store.operations import Action
-from bridge.store.queue import bulk
 from bridge.store.queue import runs as queue_module
 from bridge.store.queue.filters import EventFilter
 from bridge.store.queue.inbox import Inbox
@@ -74,7 +74,7 @@ def test_an_outcome_that_is_recorded_twice_counts_once(database, queue):
 
 def test_live_runs_are_taken_before_replayed_ones_that_have_waited_longer(database, queue):
     store(database, run_event("old"), run_event("revived", "START"), skip="an old rule")
-    bulk.start(database, Action.REPLAY, EventFilter(state="skipped"), "test", T0 + 1)
+    replay.start(database, Settings(project="shop", location="us"), EventFilter(state="skipped"), "test", T0 + 1)
     store(database, run_event("live"), run_event("revived"), at=T0 + 50)
     assert jobs(queue.take(LATER, 2)) == ["revived", "live"]
     assert jobs(queue.take(LATER, 2)) == ["old"]
@@ -113,7 +113,7 @@ def test_a_run_discarded_while_it_is_being_taken_is_not_stranded_by_a_crash(data
     def discard_after_choosing(connection, keys, real=queue_module._what_fits):
         chosen = real(connection, keys)
         monkeypatch.undo()
-        bulk.start(database, Action.DISCARD, EventFilter(state="pending"), "test", LATER)
+        discard.start(database, Settings(project="shop", location="us"), EventFilter(state="pending"), "test", LATER)
         return chosen
 
     store(database, run_event("a", "START"))

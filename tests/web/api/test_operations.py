@@ -6,8 +6,8 @@ import time
 import pytest
 
 from bridge.emulator import Fault
-from bridge.store.queue import bulk
 from tests.support.events import captured, link_of, run_event
+from tests.support.in_process import set_constants
 from tests.support.stored import store
 
 
@@ -107,7 +107,7 @@ def test_what_does_not_exist_is_a_404_in_json(bridge):
 
 
 def test_every_action_is_recorded_with_how_many_it_touched(bridge, monkeypatch):
-    monkeypatch.setattr(bulk, "STEP", 2)
+    set_constants(monkeypatch, EVENTS_PER_STEP=2)
     store(bridge.database, *map(run_event, "abcde"), skip="a rule")
     bridge.client.post("/api/v1/lineage", json={})
     replay = bridge.post("replay", state="skipped")["operation"]

@@ -2,24 +2,28 @@
 
 import pytest
 
+from bridge.operations import records, running
+from bridge.settings import Settings
 from bridge.store import operations
 from bridge.store.operations import Action
-from bridge.store.queue import bulk
 from bridge.store.queue.filters import EventFilter
 from bridge.store.queue.runs import Outcome
 from tests.support.events import run_event
+from tests.support.in_process import set_constants
 from tests.support.stored import HOME, T0, counts, store
 
 NOW = T0 + 100
+SETTINGS = Settings(project="shop", location="us", routes=[{"namespace": "eu", "project": "shop", "location": "eu"}])
 
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
-    monkeypatch.setattr(bulk, "STEP", 4)
+    set_constants(monkeypatch, EVENTS_PER_STEP=4)
 
 
 def start(database, action, **filters):
-    return bulk.start(database, action, EventFilter(**filters), "test", NOW)
+    answer = running.LONG_ACTIONS[action].start(database, SETTINGS, EventFilter(**filters), "test", NOW)
+    return current(database, answer.operation)
 
 
 def current(database, operation):
@@ -28,7 +32,7 @@ def current(database, operation):
 
 
 def step(database, operation):
-    bulk.step(database, current(database, operation), [HOME, "shop/eu"], NOW + 1)
+    running.step(database, SETTINGS, current(database, operation), NOW + 1)
     return current(database, operation)
 
 
@@ -38,7 +42,7 @@ def skipped(database, number, prefix="r", **options):
 
 def test_a_replay_keeps_only_a_step_queued_and_ends_when_all_is_settled(database, settle):
     skipped(database, 10)
-    assert bulk.preview(database, Action.REPLAY, EventFilter(state="skipped")) == 10
+    assert running.LONG_ACTIONS["replay"].preview(database, SETTINGS, EventFilter(state="skipped"), NOW).matched == 10
     replay = start(database, Action.REPLAY, state="skipped")
     step(database, replay)
     assert counts(database) == {"pending": 4, "skipped": 6}
@@ -86,7 +90,7 @@ def test_a_destination_that_is_down_holds_up_no_others_share_of_a_replay(databas
 def test_a_step_taken_by_two_replicas_counts_once(database):
     skipped(database, 20)
     seen = start(database, Action.DISCARD, state="skipped")
-    assert [bulk.step(database, seen, [HOME], NOW) for _ in range(2)] == [True, False]
+    assert [running.step(database, SETTINGS, seen, NOW) for _ in range(2)] == [True, False]
     assert (current(database, seen).processed, counts(database)) == (8, {"skipped": 12})
 
 
@@ -94,9 +98,9 @@ def test_cancelling_takes_no_more_and_is_recorded_once(database, settle):
     skipped(database, 10)
     replay = start(database, Action.REPLAY, state="skipped")
     for _ in range(2):
-        assert bulk.cancel(database, replay.id, "someone", NOW + 1).state == "cancelled"
+        assert records.cancel_operation(database, replay.id, "someone", NOW + 1).state == "cancelled"
     settle(NOW + 10)
-    assert not bulk.step(database, replay, [HOME], NOW + 11)
+    assert not running.step(database, SETTINGS, replay, NOW + 11)
     assert counts(database) == {"delivered": 4, "skipped": 6}
     with database.read() as connection:
         record = [(o.action, o.actor, o.matched) for o in operations.newest(connection, 9)]

@@ -1,0 +1,171 @@
+"""Verify: reads back from the API what the bridge has delivered, and can plan again what is missing.
+
+Only a destination's delivery may call Google, so each reads its own share: `next_runs`, `compare`, then `record`.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+from pydantic import Field, StrictBool
+
+from bridge.dataplex.answers import Answer
+from bridge.dataplex.lineage_api import LineageApi, Readback
+from bridge.operations.records import BulkAnswer, started
+from bridge.operations.requests import Previewable, destinations_named, require_translation
+from bridge.plan.amendments import SURELY_KEPT_SECONDS, MissingWrites, repair, shortfall, worth_checking
+from bridge.plan.memory import RunMemory
+from bridge.plan.writes import DAY
+from bridge.settings import Settings
+from bridge.store import operations
+from bridge.store.database import Database
+from bridge.store.operations import Action, OperationRecord, OperationState
+from bridge.store.queue import processes, remembered
+from bridge.store.queue.filters import Moment, Words
+from bridge.store.queue.remembered import RememberedRun, RunScope
+from bridge.translate.ids import new_request_id
+
+EXAMPLES_KEPT = 100
+COUNTS = ("runs_checked", "links_checked", "runs_missing", "runs_in_wrong_state", "links_missing", "runs_repaired")
+
+
+class VerifyRequest(Previewable, extra="forbid"):
+    since: Moment | None = Field(None, description="Runs with an event since this time or age. 24h; at most 29d")
+    destination: Words | None = Field(None, description="project/location")
+    repair: StrictBool = Field(False, description="Write again what is missing")
+
+
+@dataclass
+class VerifyPosition:
+    since: float
+    # The key of the last run checked, in each destination that has more.
+    after: dict[str, bytes]
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(stored["since"], {name: bytes.fromhex(key) for name, key in stored["after"].items()})
+
+    def to_json(self) -> dict[str, Any]:
+        return {"since": self.since, "after": {name: key.hex() for name, key in self.after.items()}}
+
+
+class RunComparison(NamedTuple):
+    run: RememberedRun
+    expected: RunMemory
+    shortfall: MissingWrites
+
+
+def preview(database: Database, settings: Settings, wanted: VerifyRequest, now: float) -> BulkAnswer:
+    position = _first_position(settings, wanted, now)
+    with database.read() as connection:
+        matched = sum(remembered.count(connection, RunScope(name, since=position.since)) for name in position.after)
+    return BulkAnswer(matched=matched, dry_run=True, operation=None)
+
+
+def start(database: Database, settings: Settings, wanted: VerifyRequest, actor: str, now: float) -> BulkAnswer:
+    matched, position = preview(database, settings, wanted, now).matched, _first_position(settings, wanted, now)
+    subject = wanted.model_dump(mode="json", exclude_defaults=True)
+    with database.write() as connection:
+        operation_id = operations.record(connection, Action.VERIFY, actor, subject, matched, now, position.to_json())
+        operations.set_result(connection, operation_id, {**dict.fromkeys(COUNTS, 0), "examples": []})
+    return BulkAnswer(matched=matched, dry_run=False, operation=started(database, operation_id))
+
+
+def step(database: Database, _settings: Settings, operation: OperationRecord, now: float) -> bool:
+    """Ends it once every destination is through, and what it repairs has been written."""
+    if not VerifyPosition.from_json(operation.position).after:
+        operations.finish_once_delivered(database, operation.id, now)
+    return False
+
+
+def next_runs(database: Database, destination: str, limit: int) -> tuple[OperationRecord, list[RememberedRun]] | None:
+    """Of the oldest verification that is not through with this destination. No runs means that it now is."""
+    with database.read() as connection:
+        for operation in reversed(operations.running(connection)):
+            position = VerifyPosition.from_json(operation.position) if operation.action == Action.VERIFY else None
+            if position and destination in position.after:
+                scope = RunScope(destination, since=position.since)
+                return operation, remembered.page(connection, scope, position.after[destination], limit)
+    return None
+
+
+async def compare(
+    run: RememberedRun, api: LineageApi, read: Callable[[Callable[[], Awaitable[Answer]]], Awaitable[None]], now: float
+) -> RunComparison:
+    """`read` makes a call at the destination's pace, and raises if it fails."""
+    expected, found = worth_checking(run.memory(), now), Readback()
+    if expected.run:
+        await read(partial(api.read_run, run.name, found))
+    while found.state and expected.lineage_events and found.next_page is not None:
+        await read(partial(api.read_lineage_events, run.name, found))
+    return RunComparison(run, expected, shortfall(expected, found.state, found.lineage_events))
+
+
+def record(
+    database: Database, seen: OperationRecord, destination: str, findings: Sequence[RunComparison], now: float
+) -> bool:
+    """Says whether the next runs can be read at once."""
+    with database.write() as connection:
+        operation = operations.lock(connection, seen.id)
+        if operation is None:
+            return False
+        position, result, recorded = VerifyPosition.from_json(operation.position), operation.result or {}, 0
+        if position.after.get(destination) != VerifyPosition.from_json(seen.position).after[destination]:
+            return False
+        for finding in findings:
+            run, missing = finding.run, finding.shortfall
+            # A run that changed while it was read proves nothing. It is read again.
+            if missing and not remembered.hold(connection, run):
+                break
+            if missing and operation.subject.get("repair"):
+                remembered.amend(connection, run, repair(run.memory(), missing, new_request_id), operation.id, now)
+                processes.mark_lost(connection, destination, [run.process_id] if missing.run_is_missing else [])
+                result["runs_repaired"] += 1
+            _add_to_result(result, finding)
+            position.after[destination], recorded = run.key, recorded + 1
+        if not findings:
+            del position.after[destination]
+        operations.advance(connection, operation.id, position.to_json(), recorded)
+        operations.set_result(connection, operation.id, result)
+        operations.report(connection, operation.id, destination, None)
+    return recorded == len(findings)
+
+
+def report_failure(
+    database: Database, operation: OperationRecord, destination: str, error: str, is_final: bool, now: float
+) -> None:
+    with database.write() as connection:
+        operations.report(connection, operation.id, destination, error)
+        if is_final:
+            operations.finish(connection, operation.id, OperationState.FAILED, now)
+
+
+def _first_position(settings: Settings, wanted: VerifyRequest, now: float) -> VerifyPosition:
+    require_translation(settings, "verified")
+    since = max(wanted.since.timestamp() if wanted.since else now - DAY, now - SURELY_KEPT_SECONDS)
+    return VerifyPosition(since, dict.fromkeys(destinations_named(settings, wanted.destination), b""))
+
+
+def _add_to_result(result: dict[str, Any], finding: RunComparison) -> None:
+    run, expected, missing = finding
+    links_missing = sum(len(write.links) for write in missing.lineage_events)
+    result["runs_checked"] += expected.run is not None
+    result["links_checked"] += sum(len(write.links) for write in expected.lineage_events)
+    result["runs_missing"] += missing.run_is_missing
+    result["runs_in_wrong_state"] += missing.state_is_wrong
+    result["links_missing"] += links_missing
+    if missing and len(result["examples"]) < EXAMPLES_KEPT:
+        problem = (
+            "run missing" if missing.run_is_missing else "wrong state" if missing.state_is_wrong else "links missing"
+        )
+        result["examples"].append(
+            {
+                "destination": run.destination,
+                "namespace": run.job_namespace,
+                "job": run.job_name,
+                "run_id": run.run_id,
+                "problem": problem,
+                "links_missing": links_missing,
+            }
+        )
