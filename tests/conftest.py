@@ -10,7 +10,7 @@ from bridge.store.urls import sqlite_path
 from tests.support.postgres import Postgres
 from tests.support.server import Server
 
-pytest_plugins = ["tests.support.commands"]
+pytest_plugins = ["tests.support.commands", "tests.support.run_queue"]
 
 # A developer's own settings must not reach the tests.
 for variable in [name for name in os.environ if name.startswith("BRIDGE_")]:

@@ -31,7 +31,15 @@ from bridge.store.queue.processes import ProcessRecord
 from bridge.store.queue.runs import DueRun, RunQueue, Settlement, StoredPlan
 from bridge.store.schema import EventState
 from bridge.translate import ids
-from bridge.translate.filters import dropped_reason, run_skip_reason, skip_reason, without_dropped_datasets
+from bridge.translate.filters import (
+    LEFT_TO_GOOGLE,
+    SkipReason,
+    dropped_reason,
+    job_dropped_reason,
+    run_skip_reason,
+    skip_reason,
+    without_dropped_datasets,
+)
 from bridge.translate.fold import FoldedRun
 from bridge.translate.ids import new_request_id
 from bridge.translate.lineage import Lineage, RunState
@@ -112,7 +120,7 @@ def _plan(attempt: RunAttempt, process: ProcessRecord | None, settings: Settings
     folded = FoldedRun.from_json(unpack(run.folded)) if run.folded else FoldedRun()
     events = _fold_pending(attempt, folded, settings)
     memory = after_replay(RunMemory.from_json(unpack(run.memory)) if run.memory else RunMemory(), run.replays)
-    is_dropped = any(pattern.matches(run.job_namespace, run.job_name) for pattern in settings.rules.drop_jobs)
+    is_dropped = job_dropped_reason(run.job_namespace, run.job_name, settings.rules) is not None
     if not events and (run.events or not run.folded or is_dropped):
         if run.folded and not is_dropped and folded.outcome()[0] is RunState.STARTED:
             # A skipped event must not end the wait for the hold to run out.
@@ -146,7 +154,7 @@ def _fold_pending(attempt: RunAttempt, folded: FoldedRun, settings: Settings) ->
     for pending in run.events:
         event = restored(pending.kind, pending.payload, run.job_namespace, run.job_name, run.run_id)
         if reason := reason_to_skip(event, settings.rules):
-            attempt.skipped[pending.id] = Settlement(EventState.SKIPPED, reason=reason)
+            attempt.skipped[pending.id] = Settlement(EventState.SKIPPED, reason.code, reason.text)
         else:
             folded.add(event, pending.key_name)
             events.append(event)
@@ -175,11 +183,13 @@ def _plan_translation(
     if plan.memory.run:
         attempt.lineage = lineage
     else:
-        _skip_all(attempt, "left to Google by rules.leave_to_google; its links are in the ledger")
+        _skip_all(attempt, LEFT_TO_GOOGLE)
 
 
-def _skip_all(attempt: RunAttempt, reason: str) -> None:
-    attempt.skipped |= {event.id: Settlement(EventState.SKIPPED, reason=reason) for event in attempt.run.events}
+def _skip_all(attempt: RunAttempt, reason: SkipReason) -> None:
+    attempt.skipped |= {
+        event.id: Settlement(EventState.SKIPPED, reason.code, reason.text) for event in attempt.run.events
+    }
 
 
 def _carried(memory: RunMemory) -> frozenset[str]:

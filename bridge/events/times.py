@@ -1,6 +1,7 @@
-"""Times: the spellings that mean exactly one instant, and the store's seconds as a datetime."""
+"""Times: the spellings that mean exactly one instant, what a person may type, and the store's seconds as a datetime."""
 
 import re
+import time
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import overload
 from zoneinfo import ZoneInfo
@@ -23,6 +24,8 @@ _IN_UTC = re.compile(r"(\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:[0-5]\d)(?:\.(\d+
 # From 2001 to 2286 the units cannot be mistaken for each other.
 _EPOCH_SECONDS = range(10**9, 10**10)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_AGE = re.compile(r"(\d{1,6})\s*([smhd])", re.IGNORECASE)
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
 def normal_time(value: object) -> str | None:
@@ -35,6 +38,21 @@ def normal_time(value: object) -> str | None:
         return instant.astimezone(UTC).isoformat(timespec="microseconds")[:-6] + "Z" if instant else None
     except (ValueError, OverflowError, KeyError, OSError):  # The last two are how ZoneInfo refuses a name.
         return None
+
+
+def typed_time(value: object) -> datetime:
+    """A time, a date or an age such as 12h, wherever a person gives one. Without an offset it is in UTC."""
+    if isinstance(value, str) and (age := _AGE.fullmatch(value.strip())):
+        return datetime.fromtimestamp(max(0, time.time() - int(age[1]) * _UNIT_SECONDS[age[2].lower()]), UTC)
+    # An unescaped + in a URL arrives as a space.
+    text = re.sub(r"(?<=:\d\d) (?=\d\d:?\d\d$)", "+", str(value).strip().upper())
+    try:
+        instant = datetime.fromisoformat(text)
+        return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise ValueError(
+            "write a time such as 2026-03-01T08:00:00Z, a date, or an age such as 90m, 12h or 7d"
+        ) from None
 
 
 @overload

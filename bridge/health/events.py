@@ -146,7 +146,7 @@ def group_failures(database: Database, state: EventState) -> Failures:
 
 def _summary(row: RowMapping) -> EventSummary:
     is_skipped = row["state"] == EventState.SKIPPED
-    same = ("id", "state", "producer", "sender", "event_type", "event_time", "run_id", "size", "cause")
+    same = ("id", "state", "producer", "sender", "event_type", "event_time", "run_id", "size")
     return EventSummary(
         **{name: row[name] for name in same},
         received_at=moment(row["received_at"]),
@@ -154,6 +154,7 @@ def _summary(row: RowMapping) -> EventSummary:
         destination=row["destination"] or None,
         namespace=row["job_namespace"],
         job=row["job_name"],
+        cause=None if is_skipped else row["cause"],
         error=None if is_skipped else row["reason"],
         skip_reason=row["reason"] if is_skipped else None,
     )

@@ -38,7 +38,8 @@ class DryRun:
         self._skipped: Counter[tuple[str, str, str]] = Counter()
 
     def add(self, event: Event) -> None:
-        if reason := self._refusal(event) or skip_reason(event, self._rules):
+        skipped = skip_reason(event, self._rules)
+        if reason := self._refusal(event) or (skipped.text if skipped else None):
             self._skipped[event.job_namespace, event.job_name, reason] += 1
             return
         run = (event.job_namespace, event.job_name, event.run_id)
@@ -51,7 +52,7 @@ class DryRun:
         for key, folded in sorted(self._runs.items(), key=lambda item: (item[1].first_time, item[0])):
             lineage, report = explain(folded, self._rules)
             if reason := run_skip_reason(lineage, self._rules):
-                skipped[folded.job_namespace, folded.job_name, reason] += self._events[key]
+                skipped[folded.job_namespace, folded.job_name, reason.text] += self._events[key]
             else:
                 runs.append(self._run(folded, lineage, report if with_reasons else None))
         return {

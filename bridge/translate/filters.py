@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import replace
+from enum import StrEnum
+from typing import NamedTuple
 
 from bridge.events.event import Event, EventKind, Payload
 from bridge.translate.edges import raw_name
@@ -10,32 +12,58 @@ from bridge.translate.lineage import Lineage
 from bridge.translate.names.naming import Namer
 from bridge.translate.rules import Rules
 
-_STATEMENT = "one SQL statement of a dbt node"
-_TEST = "a dbt test"
+
+class SkipCode(StrEnum):
+    """Stored with a skipped event, so the values never change."""
+
+    DATASET_EVENT = "DATASET_EVENT"
+    DROPPED_JOB = "DROPPED_JOB"
+    DBT_STATEMENT = "DBT_STATEMENT"
+    DBT_TEST = "DBT_TEST"
+    NO_DATASETS = "NO_DATASETS"
+    LEFT_TO_GOOGLE = "LEFT_TO_GOOGLE"
+
+
+class SkipReason(NamedTuple):
+    """The program reads the code, and people the text."""
+
+    code: SkipCode
+    text: str
+
+
+LEFT_TO_GOOGLE = SkipReason(
+    SkipCode.LEFT_TO_GOOGLE, "left to Google by rules.leave_to_google; its links are in the ledger"
+)
+_STATEMENT = SkipReason(SkipCode.DBT_STATEMENT, "one SQL statement of a dbt node")
+_TEST = SkipReason(SkipCode.DBT_TEST, "a dbt test")
 _DBT_STATEMENT_NAME = re.compile(r"(?:model|seed|snapshot|test|unit_test|operation)\.[^.]+\..+\.sql\.\d+")
 _DBT_TEST_ID = ("test.", "unit_test.")
 # A test's own id, or the name of the model under test with a suffix.
 _DBT_TEST_NAME = re.compile(r"test\.[^.]+\.[^.]+(?:\.[0-9a-f]{10})?|unit_test\..+|(?:[^.]+\.){4,}test")
 
 
-def skip_reason(event: Event, rules: Rules) -> str | None:
+def skip_reason(event: Event, rules: Rules) -> SkipReason | None:
     """Why `translate` mode leaves this event out, if it does."""
     return dropped_reason(event, rules) or (_dbt_noise(event) if rules.skip_dbt_statements_and_tests else None)
 
 
-def dropped_reason(event: Event, rules: Rules) -> str | None:
+def dropped_reason(event: Event, rules: Rules) -> SkipReason | None:
     """Why either mode leaves this event out, if it does."""
     if event.kind is EventKind.DATASET:
-        return "a DatasetEvent has no job, and Dataplex keeps lineage by job"
+        return SkipReason(SkipCode.DATASET_EVENT, "a DatasetEvent has no job, and Dataplex keeps lineage by job")
+    return job_dropped_reason(event.job_namespace, event.job_name, rules)
+
+
+def job_dropped_reason(namespace: str, name: str, rules: Rules) -> SkipReason | None:
     for index, pattern in enumerate(rules.drop_jobs):
-        if pattern.matches(event.job_namespace, event.job_name):
-            return f"dropped by rules.drop_jobs.{index}"
+        if pattern.matches(namespace, name):
+            return SkipReason(SkipCode.DROPPED_JOB, f"dropped by rules.drop_jobs.{index}")
     return None
 
 
-def run_skip_reason(lineage: Lineage, rules: Rules) -> str | None:
+def run_skip_reason(lineage: Lineage, rules: Rules) -> SkipReason | None:
     if rules.skip_runs_without_datasets and not (lineage.inputs or lineage.outputs or lineage.table_links):
-        return "the run has no datasets"
+        return SkipReason(SkipCode.NO_DATASETS, "the run has no datasets")
     return None
 
 
@@ -63,7 +91,7 @@ def without_dropped_datasets(event: Event, rules: Rules, key: str | None = None)
     return replace(event, payload=event.payload | kept)
 
 
-def _dbt_noise(event: Event) -> str | None:
+def _dbt_noise(event: Event) -> SkipReason | None:
     """Some versions send no jobType facet, or only on some events, and all of a run's events must fare alike."""
     payload, name = event.payload, event.job_name
     job_type = facet(payload.get("job"), "jobType")

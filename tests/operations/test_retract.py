@@ -3,9 +3,11 @@ import re
 from datetime import UTC, datetime
 
 import pytest
+from sqlalchemy import update
 
 from bridge.emulator import Fault
 from bridge.operations.retract import action as retract
+from bridge.store import schema
 from bridge.store.queue import remembered
 from tests.support.events import drawn, run_event
 from tests.support.operations import carry_out, ended, in_ledger, links, with_columns
@@ -97,6 +99,26 @@ def test_a_dbt_run_that_a_replay_has_skipped_is_stale(in_process, emulator, kind
     replay_all(bridge.configure(rules={}).deliver())
     assert carry_out(bridge, "retract", stale=True)["completed"] == 1
     assert drawn(emulator) == []
+
+
+@pytest.mark.parametrize(
+    ("cause", "reason", "is_stale"),
+    [
+        (None, "a dbt test", True),
+        (None, "one SQL statement of a dbt node", True),
+        (None, "dropped by rules.drop_jobs.0", False),
+        ("DBT_TEST", "any other words", True),
+        ("DROPPED_JOB", "not a dbt test", False),
+    ],
+)
+def test_a_skip_is_read_by_its_code_or_else_by_the_first_releases_text(in_process, cause, reason, is_stale):
+    bridge = in_process().deliver()
+    bridge.settle(OTHER)
+    with bridge.database.write() as connection:
+        connection.execute(update(schema.events).values(state="skipped", cause=cause, reason=reason))
+    assert bridge.post("retract", stale=True, dry_run=True)["matched"] == is_stale
+    assert [(event["cause"], event["skip_reason"]) for event in bridge.events()] == [(None, reason)]
+    assert bridge.events(cause="DBT_TEST") == []
 
 
 def test_a_column_link_goes_with_its_table_link_although_it_came_later(in_process, emulator):

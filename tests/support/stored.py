@@ -10,6 +10,7 @@ from bridge.store.counts import tallies
 from bridge.store.queue import arrivals
 from bridge.store.queue.inbox import Inbox
 from bridge.store.schema import EventState, events
+from bridge.translate.filters import SkipCode, SkipReason
 
 HOME = "shop/us"
 DAY = 86_400
@@ -18,7 +19,8 @@ T0 = 1_750_000_000.0
 
 
 def arrival(document, at=T0, *, destination=HOME, producer="tests", skip=None):
-    return arrivals.accepted(accept(document, ScrubPolicy()), destination, producer, None, skip, at)
+    reason = SkipReason(SkipCode.DROPPED_JOB, skip) if skip else None
+    return arrivals.accepted(accept(document, ScrubPolicy()), destination, producer, None, reason, at)
 
 
 def store(database, *documents, at=T0, **options):

@@ -93,14 +93,18 @@ def test_passthrough_sends_no_mention_of_a_dropped_dataset():
 @pytest.mark.parametrize(
     ("document", "rules", "reason"),
     [
-        (event(job="tmp_1"), {"drop_jobs": [{"name": "x"}, {"name": "tmp_*"}]}, "dropped by rules.drop_jobs.1"),
+        (
+            event(job="tmp_1"),
+            {"drop_jobs": [{"name": "x"}, {"name": "tmp_*"}]},
+            ("DROPPED_JOB", "dropped by rules.drop_jobs.1"),
+        ),
         (event(job="tmp_1"), {"drop_jobs": [{"namespace": "dev", "name": "tmp_*"}]}, None),
-        (event(jobType={"integration": "DBT", "jobType": "TEST"}), {}, "a dbt test"),
+        (event(jobType={"integration": "DBT", "jobType": "TEST"}), {}, ("DBT_TEST", "a dbt test")),
         (event(jobType={"integration": "DBT", "jobType": "TEST"}), {"skip_dbt_statements_and_tests": False}, None),
         (event(jobType={"integration": "AIRFLOW", "jobType": "TEST"}), {}, None),
-        (event(job="model.shop.orders.sql.3") | DBT, {}, "one SQL statement of a dbt node"),
+        (event(job="model.shop.orders.sql.3") | DBT, {}, ("DBT_STATEMENT", "one SQL statement of a dbt node")),
         (event(job="model.shop.orders.sql.3"), {}, None),
-        (event(job="test.shop.unique_id.0123456789") | DBT, {}, "a dbt test"),
+        (event(job="test.shop.unique_id.0123456789") | DBT, {}, ("DBT_TEST", "a dbt test")),
         (event([], "x", job="test.shop.orders") | DBT, {}, None),
     ],
 )

@@ -75,7 +75,7 @@ def confirm(question: str, yes: bool) -> None:
         if sys.stdin.isatty():
             raise
         click.echo(err=True)
-        raise BridgeError("Nothing was changed: there is nobody to ask. In a script, add --yes.") from None
+        raise BridgeError("Nothing was changed: there is nobody to ask.", "In a script, add --yes.") from None
     if not agreed:
         raise BridgeError("Nothing was changed.")
 
@@ -98,7 +98,7 @@ def follow(client: BridgeClient, operation: Json) -> Json:
                     moved_at = float("inf")
     except KeyboardInterrupt:
         remedy = f"To stop it: dataplex-bridge operations cancel {number}"
-        raise BridgeError(f"Interrupted, but the operation goes on in the bridge. {remedy}") from None
+        raise BridgeError("Interrupted, but the operation goes on in the bridge.", remedy) from None
     return operation
 
 

@@ -52,5 +52,5 @@ def _chosen_destinations(given: str | None, everywhere: bool, known: list[str]) 
         raise click.UsageError("Give either a destination or --all, not both.")
     name = given.strip().lower()
     if name not in known:
-        raise BridgeError(f"There is no destination {plain(given)!r}. There are: {', '.join(known)}.")
+        raise BridgeError(f"There is no destination {plain(given)!r}.", f"There are: {', '.join(known)}.")
     return [name]

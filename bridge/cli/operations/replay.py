@@ -49,4 +49,6 @@ def _require_none_failed_again(client: BridgeClient, wanted: Json, began: dateti
     ]
     if again:
         number = ("At least " if page["next_cursor"] else "") + counted(len(again), "event")
-        raise BridgeError(f"{number} failed again: {plain(again[0]['cause'])}. See `dataplex-bridge events failures`.")
+        raise BridgeError(
+            f"{number} failed again: {plain(again[0]['cause'])}.", "See `dataplex-bridge events failures`."
+        )

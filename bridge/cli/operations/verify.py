@@ -34,7 +34,7 @@ def verify(client: BridgeClient, repair: bool, wait: bool, as_json: bool, **filt
         say(outcome(operation, "run"))
     require_success(operation)
     if operation["state"] == "done" and operation["result"]["examples"] and not repair:
-        raise BridgeError("Dataplex lacks some of what was delivered. To write it again, add --repair.")
+        raise BridgeError("Dataplex lacks some of what was delivered.", "To write it again, add --repair.")
 
 
 def _print_result(result: Json) -> None:

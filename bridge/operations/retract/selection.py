@@ -11,6 +11,7 @@ from bridge.plan.memory import LinksWrite
 from bridge.plan.writes import LinkTiming, is_left_to_google, link_timing
 from bridge.store.queue.filters import Moment, Words
 from bridge.store.queue.remembered import RememberedRun, RunScope
+from bridge.translate.filters import job_dropped_reason
 from bridge.translate.lineage import Link, LinkIdentity
 from bridge.translate.rules import Rules
 from bridge.translate.translation import translate
@@ -68,7 +69,7 @@ def judge_of(wanted: Selection, run: RememberedRun, rules: Rules, asked_at: floa
 
 def _decisions_today(run: RememberedRun, rules: Rules) -> dict[LinkIdentity, LinkDecision] | None:
     """The links that the run would draw today. None if that cannot be known, and then nothing of it is stale."""
-    if any(pattern.matches(run.job_namespace, run.job_name) for pattern in rules.drop_jobs):
+    if job_dropped_reason(run.job_namespace, run.job_name, rules):
         return {}
     if run.is_dbt_noise and rules.skip_dbt_statements_and_tests:
         return {}

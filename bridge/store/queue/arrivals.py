@@ -10,6 +10,7 @@ import orjson
 from bridge.events.event import Event, EventKind, Payload
 from bridge.store.packing import compress, unpack
 from bridge.store.schema import EventState
+from bridge.translate.filters import SkipReason
 
 MAX_REASON_LENGTH = 2000
 _UUID_START = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}")
@@ -40,7 +41,7 @@ class Arrival(TypedDict):
 
 
 def accepted(
-    event: Event, destination: str, producer: str, key_name: str | None, skip_reason: str | None, now: float
+    event: Event, destination: str, producer: str, key_name: str | None, skip_reason: SkipReason | None, now: float
 ) -> Arrival:
     # Sorted keys make the digest the same whatever order the producer wrote them in.
     json = orjson.dumps(event.payload, option=orjson.OPT_SORT_KEYS)
@@ -63,8 +64,8 @@ def accepted(
         "job_name": event.job_name if has_run else None,
         "run_id": event.run_id if has_run else None,
         "size": len(json),
-        "cause": None,
-        "reason": skip_reason,
+        "cause": skip_reason.code.value if skip_reason else None,
+        "reason": skip_reason.text if skip_reason else None,
         "datasets": _dataset_lines(event.payload),
         "payload": compress(json),
     }

@@ -1,34 +1,17 @@
 """Which events an operator means. One filter serves listing, export, replay and discard."""
 
-import re
-import time
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 from sqlalchemy import ColumnElement
 
 from bridge.events.scrub import values as stored
+from bridge.events.times import typed_time
 from bridge.store.queue.arrivals import job_key
 from bridge.store.schema import EventState, events
 
-AGO = re.compile(r"(\d{1,6})\s*([smhd])", re.IGNORECASE)
-UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 MAX_IDS = 1000
-
-
-def _moment(value: object) -> datetime:
-    if isinstance(value, str) and (ago := AGO.fullmatch(value.strip())):
-        return datetime.fromtimestamp(max(0, time.time() - int(ago[1]) * UNIT_SECONDS[ago[2].lower()]), UTC)
-    # An unescaped + in a URL arrives as a space.
-    text = re.sub(r"(?<=:\d\d) (?=\d\d:?\d\d$)", "+", str(value).strip().upper())
-    try:
-        moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise ValueError(
-            "write a time such as 2026-03-01T08:00:00Z, a date, or an age such as 90m, 12h or 7d"
-        ) from None
 
 
 def _several(value: object) -> object:
@@ -52,7 +35,7 @@ def _searchable(text: str) -> str:
     return text
 
 
-Moment = Annotated[datetime, BeforeValidator(_moment, json_schema_input_type=str)]
+Moment = Annotated[datetime, BeforeValidator(typed_time, json_schema_input_type=str)]
 Words = Annotated[str, StringConstraints(min_length=1, max_length=10_000), AfterValidator(_searchable)]
 RunId = Annotated[Words, AfterValidator(lambda text: stored.run_id(text) or text)]
 EventId = Annotated[int, Field(ge=1, le=2**53), BeforeValidator(_not_a_flag)]
@@ -110,6 +93,10 @@ def conditions(wanted: EventFilter) -> tuple[list[ColumnElement[bool]], list[Col
     for column, text in ((events.c.datasets, wanted.dataset), (events.c.reason, wanted.error)):
         if text is not None:
             checked.append(column.icontains(text, autoescape=True))
+
+    if wanted.cause:
+        # A skipped event's code shares the column, but is no label of a failure.
+        checked.append(events.c.state.concat("") != EventState.SKIPPED)
 
     states = set(wanted.state or ())
     usually_few = states <= {EventState.FAILED, EventState.REJECTED}

@@ -11,9 +11,15 @@ from bridge.store.packing import pack, unpack
 from bridge.store.queue.arrivals import job_key
 from bridge.store.schema import REPLAY_LANE, EventState, events, runs
 from bridge.translate import ids
+from bridge.translate.filters import SkipCode
 from bridge.translate.fold import FoldedRun
 
 PAGE = 200
+# Events that the first release skipped have no code. These are the texts that it stored, whatever today's say.
+IS_DBT_NOISE = case(
+    (events.c.cause.is_(None), events.c.reason.in_(["one SQL statement of a dbt node", "a dbt test"])),
+    else_=events.c.cause.in_([SkipCode.DBT_STATEMENT, SkipCode.DBT_TEST]),
+)
 
 
 class RunScope(NamedTuple):
@@ -131,8 +137,8 @@ def _conditions(scope: RunScope) -> list[ColumnElement[bool]]:
 
 def _find(connection: Connection, *where: ColumnElement[bool], limit: int | None) -> list[RememberedRun]:
     theirs = events.c.run_key == runs.c.key
-    noise = (events.c.state.concat("") == EventState.SKIPPED) & events.c.reason.contains(" dbt ")
+    noise = (events.c.state.concat("") == EventState.SKIPPED) & IS_DBT_NOISE
     is_dbt_noise = exists().where(theirs) & ~exists().where(theirs, ~noise)
-    columns = (runs.c[name] for name in (*RememberedRun._fields[:6], "memory", "folded"))
-    query = select(*columns, is_dbt_noise).where(*where).order_by(runs.c.key).limit(limit)
+    names = ("key", "destination", "job_namespace", "job_name", "run_id", "key_name", "memory", "folded")
+    query = select(*(runs.c[name] for name in names), is_dbt_noise).where(*where).order_by(runs.c.key).limit(limit)
     return [RememberedRun._make(row) for row in connection.execute(query)]

@@ -1,3 +1,5 @@
+"""Fixtures that stand in for delivery, for tests of the store and of operations."""
+
 import pytest
 
 from bridge.store.leases import Leases
