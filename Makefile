@@ -3,13 +3,17 @@ BIN := .venv/bin
 
 # Nothing that make starts may look for Google's metadata server.
 export NO_GCE_CHECK := true
+# The tests start many processes, and each would compile the same modules again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint e2e chaos test-deploy bench lock
+.PHONY: demo test pytest lint e2e chaos test-deploy bench lock
 
 demo: .venv/.runtime
 	@$(BIN)/dataplex-bridge demo
 
-test: lint
+test: lint pytest
+
+pytest: .venv/.dev
 	$(BIN)/pytest -q -n 3
 
 lint: .venv/.dev
@@ -47,7 +51,7 @@ lock:
 
 .venv/.dev: .venv/.runtime requirements-dev.txt
 	@echo "Installing the test tools into .venv"
-	@$(BIN)/pip install -q --disable-pip-version-check --require-hashes -r requirements-dev.txt
+	@$(BIN)/pip install -q --disable-pip-version-check --no-compile --require-hashes -r requirements-dev.txt
 	@$(BIN)/pip install -q --disable-pip-version-check --require-hashes -r requirements-image.txt 2>/dev/null \
 		|| echo "The image's HTTP parser needs a C compiler, so the tests use gunicorn's own."
 	@touch $@

@@ -81,7 +81,7 @@ class _OpenObject:
                 raise too_large()
             return Found(self.line, decode_text(" " * min(self.column, 200) + "".join(self.pieces), self.line))
         except InvalidEvent as error:
-            return Found(self.line, None, str(error).removeprefix(f"{error.field}: "))
+            return Found(self.line, None, error.explanation)
 
 
 class _Splitter:

@@ -33,11 +33,11 @@ def listen(address: BindAddress, variable: str) -> socket.socket:
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise SettingsError(
-                f"{variable}: {address} is in use. Stop what listens there, or choose another port."
+                f"{address} is in use.", "Stop what listens there, or choose another port.", variable
             ) from None
         cause = str(error.strerror).partition(" (")[0]
         raise SettingsError(
-            f"{variable}: cannot listen on {address}: {cause}. Use an address of this machine."
+            f"cannot listen on {address}: {cause}.", "Use an address of this machine.", variable
         ) from None
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     for name, value in DEAD_CLIENT_OPTIONS.items():

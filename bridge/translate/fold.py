@@ -127,7 +127,7 @@ class FoldedRun:
             "starts": sorted(self.starts),
             "endings": dict(sorted(self.endings.items())),
             "details": {name: list(detail) for name, detail in sorted(self.details.items())},
-            "names": [list(name if name.is_job else name[:2]) for name in names],
+            "names": [list(name) if name.is_job else [name.namespace, name.name] for name in names],
             "schemas": [
                 [position[name], stamp, list(map(list, columns))]
                 for name, (stamp, columns) in sorted(self.schemas.items())
