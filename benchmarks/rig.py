@@ -98,7 +98,7 @@ def fill(database_url: str, batches: Iterable[Sequence[Arrival]]) -> None:
 
 
 def cpu_seconds(*roots: int) -> float:
-    """Of these processes and their children, ended ones included."""
+    """Of these processes and their descendants, ended ones included."""
     ticks = sum(int(tick) for _, fields in _family(roots) for tick in fields[11:15])
     return ticks / os.sysconf("SC_CLK_TCK")
 
@@ -110,8 +110,11 @@ def megabytes(root: int) -> float:
 
 
 def _family(roots: Sequence[int]) -> Iterator[tuple[Path, list[str]]]:
+    processes = {}
     for folder in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
-            fields = (folder / "stat").read_text().rpartition(")")[2].split()
-            if int(folder.name) in roots or int(fields[1]) in roots:
-                yield folder, fields
+            processes[int(folder.name)] = folder, (folder / "stat").read_text().rpartition(")")[2].split()
+    generation = [pid for pid in roots if pid in processes]
+    while generation:
+        yield from (processes[pid] for pid in generation)
+        generation = [pid for pid, (_, fields) in processes.items() if int(fields[1]) in generation]

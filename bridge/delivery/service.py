@@ -7,7 +7,7 @@ import signal
 import socket
 import time
 import uuid
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import NamedTuple
 
 import structlog
@@ -78,9 +78,9 @@ class DeliveryService:
         self._started_at = time.time()
         self._stopping = asyncio.Event()
 
-    async def run(self, should_stop: Callable[[], bool] = lambda: False) -> None:
+    async def run(self) -> None:
         try:
-            while not (self._stopping.is_set() or should_stop()):
+            while not self._stopping.is_set():
                 try:
                     await self._tend_leases()
                 except StoreUnavailable as error:
@@ -177,13 +177,13 @@ async def _side_by_side(worker: DeliveryWorker, catalog: CatalogWorker) -> None:
         await asyncio.gather(entries, return_exceptions=True)
 
 
-def deliver(settings: Settings, database: Database, should_stop: Callable[[], bool] = lambda: False) -> None:
-    """Runs until SIGTERM, SIGINT or `should_stop`, and drains before it returns."""
+def deliver(settings: Settings, database: Database) -> None:
+    """Runs until SIGTERM or SIGINT, and drains before it returns."""
 
     async def main() -> None:
         service = DeliveryService(settings, database)
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, service.stop)
-        await service.run(should_stop)
+        await service.run()
 
     asyncio.run(main())

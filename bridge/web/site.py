@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable
-from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -64,7 +63,7 @@ class Site:
 
             kind = "download" if path.endswith("/export") else KINDS.get(path, "question")
             try:
-                await self._threads[kind](scope, receive_whole, partial(_send_in_time, send, gone))
+                await self._threads[kind](scope, receive_whole, _Answer(send, gone).send)
             finally:
                 gone.cancel()
             return None
@@ -74,14 +73,24 @@ class Site:
         return ClosingIterator(takewhile(lambda _: not gone.done(), parts), getattr(parts, "close", None))
 
 
-async def _send_in_time(send: Send, gone: asyncio.Future[Message], message: Message) -> None:
-    if gone.done():
-        return
-    sending: asyncio.Future[Any] = asyncio.ensure_future(send(message))
-    seconds = UNREAD_ANSWER_SECONDS + len(message.get("body", b"")) / MIN_BYTES_PER_SECOND
-    await asyncio.wait([sending, gone], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-    if sending.done():
-        sending.result()
-    else:
-        sending.cancel()
-        gone.cancel()
+class _Answer:
+    """Passes Flask's answer on for as long as somebody reads it."""
+
+    def __init__(self, send: Send, gone: asyncio.Future[Message]) -> None:
+        self._send, self._gone, self._held = send, gone, b""
+
+    async def send(self, message: Message) -> None:
+        if self._gone.done():
+            return
+        if message["type"] == "http.response.body":
+            # One part behind, so that the last goes with the empty message that ends the answer. Otherwise the client
+            # could send its next request before the server is ready for it.
+            message["body"], self._held = self._held, message["body"]
+        sending: asyncio.Future[Any] = asyncio.ensure_future(self._send(message))
+        seconds = UNREAD_ANSWER_SECONDS + len(message.get("body", b"")) / MIN_BYTES_PER_SECOND
+        await asyncio.wait([sending, self._gone], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        if sending.done():
+            sending.result()
+        else:
+            sending.cancel()
+            self._gone.cancel()

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 from bridge.emulator import Fault
 from bridge.store.leases import LEASE_SECONDS
-from tests.chaos.deployment import children_of
+from tests.chaos.deployment import descendants_of
 from tests.support.waiting import wait_for
 
 EVERYDAY_FAULTS = (
@@ -45,7 +45,7 @@ def freeze_replica(deployment, chance, load):
 
 
 def freeze_worker(deployment, chance, load):
-    pid = chance.choice(children_of(chance.choice(deployment.replicas).process.pid))
+    pid = chance.choice(descendants_of(chance.choice(deployment.replicas).process.pid))
     load()
     with _frozen(pid):
         time.sleep(chance.uniform(3, 12))
@@ -106,10 +106,10 @@ def plan_blows(kind, kills, chance):
 
 
 def _kill(replica, pid, load):
-    before = set(children_of(replica.process.pid))
+    before = set(descendants_of(replica.process.pid))
     load()
     os.kill(pid, signal.SIGKILL)
-    wait_for(lambda: set(children_of(replica.process.pid)) - before, "the process to be replaced")
+    wait_for(lambda: set(descendants_of(replica.process.pid)) - before, "the process to be replaced")
 
 
 @contextmanager

@@ -21,11 +21,8 @@ def children_of(pid):
     return []
 
 
-def _sockets(pid):
-    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-        files = {str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir()}
-        return {name for name in files if name.startswith("socket:")}
-    return set()
+def descendants_of(pid):
+    return [each for child in children_of(pid) for each in (child, *descendants_of(child))]
 
 
 class Deployment(ExitStack):
@@ -82,10 +79,10 @@ class Deployment(ExitStack):
         return wait_for(living, "a process to deliver", 90)
 
     def receivers(self, replica):
-        """Its processes that hold the port. The delivery process has closed it."""
-        ours = _sockets(replica.process.pid)
-        return wait_for(lambda: [pid for pid in children_of(replica.process.pid) if _sockets(pid) & ours], "a worker")
+        """Gunicorn's workers: the children of its master, which is the supervisor's child."""
+        supervisor = replica.process.pid
+        return wait_for(lambda: [pid for child in children_of(supervisor) for pid in children_of(child)], "a worker")
 
     def writers(self):
         parents = [self.postgres.pid] if self.postgres else [replica.process.pid for replica in self.replicas]
-        return [pid for parent in parents if parent for pid in (parent, *children_of(parent))]
+        return [pid for parent in parents if parent for pid in (parent, *descendants_of(parent))]

@@ -11,7 +11,7 @@ import pytest
 import requests
 import yaml
 
-from tests.chaos.deployment import children_of
+from tests.chaos.deployment import descendants_of
 from tests.deploy.cluster import CHART
 from tests.support.events import run_event
 
@@ -40,7 +40,7 @@ def with_most_objects(event):
 
 def mebibytes(pid):
     """Pages that the processes share are counted once."""
-    texts = [Path(f"/proc/{each}/smaps_rollup").read_text() for each in (pid, *children_of(pid))]
+    texts = [Path(f"/proc/{each}/smaps_rollup").read_text() for each in (pid, *descendants_of(pid))]
     return sum(int(re.search(r"^Pss: +(\d+)", text, re.MULTILINE)[1]) for text in texts) // 1024
 
 

@@ -129,6 +129,14 @@ def test_a_client_that_asks_first_is_told_once_to_go_on(bridge):
         assert client.recv(100).startswith(b"HTTP/1.1 200")
 
 
+def test_a_large_request_may_follow_an_answer_at_once(bridge):
+    body = json.dumps(run_event("follows")).encode() + b" " * 300_000
+    with closing(http.client.HTTPConnection("127.0.0.1", bridge.port, timeout=30)) as client:
+        for request in [("GET", "/health"), ("POST", "/api/v1/lineage", body)] * 20:
+            client.request(*request)
+            assert b"status" in client.getresponse().read()
+
+
 def test_requests_sent_back_to_back_are_all_answered_in_order(bridge):
     sent = (
         posted("twice")

@@ -46,6 +46,8 @@ class Inbox:
 
     async def store_async(self, arrivals: Sequence[Arrival]) -> list[bool]:
         """`store`, for a caller on an event loop."""
+        # Lets the loop judge the other events of its turn first, so that they all share one commit.
+        await asyncio.sleep(0)
         stored: list[bool] = []
         for part in _parts(arrivals):
             answer = self._submit(part)
