@@ -106,7 +106,7 @@ def _explained(run: Json) -> Iterator[str]:
         columns[link["source"], link["target"]].append(f"    column {fields} ({link['dependency_type']})")
     for link in run["table_links"]:
         yield f"link {link['source']} -> {link['target']}{_whose(link)}"
-        yield f"    {link['reason']}"
+        yield f"    {link['basis']}: {link['reason']}"
         yield from columns[link["source"], link["target"]]
     for pair in run["left_out"]:
         yield f"no link {pair['source']} -> {pair['target']}"

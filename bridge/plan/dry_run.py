@@ -94,6 +94,7 @@ class DryRun:
 def _table_links(lineage: Lineage, report: TranslationReport | None) -> Iterator[Json]:
     for source, target, *_ in lineage.table_links:
         link = {"source": source, "target": target, "left_to_google": (source, target) in lineage.left_to_google}
+        link["basis"] = lineage.bases[source, target].value
         yield link | ({"reason": report.links[source, target]} if report else {})
 
 

@@ -1,6 +1,7 @@
 """What a run looks like in Dataplex's terms."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -21,6 +22,24 @@ class RunState(StrEnum):
     COMPLETED = "COMPLETED"
     FAILED = "FAILED"
     ABORTED = "ABORTED"
+
+
+class Basis(StrEnum):
+    """How a table link is known, from the best evidence to the worst. The values are stored and public."""
+
+    STATED = "stated"
+    COLUMNS = "columns"
+    SQL = "sql"
+    PAIRED = "paired"
+    ASSUMED = "assumed"
+
+    @property
+    def rank(self) -> int:
+        """0 for the best evidence."""
+        return _BASIS_RANKS[self]
+
+
+_BASIS_RANKS = {basis: rank for rank, basis in enumerate(Basis)}
 
 
 class Link(NamedTuple):
@@ -106,3 +125,5 @@ class Lineage:
     left_to_google: frozenset[tuple[str, str]] = frozenset()
     # Not even the process and the run are sent. Every link is then in `left_to_google` too.
     run_left_to_google: bool = False
+    # How each of `table_links` is known, by its (source, target).
+    bases: Mapping[tuple[str, str], Basis] = field(default_factory=dict)

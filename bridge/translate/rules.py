@@ -159,6 +159,7 @@ class Rules(_Section):
     links_on_failure: bool = False
     skip_dbt_statements_and_tests: bool = True
     skip_runs_without_datasets: bool = False
+    skip_assumed_many_to_many: bool = False
 
     # Each 100 links cost one write of the quota.
     max_table_links_per_run: int = Field(default=20_000, ge=1)

@@ -2,25 +2,34 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice, product
+from typing import NamedTuple
 
 from bridge.translate.claims import RunClaims, sources_of
+from bridge.translate.lineage import Basis
 from bridge.translate.report import MAX_LEFT_OUT, LeftOut, TranslationReport
+from bridge.translate.rules import Rules
 from bridge.translate.sql.statements import sources_by_statement
 
-STATED = "the lineage facet states it"
-NAMED = "the output's column lineage names this source"
-SAME_STATEMENT = "one SQL statement names both"
-UNNAMED = "no column lineage names this input, so it may feed any output"
-PAIRED = "the output has no column lineage, so every input is taken to feed it"
 
-Source = tuple[str, str]
+class LinkReason(NamedTuple):
+    basis: Basis
+    text: str
+
+
+STATED = LinkReason(Basis.STATED, "the lineage facet states it")
+NAMED = LinkReason(Basis.COLUMNS, "the output's column lineage names this source")
+SAME_STATEMENT = LinkReason(Basis.SQL, "one SQL statement names both")
+UNNAMED = LinkReason(Basis.ASSUMED, "no column lineage names this input, so it may feed any output")
+EVERY_INPUT = LinkReason(Basis.ASSUMED, "the output has no column lineage, so every input is taken to feed it")
+
+Source = tuple[str, LinkReason]
 
 
 class TableLinks:
     """Walks from each output to its sources. It is lazy, so a huge cross product costs no more than the cap."""
 
-    def __init__(self, claims: RunClaims, cap: int, report: TranslationReport) -> None:
-        self._claims, self._cap, self._report = claims, cap, report
+    def __init__(self, claims: RunClaims, rules: Rules, report: TranslationReport) -> None:
+        self._claims, self._cap, self._report = claims, rules.max_table_links_per_run, report
         self._outputs = set(claims.outputs)
         self._inputs = set(claims.inputs)
         self._untangled = self._untangle()
@@ -28,12 +37,15 @@ class TableLinks:
         named = sources_of(chain.from_iterable(facets))
         self._unnamed = [source for source in claims.inputs if source not in named]
         # Hidden datasets cost steps and give no link, so the cap alone would not bound the work.
-        self._steps_left = 20 * cap + 10_000
+        self._steps_left = 20 * self._cap + 10_000
+        sides = (self._inputs - claims.hidden, self._outputs - claims.hidden - claims.deleted)
+        self._skips_assumed = rules.skip_assumed_many_to_many and all(len(side) > 1 for side in sides)
+        self._skipped_targets: set[str] = set()
 
-    def choose(self) -> dict[tuple[str, str], str]:
+    def choose(self) -> dict[tuple[str, str], LinkReason]:
         """The reason for each (source, target). If the cap bites, stated links are kept before inferred ones."""
         targets = sorted((self._outputs | set(self._claims.stated)) - self._claims.hidden - self._claims.deleted)
-        links: dict[tuple[str, str], str] = {}
+        links: dict[tuple[str, str], LinkReason] = {}
         for infer, target in product((False, True), targets):
             for source, reason in self._visible_sources(target, infer):
                 if (source, target) not in links and len(links) == self._cap:
@@ -45,19 +57,24 @@ class TableLinks:
                     f"Only the first {len(links):,} table links are kept. Raise rules.max_table_links_per_run for more."
                 )
                 break
+        for target in self._skipped_targets - self._claims.hidden:
+            self._report.note("Assumed links to {} are left out by rules.skip_assumed_many_to_many.", target)
         return links
 
-    def left_out(self, links: dict[tuple[str, str], str]) -> list[LeftOut]:
+    def left_out(self, links: dict[tuple[str, str], LinkReason]) -> list[LeftOut]:
         hidden = self._claims.hidden
         sides = ([fqn for fqn in side if fqn not in hidden] for side in (self._claims.inputs, self._claims.outputs))
         pairs = (pair for pair in product(*sides) if pair not in links)
         return [LeftOut(source, to, self._why_not(source, to)) for source, to in islice(pairs, MAX_LEFT_OUT)]
 
     def _visible_sources(self, target: str, infer: bool) -> Iterator[Source]:
-        """What flows through a hidden dataset comes from that dataset's own sources."""
-        seen, waiting = {target}, [target]
+        """What flows through a hidden dataset comes from that dataset's own sources.
+
+        Such a link is known only as well as its weakest step.
+        """
+        seen, waiting = {target}, [(target, Basis.STATED)]
         while waiting:
-            node = waiting.pop()
+            node, so_far = waiting.pop()
             for source, reason in self._sources(node, infer):
                 self._steps_left -= 1
                 if self._steps_left < 0:
@@ -65,10 +82,11 @@ class TableLinks:
                 if source in seen:
                     continue
                 seen.add(source)
+                basis = so_far if so_far.rank > reason.basis.rank else reason.basis
                 if source in self._claims.hidden:
-                    waiting.append(source)
+                    waiting.append((source, basis))
                 else:
-                    yield source, reason if node == target else f"{reason}, by way of {node}"
+                    yield source, reason if node == target else LinkReason(basis, f"{reason.text}, by way of {node}")
 
     def _sources(self, target: str, infer: bool) -> Iterator[Source]:
         claims = self._claims
@@ -80,8 +98,15 @@ class TableLinks:
             return
         yield from ((source, NAMED) for source in sorted(claims.sources_named(target)))
         if infer and target in self._outputs and not claims.job_states_lineage:
-            inferred = (self._unnamed, UNNAMED) if target in claims.column_lineage else (claims.inputs, PAIRED)
-            yield from ((source, inferred[1]) for source in inferred[0])
+            yield from self._assumed(target)
+
+    def _assumed(self, target: str) -> Iterator[Source]:
+        has_columns = target in self._claims.column_lineage
+        sources, reason = (self._unnamed, UNNAMED) if has_columns else (self._claims.inputs, EVERY_INPUT)
+        if not self._skips_assumed:
+            yield from ((source, reason) for source in sources)
+        elif sources:
+            self._skipped_targets.add(target)
 
     def _untangle(self) -> dict[str, set[str]]:
         """Merged column lineage names every source for every output. The statements may still tell them apart."""
@@ -103,6 +128,7 @@ class TableLinks:
             (target in claims.stated, "the lineage facet does not name this source"),
             (claims.job_states_lineage, "the job's lineage facet has no entry for this output"),
             (target in self._untangled, "no SQL statement names both"),
+            (target in self._skipped_targets, "it is only assumed, and rules.skip_assumed_many_to_many is on"),
         )
         default = "the output's column lineage does not name this input, and another output's does"
         return next((reason for applies, reason in reasons if applies), default)

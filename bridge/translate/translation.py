@@ -31,12 +31,13 @@ def explain(folded: FoldedRun, rules: Rules) -> tuple[Lineage, TranslationReport
 def _translate(folded: FoldedRun, rules: Rules, report: TranslationReport, *, with_reasons: bool) -> Lineage:
     names = RunNames(folded, rules)
     claims = read_claims(folded, names)
-    tables = TableLinks(claims, rules.max_table_links_per_run, report)
+    tables = TableLinks(claims, rules, report)
     links = tables.choose()
     columns = ColumnLinks(claims, rules.max_column_links_per_run, report).choose(links) if rules.column_links else []
     _note_names(names, report)
     if with_reasons:
-        report.names, report.links, report.left_out = _name_reasons(names, claims), links, tables.left_out(links)
+        report.names, report.left_out = _name_reasons(names, claims), tables.left_out(links)
+        report.links = {ends: reason.text for ends, reason in links.items()}
 
     details = {name: value for name, (_, value) in folded.details.items()}
     job, service = (folded.job_namespace, folded.job_name), details.get("google_service", "")
@@ -58,6 +59,7 @@ def _translate(folded: FoldedRun, rules: Rules, report: TranslationReport, *, wi
         descriptions=describe_datasets(namings, folded.documentation, folded.schemas),
         left_to_google=left.links,
         run_left_to_google=left.whole_run,
+        bases={ends: reason.basis for ends, reason in links.items()},
     )
 
 
