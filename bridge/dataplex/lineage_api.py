@@ -21,6 +21,7 @@ from bridge.translate.lineage import LineageProcess, LineageRun, RunState
 
 # The client sets no deadline of its own.
 DEADLINE_SECONDS = 10
+ABSENT_PROCESS = "dataplex-bridge-outage-check"
 # gRPC's own words when google-auth could not get a token. It reports that as UNAVAILABLE.
 TOKEN_FAILURE = "Getting metadata from plugin failed"
 
@@ -61,6 +62,15 @@ class LineageApi:
             _fill_attributes(request.process, process.attributes)
 
         return await self._call(Method.UPDATE_PROCESS, self._client.update_process, api.UpdateProcessRequest, fill)
+
+    async def is_answering(self) -> bool:
+        """Updates a process that does not exist. That changes nothing, and a working API says NOT_FOUND."""
+
+        def fill(request: Any) -> None:
+            request.process.name = f"{self._location}/processes/{ABSENT_PROCESS}"
+
+        answer = await self._call(Method.UPDATE_PROCESS, self._client.update_process, api.UpdateProcessRequest, fill)
+        return answer.code == "NOT_FOUND"
 
     async def write_run(self, run_name: str, run: LineageRun, request_id: str) -> Answer:
         """`run_name` is processes/ID/runs/ID. Only CreateRun writes an open run, so a late call reopens nothing."""

@@ -155,15 +155,9 @@ class Sender:
         if has_fallback and judge(answer) is Meaning.REFUSED:
             return answer
 
-        attempt = result.attempt
-        meaning = self._breaker.observe(
-            answer,
-            judge(answer),
-            time.time(),
-            run=None if attempt.history.tries.strikes else attempt.run.key,
-            job=attempt.process_id,
-            is_probe=result.is_probe,
-        )
+        attempt, meaning = result.attempt, judge(answer)
+        run = None if attempt.history.tries.strikes else attempt.run.key
+        self._breaker.observe(answer, meaning, time.time(), run=run, is_probe=result.is_probe)
         self._pacer.follow(meaning)
         if meaning not in (Meaning.WRITTEN, Meaning.REFUSED):
             result.meaning = meaning

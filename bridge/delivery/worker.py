@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import random
 import time
 from collections import deque
@@ -15,10 +16,13 @@ from bridge import metrics
 from bridge.dataplex.answers import Meaning, remedy_for
 from bridge.dataplex.lineage_api import LineageApi
 from bridge.dataplex.pace import Pacer
+from bridge.dataplex.retry import FIRST_DELAY_SECONDS
 from bridge.delivery.breaker import Breaker
 from bridge.delivery.deleter import Deleter
+from bridge.delivery.outage_check import check_outages
 from bridge.delivery.outcomes import outcome_of, outcome_of_crash
 from bridge.delivery.planner import plan_attempts
+from bridge.delivery.refusals import RefusalsInARow
 from bridge.delivery.sender import AttemptResult, Sender
 from bridge.delivery.verifier import Verifier, reads_per_minute
 from bridge.settings import Settings
@@ -26,7 +30,7 @@ from bridge.store import destinations
 from bridge.store.database import StoreUnavailable
 from bridge.store.destinations import DeliveryReport, Health
 from bridge.store.queue import remembered
-from bridge.store.queue.runs import Outcome, RunQueue
+from bridge.store.queue.runs import Order, Outcome, RunQueue
 from bridge.store.schema import EventState
 
 log = structlog.get_logger(__name__)
@@ -40,6 +44,10 @@ GATHER_SECONDS = 0.2
 REPORT_SECONDS = 5
 DRAIN_SECONDS = 5
 LATE_WRITE_TRIES = 6
+RUNS_ARE_AT_FAULT = (
+    "Google answers other calls, so the network is not at fault, and other runs go ahead. The bridge keeps trying "
+    "these. Find them with `dataplex-bridge events list --state pending`; `events show ID` gives their attempts."
+)
 
 
 class DeliveryWorker:
@@ -63,7 +71,9 @@ class DeliveryWorker:
         self._controls_read_at = self._reported_at = 0.0
         self._reported_health = Health.HEALTHY
         self._recent: deque[tuple[float, int, int]] = deque()
-        self._started_at = time.time()
+        self._started_at = self._probed_at = time.time()
+        self._orders = itertools.cycle((Order.UNTRIED_FIRST, Order.DUE))
+        self._refusals = RefusalsInARow()
 
     async def run(self) -> None:
         """Until `stop`. Raises LeaseLost if another process takes over."""
@@ -71,6 +81,8 @@ class DeliveryWorker:
         try:
             await self._in_thread(self._recover)
             operation_tasks = [asyncio.create_task(worker.run()) for worker in self._operation_workers]
+            checks = check_outages(self._api, self._pacer, self._breaker, lambda: self._sender.is_held, self._hurry)
+            operation_tasks.append(asyncio.create_task(checks))
             while not self._stopping:
                 await self._sleep(await self._pass_or_wait())
             await self._drain()
@@ -103,6 +115,9 @@ class DeliveryWorker:
         self._stopping = True
         self._wake.set()
 
+    def _hurry(self) -> None:
+        self._should_hurry = True
+
     def _recover(self) -> None:
         record, now = destinations.read(self._queue.database, self._queue.destination), time.time()
         self._resumes, self._last_success_at = record.resumes, record.report.last_success_at
@@ -133,13 +148,23 @@ class DeliveryWorker:
         room, now = self._room(), time.time()
         if room <= 0:
             return POLL_SECONDS
-        is_probe = self._breaker.is_tripped
-        due_at = self._breaker.next_probe_at or await self._in_thread(self._queue.next_due_at)
-        if due_at is None or due_at > now:
-            return min(POLL_SECONDS, (due_at or float("inf")) - now)
+        is_probe, due_since = self._breaker.is_tripped, 0.0
+        if not is_probe:
+            due_at = await self._in_thread(self._queue.next_due_at)
+            if due_at is None or due_at > now:
+                return min(POLL_SECONDS, (due_at or float("inf")) - now)
+            # Runs that keep failing get every other take, so that they neither starve nor hold up the rest.
+            order = next(self._orders)
+        elif (self._breaker.next_probe_at or 0) <= now:
+            order, self._probed_at = Order.PROBE, now
+        elif now - self._probed_at >= FIRST_DELAY_SECONDS:
+            # A new run does not wait out a backoff that other runs have earned.
+            order, due_since, self._probed_at = Order.NEWEST_UNTRIED, self._probed_at, now
+        else:
+            return POLL_SECONDS
         attempts = await self._in_thread(
             lambda: plan_attempts(
-                self._queue, self._queue.take(now, room, least_recently_tried=is_probe), self._settings, now
+                self._queue, self._queue.take(now, room, order, due_since=due_since), self._settings, now
             )
         )
         for attempt in attempts:
@@ -165,8 +190,11 @@ class DeliveryWorker:
             outcome = outcome_of(result, now, self._last_success_at, random.random())
         if result.meaning is Meaning.WRITTEN and result.calls:
             self._last_success_at = now
+            self._refusals.clear()
             # What failed during the outage need not sit out its backoff.
             self._should_hurry |= result.is_probe and not self._breaker.is_tripped
+        elif result.meaning is Meaning.REFUSED and result.answer:
+            self._refusals.add(result.answer, now)
         self._finished.append((result, outcome))
         self._wake.set()
 
@@ -239,7 +267,10 @@ class DeliveryWorker:
             self._recent.popleft()
         minutes = min(60, max(1, now - self._started_at)) / 60
         breaker, error = self._breaker, self._breaker.last_error
-        needs_remedy = error and breaker.health is not Health.HEALTHY
+        remedy = None
+        if error and breaker.health is not Health.HEALTHY:
+            remedy = RUNS_ARE_AT_FAULT if breaker.blames_runs else remedy_for(error, self._api.connection)
+        refused_runs, commonest_refusal = self._refusals.if_many(now)
         return DeliveryReport(
             health=breaker.health,
             holder=self._holder,
@@ -249,7 +280,9 @@ class DeliveryWorker:
             last_success_at=self._last_success_at,
             last_error=str(error) if error else None,
             last_error_at=breaker.last_error_at,
-            remedy=remedy_for(error, self._api.connection) if error and needs_remedy else None,
+            remedy=remedy,
+            refused_runs=refused_runs,
+            commonest_refusal=commonest_refusal,
             next_probe_at=breaker.next_probe_at,
         )
 

@@ -196,6 +196,16 @@ def _diagnose(
     if pending and report.health is not Health.HEALTHY:
         verb = "is paused" if report.health is Health.PAUSED else "is failing"
         return found(report.health, f"Delivery to {name} {verb}: {report.last_error}", report.remedy or "")
+    if report.refused_runs:
+        summary = (
+            f"Google has refused the last {report.refused_runs:,} runs for {name}, "
+            f"most often with {report.commonest_refusal}"
+        )
+        remedy = (
+            "Other runs are still sent. See whose they are with `dataplex-bridge events failures`, mend the cause, "
+            "then replay them. If every job is refused, check BRIDGE_PROJECT, BRIDGE_LOCATION and the routes."
+        )
+        return found(Health.DEGRADED, summary, remedy)
     if age > BEHIND_SECONDS:
         remedy = (
             "If the backlog shrinks, wait. If it grows, ask Google for more quota and raise BRIDGE_WRITES_PER_MINUTE. "

@@ -34,6 +34,9 @@ class DeliveryReport:
     last_error_at: float | None = None
     remedy: str | None = None
     next_probe_at: float | None = None
+    # Set while Google has refused many runs in a row.
+    refused_runs: int = 0
+    commonest_refusal: str | None = None
 
 
 @dataclass(frozen=True)

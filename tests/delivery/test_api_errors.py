@@ -73,13 +73,13 @@ def test_in_an_outage_runs_take_turns_to_probe_and_a_new_one_goes_first(in_proce
     bridge = in_process().deliver()
     bridge.send(*runs(12))
     wait_for(lambda: bridge.destination()["next_probe_at"], "the breaker to trip")
-    wait_for_calls(emulator, emulator.calls.total() + 14)
+    wait_for(lambda: len(attempts()) >= 26, "each run to probe")
     bridge.send(run_event("new"))
-    sent_after = emulator.calls.total()
+    sent_after = len(attempts())
     wait_for(lambda: bridge.detail(job="new")["attempts"], "the new run's turn")
     bridge.stop_delivery()
     jobs = [job for _, job in attempts()]
-    assert len(set(jobs[sent_after - 12 : sent_after])) == 12
+    assert len(set(jobs[12:24])) == 12
     assert jobs.index("new") < sent_after + 4
 
 
@@ -141,14 +141,50 @@ def test_what_only_a_person_can_mend_pauses_the_destination(in_process, emulator
     assert drawn(emulator) == links(2)
 
 
-def test_twenty_jobs_refused_in_a_row_pause_the_destination(in_process, emulator):
-    emulator.inject(Fault("INVALID_ARGUMENT"))
+def test_many_refusals_pause_nothing_and_degrade_the_destination_until_a_run_gets_through(in_process, emulator):
+    emulator.inject(Fault("INVALID_ARGUMENT", message="name is malformed", containing="badteam"))
     bridge = in_process(writes_per_minute=60_000).deliver()
-    bridge.send(*runs(25))
+    assert bridge.settle(*runs(25, "badteam")) == {"failed": 25}
+    wait_for_state(bridge, "degraded")
+    assert "name is malformed" in bridge.get("status")["problems"][0]["summary"]
+    assert bridge.settle(run_event("good")) == {"failed": 25, "delivered": 1}
+    wait_for_state(bridge, "healthy")
+
+
+def fail_whole_jobs(emulator, code, events):
+    for event in events:
+        emulator.inject(Fault(code, containing=ids.process_id("tests", event["job"]["name"])))
+
+
+def test_a_good_run_among_many_that_keep_failing_waits_for_no_probe(in_process, emulator, monkeypatch):
+    set_constants(monkeypatch, FIRST_DELAY_SECONDS=3600, LONGEST_DELAY_SECONDS=3600)
+    bad = runs(40, "badteam")
+    fail_whole_jobs(emulator, "INTERNAL", bad)
+    bridge = in_process(writes_per_minute=1200).deliver()
+    bridge.send(*bad[:30])
+    bridge.send(run_event("good"))
+    bridge.send(*bad[30:])
+    wait_for(lambda: bridge.counts() == {"pending": 40, "delivered": 1}, "the good run")
+    assert drawn(emulator) == [link_of("good")]
+    assert len(emulator.processes()) == 1
+
+
+def test_runs_that_keep_failing_are_not_blamed_on_the_network(in_process, emulator):
+    fail_whole_jobs(emulator, "INTERNAL", runs(6))
+    bridge = in_process().deliver()
+    bridge.send(*runs(6))
+    wait_for(lambda: "Google answers other calls" in (bridge.destination()["remedy"] or ""), "the right remedy")
+
+
+def test_a_new_run_ends_a_pause_that_one_job_caused(in_process, emulator, monkeypatch):
+    set_constants(monkeypatch, LONGEST_DELAY_SECONDS=3600)
+    monkeypatch.setattr("bridge.delivery.breaker.backoff", lambda *_: 3600)
+    fail_whole_jobs(emulator, "FAILED_PRECONDITION", [run_event("bad")])
+    bridge = in_process().deliver()
+    bridge.send(run_event("bad"))
     wait_for_state(bridge, "paused")
-    wait_for(lambda: bridge.counts() == {"failed": 19, "pending": 6}, "only the first nineteen to fail")
-    emulator.clear_faults()
-    assert bridge.drain() == {"failed": 19, "delivered": 6}
+    bridge.send(run_event("good"))
+    wait_for(lambda: drawn(emulator) == [link_of("good")], "the new run")
 
 
 def test_resuming_ends_the_wait_for_the_next_probe(in_process, emulator, monkeypatch):

@@ -2,20 +2,21 @@
 
 import pytest
 
-from bridge.dataplex.answers import Answer, Meaning, Method, judge
+from bridge.dataplex.answers import Answer, Method, judge
 from bridge.delivery.breaker import Breaker
+from bridge.delivery.refusals import RefusalsInARow
 
 
 def observe(breaker, code, run="a", *, now=0, is_probe=False, method=Method.UPDATE_RUN):
     answer = Answer(method, code)
-    return breaker.observe(answer, judge(answer), now, run=run and run.encode(), job=run or "", is_probe=is_probe)
+    breaker.observe(answer, judge(answer), now, run=run and run.encode(), is_probe=is_probe)
 
 
 def failing(code, runs):
     return [(code, run) for run in runs]
 
 
-JOBS = [f"job{n}" for n in range(20)]
+JOBS = [f"job{n}" for n in range(200)]
 CASES = {
     "four runs fail": (failing("UNAVAILABLE", "abcd"), "degraded", False),
     "five runs fail": (failing("UNAVAILABLE", "abcde"), "degraded", True),
@@ -26,8 +27,7 @@ CASES = {
     "quota": (failing("RESOURCE_EXHAUSTED", "abcdefg"), "degraded", False),
     "forgotten parents": (failing("NOT_FOUND", "abcdefg"), "healthy", False),
     "no permission": (failing("PERMISSION_DENIED", "a"), "paused", True),
-    "nineteen jobs refused": (failing("INVALID_ARGUMENT", JOBS[:19] * 2), "healthy", False),
-    "twenty jobs refused": (failing("INVALID_ARGUMENT", JOBS), "paused", True),
+    "many jobs refused": (failing("INVALID_ARGUMENT", JOBS), "healthy", False),
 }
 
 
@@ -39,13 +39,32 @@ def test_what_trips_it(calls, health, is_tripped):
     assert (breaker.health, breaker.is_tripped) == (health, is_tripped)
 
 
-@pytest.mark.parametrize(
-    ("method", "last"), [(Method.UPDATE_PROCESS, Meaning.BLOCKED), (Method.CREATE_LINEAGE_EVENT, Meaning.REFUSED)]
-)
-def test_the_twentieth_refusal_spares_its_run_unless_only_links_were_refused(method, last):
+@pytest.mark.parametrize(("later", "is_tripped"), [(1, False), (6, True)])
+def test_failures_soon_after_a_passed_check_are_the_runs_own(later, is_tripped):
     breaker = Breaker(lambda: 0)
-    meanings = [observe(breaker, "INVALID_ARGUMENT", job, method=method) for job in JOBS]
-    assert meanings == [Meaning.REFUSED] * 19 + [last]
+    for run in "abcde":
+        observe(breaker, "INTERNAL", run)
+    breaker.pass_check(0)
+    for run in JOBS:
+        observe(breaker, "INTERNAL", run, now=later)
+    assert (breaker.health, breaker.is_tripped, breaker.blames_runs) == ("degraded", is_tripped, not is_tripped)
+
+
+def test_a_passed_check_does_not_lift_a_pause():
+    breaker = Breaker(lambda: 0)
+    observe(breaker, "PERMISSION_DENIED")
+    breaker.pass_check(0)
+    assert (breaker.health, breaker.is_tripped) == ("paused", True)
+
+
+def test_many_refusals_are_told_with_the_commonest_error_and_then_forgotten():
+    refusals = RefusalsInARow()
+    for message in ["rare", *["common"] * 18]:
+        refusals.add(Answer(Method.UPDATE_RUN, "INVALID_ARGUMENT", message=message), 1000)
+    assert refusals.if_many(1000) == (0, None)
+    refusals.add(Answer(Method.UPDATE_PROCESS, "OUT_OF_RANGE"), 1000)
+    assert refusals.if_many(1000) == (20, "INVALID_ARGUMENT from UpdateRun: common")
+    assert refusals.if_many(2000) == (0, None)
 
 
 def test_only_a_failed_probe_lengthens_the_wait():

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from sqlalchemy import Boolean, Connection, Select, bindparam, case, func, select, update
@@ -25,6 +26,16 @@ from bridge.store.schema import IS_PENDING, LIVE_LANE, REPLAY_LANE, EventState, 
 MAX_EVENTS_PER_TAKE = 2000
 MAX_BYTES_PER_TAKE = 32 * 1024 * 1024
 TOTALS = {EventState.DELIVERED: Total.DELIVERED, EventState.SKIPPED: Total.SKIPPED, EventState.FAILED: Total.FAILED}
+
+
+class Order(Enum):
+    """Which of the due runs a take prefers. A run is untried unless its last try failed."""
+
+    DUE = auto()
+    UNTRIED_FIRST = auto()
+    NEWEST_UNTRIED = auto()
+    # The newest untried run, or else the one whose last try is longest ago, due or not.
+    PROBE = auto()
 
 
 class PendingEvent(NamedTuple):
@@ -105,20 +116,14 @@ class RunQueue:
         with self.database.read() as connection:
             return min((at for at in connection.execute(select(*earliest)).one() if at is not None), default=None)
 
-    def take(self, now: float, limit: int, *, least_recently_tried: bool = False) -> list[DueRun]:
+    def take(self, now: float, limit: int, order: Order = Order.DUE, *, due_since: float = 0) -> list[DueRun]:
         """Live runs before replayed ones. Each stays taken until its outcome is recorded."""
-        due = [
-            self._waiting(lane).where(runs.c.due_at <= now).order_by(runs.c.due_at) for lane in (LIVE_LANE, REPLAY_LANE)
-        ]
-        if least_recently_tried:
-            tried = select(runs.c.key).where(self._scheduled, runs.c.taken == 0, runs.c.tried_at.is_not(None))
-            due = [*(query.where(runs.c.tried_at.is_(None)) for query in due), tried.order_by(runs.c.tried_at)]
         keys: list[bytes] = []
         # Only the lease's holder takes runs, so choosing them needs no lock.
         with self.database.read() as connection:
-            for query in due:
+            for query in self._candidates(now, order, due_since):
                 if len(keys) < limit:
-                    keys += connection.scalars(query.limit(limit - len(keys)))
+                    keys += connection.scalars(query.where(runs.c.key.not_in(keys)).limit(limit - len(keys)))
             keys, event_ids = _what_fits(connection, keys)
         if not keys:
             return []
@@ -192,6 +197,19 @@ class RunQueue:
             connection.execute(
                 update(runs).where(runs.c.key.in_(waiting.with_for_update(skip_locked=True))).values(due_at=now)
             )
+
+    def _candidates(self, now: float, order: Order, due_since: float) -> list[Select[*tuple[Any, ...]]]:
+        lanes = [self._waiting(lane).where(runs.c.due_at.between(due_since, now)) for lane in (LIVE_LANE, REPLAY_LANE)]
+        untried = [lane.where(runs.c.tried_at.is_(None)) for lane in lanes]
+        oldest = [lane.order_by(runs.c.due_at) for lane in lanes]
+        newest = [lane.order_by(runs.c.due_at.desc()) for lane in untried]
+        tried = select(runs.c.key).where(self._scheduled, runs.c.taken == 0, runs.c.tried_at.is_not(None))
+        return {
+            Order.DUE: oldest,
+            Order.UNTRIED_FIRST: [untried[0].order_by(runs.c.due_at), *oldest],
+            Order.NEWEST_UNTRIED: newest,
+            Order.PROBE: [*newest, tried.order_by(runs.c.tried_at)],
+        }[order]
 
     def _waiting(self, lane: int) -> Select[*tuple[Any, ...]]:
         return select(runs.c.key).where(self._scheduled, runs.c.taken == 0, runs.c.lane == lane)

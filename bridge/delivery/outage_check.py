@@ -1,0 +1,31 @@
+"""Settles whether a destination is down, with a call that no run's content can spoil."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from bridge.dataplex.lineage_api import LineageApi
+from bridge.dataplex.pace import Pacer
+from bridge.dataplex.retry import Backoff
+from bridge.delivery.breaker import Breaker
+
+POLL_SECONDS = 0.5
+
+
+async def check_outages(
+    api: LineageApi, pacer: Pacer, breaker: Breaker, is_held: Callable[[], bool], on_recovery: Callable[[], None]
+) -> None:
+    """Until it is cancelled. `on_recovery` is called when a check passes after one that did not."""
+    wait = Backoff()
+    while True:
+        await asyncio.sleep(POLL_SECONDS)
+        if not breaker.suspects_outage:
+            wait.reset()
+        elif wait.is_due(time.monotonic()) and await pacer.turn(lambda: breaker.suspects_outage and not is_held()):
+            if not await api.is_answering():
+                wait.fail(time.monotonic())
+                continue
+            breaker.pass_check(time.time())
+            if wait.failures:
+                on_recovery()
+            wait.reset()
