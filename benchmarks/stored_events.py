@@ -13,6 +13,7 @@ from bridge.events.scrub.scrubber import ScrubPolicy
 from bridge.store.counts import tallies
 from bridge.store.counts.tallies import Total
 from bridge.store.database import Database
+from bridge.store.limits import LONG_STATEMENT_SECONDS
 from bridge.store.queue import arrivals
 from bridge.store.schema import LIVE_LANE, events, runs
 from tests.support.events import captured
@@ -31,9 +32,11 @@ Row = dict[str, object]
 def fill(database: Database, size: int) -> None:
     """Each run has the two payloads of one captured dbt model, under a job and a run id of its own."""
     now = time.time()
-    with database.write() as connection:
+    with database.write(LONG_STATEMENT_SECONDS) as connection:
         if not database.is_sqlite:
-            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            connection.exec_driver_sql(
+                "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0"
+            )
         _load(connection, events, _events(size, now))
         _load(connection, runs, (_run(event, now) for event in _events(size, now) if event["event_type"] == "START"))
         states = Counter(STATES[number // 2 % len(STATES)] for number in range(size))

@@ -1,25 +1,21 @@
 """Connections and transactions, and the few things in which SQLite and PostgreSQL differ."""
 
-import sqlite3
-import time
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, Double, Engine, Table, create_engine, exc, literal_column
+from sqlalchemy import ColumnElement, Connection, Double, Table, exc, literal_column
 from sqlalchemy.dialects import sqlite
 
 from bridge.errors import BridgeError
-from bridge.settings import SettingsError
+from bridge.store.limits import LOCK_TIMEOUT_SECONDS
+from bridge.store.sqlite import begin_writing, empty_wal, pragma, sqlite_engine, usual_wal_bytes, wal_bytes
 from bridge.store.urls import libpq_url, sqlite_path
 
-# Producers give up on a request after 5 s, so a 503 has to come sooner.
-LOCK_TIMEOUT_SECONDS = 3
-BRIEF_WAIT_MS = 3
-# A frozen replica must not keep its locks for as long as a lease lasts.
-STALLED_SECONDS = 10
+MIB = 1024 * 1024
 POOL: dict[str, Any] = {"pool_size": 4, "max_overflow": 6, "pool_timeout": LOCK_TIMEOUT_SECONDS}
 
 
@@ -27,32 +23,49 @@ class StoreUnavailable(BridgeError):
     """The database cannot be read or written just now. Trying again is safe."""
 
 
+class DiskFull(StoreUnavailable):
+    """A SQLite file's disk has too little room left."""
+
+
 class Database:
-    def __init__(self, url: str) -> None:
-        self.path = sqlite_path(url)
-        self.engine = _sqlite_engine(self.path) if self.path else _postgresql_engine(libpq_url(url))
+    def __init__(self, place: str | Path, require_schema: Callable[[], None] | None = None) -> None:
+        """`place` is a URL or a SQLite file. `require_schema` is called before each use, and may raise."""
+        self.path = place if isinstance(place, Path) else sqlite_path(place)
+        self._require_schema = require_schema
+        if self.path:
+            self.engine = sqlite_engine(self.path, **POOL)
+        else:
+            from bridge.store.postgresql import postgresql_engine
+
+            self.engine = postgresql_engine(libpq_url(str(place)), **POOL)
 
     @property
     def is_sqlite(self) -> bool:
         return self.path is not None
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
+    def read(self, seconds: float | None = None) -> Iterator[Connection]:
+        """`seconds` is how long to wait for each statement, if not the usual time."""
+        if self._require_schema:
+            self._require_schema()
         try:
             with self.engine.connect() as connection:
+                if seconds:
+                    driver: Any = connection.connection.driver_connection
+                    driver.seconds = seconds
                 yield connection
         except (exc.DBAPIError, exc.TimeoutError) as error:
             if isinstance(error, exc.IntegrityError | exc.ProgrammingError | exc.DataError):
                 raise
-            cause = " ".join(str(getattr(error, "orig", "no connection is free")).split())
-            raise StoreUnavailable(f"The database is not available: {cause}") from None
+            raise _unavailable(getattr(error, "orig", "no connection is free")) from None
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, seconds: float | None = None) -> Iterator[Connection]:
         """One transaction, on disk when the block ends. Keep it short: never around translation or a call."""
-        with self.read() as connection:
-            if self.is_sqlite:
-                _begin_writing(connection)
+        with self.read(seconds) as connection:
+            if self.path:
+                _keep_room_for_checkpoint(connection, self.path)
+                begin_writing(connection)
             yield connection
             connection.commit()
 
@@ -71,24 +84,37 @@ class Database:
         self.engine.dispose()
 
 
-def _begin_writing(connection: Connection) -> None:
-    """Takes SQLite's lock first: a read that turns into a write fails at once when another writer came between.
+def _unavailable(error: object) -> StoreUnavailable:
+    code = getattr(error, "sqlite_errorname", None)
+    # 53100 is PostgreSQL's disk_full.
+    if code == "SQLITE_FULL" or getattr(error, "sqlstate", None) == "53100":
+        return DiskFull("The database's disk is full.", "Enlarge the disk.")
+    cause = "a statement took too long" if code == "SQLITE_INTERRUPT" else " ".join(str(error).split())
+    return StoreUnavailable(f"The database is not available: {cause}")
 
-    SQLite's own wait looks ever more seldom, at last every 100 ms, and so loses its turn to every newcomer.
+
+def _keep_room_for_checkpoint(connection: Connection, path: Path) -> None:
+    """While a reader keeps a transaction open, every write lengthens the WAL, even one that deletes.
+
+    Only a checkpoint gives that space back, and it needs some itself. With none left, nothing would ever work again.
     """
-    driver, deadline = connection.connection.cursor(), time.monotonic() + LOCK_TIMEOUT_SECONDS
-    driver.execute(f"PRAGMA busy_timeout = {BRIEF_WAIT_MS}")
     try:
-        while True:
-            try:
-                driver.execute("BEGIN IMMEDIATE")
-                break
-            except sqlite3.Error as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise exc.OperationalError(None, None, error) from None
-    finally:
-        driver.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_SECONDS * 1000}")
-    connection.begin()
+        disk, wal = shutil.disk_usage(path.parent), wal_bytes(path)
+        usual = usual_wal_bytes(disk.total)
+        if wal <= 2 * usual:
+            return
+        growth = pragma(connection, "page_count") * pragma(connection, "page_size") - path.stat().st_size
+    except OSError as error:
+        raise _unavailable(error) from None
+    if disk.free < max(0, growth) + 2 * usual and not empty_wal(connection):
+        raise held_wal(path, wal)
+
+
+def held_wal(path: Path, size: int) -> DiskFull:
+    return DiskFull(
+        f"The disk is nearly full, and {path.name}-wal takes {size // MIB} MiB of it because a reader is holding it.",
+        f"End the program that keeps a transaction open on {path.name}, such as a SQL client or a backup.",
+    )
 
 
 @cache
@@ -107,64 +133,3 @@ def _postgresql_insert() -> Callable[[Table], sqlite.Insert]:
             return super().on_conflict_do_update(index_elements=index_elements, **options)
 
     return Insert  # type: ignore[return-value]
-
-
-def _sqlite_engine(path: Path) -> Engine:
-    def connect() -> sqlite3.Connection:
-        connection = sqlite3.connect(path, LOCK_TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False)
-        if connection.execute("PRAGMA page_count").fetchone() == (0,):
-            # Set after anything else, even after WAL, this silently stays off.
-            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA fullfsync = ON")
-        # Most pages change in every commit, and a checkpoint copies each only once.
-        connection.execute("PRAGMA wal_autocheckpoint = 6000")
-        connection.execute("PRAGMA journal_size_limit = 33554432")
-        return connection
-
-    return create_engine(f"sqlite:///{path.name}", creator=connect, hide_parameters=True, **POOL)
-
-
-def _postgresql_engine(url: str) -> Engine:
-    import psycopg
-
-    try:
-        given = psycopg.conninfo.conninfo_to_dict(url)
-    except psycopg.Error:
-        # libpq's own message may quote the password.
-        raise SettingsError(
-            "PostgreSQL's client cannot read it.",
-            "Check the host, the port and the parameters.",
-            field="BRIDGE_DATABASE_URL",
-        ) from None
-    options: dict[str, Any] = {
-        "application_name": "dataplex-bridge",
-        "client_encoding": "UTF8",
-        "connect_timeout": LOCK_TIMEOUT_SECONDS,
-        # After a failover the old server never answers, and never closes the connection either.
-        "tcp_user_timeout": 10_000,
-        "keepalives_idle": 5,
-        "keepalives_interval": 2,
-        **given,
-    }
-
-    def connect() -> psycopg.Connection[Any]:
-        connection = psycopg.connect(**options)
-        connection.execute(
-            f"SET lock_timeout = '{LOCK_TIMEOUT_SECONDS}s';"
-            f"SET idle_in_transaction_session_timeout = '{STALLED_SECONDS}s';"
-            # Stricter values than `on` are the administrator's choice, and stay.
-            "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
-        )
-        connection.commit()
-        return connection
-
-    return create_engine(
-        "postgresql+psycopg://",
-        creator=connect,
-        hide_parameters=True,
-        pool_pre_ping=True,
-        isolation_level="READ COMMITTED",
-        **POOL,
-    )

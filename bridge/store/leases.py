@@ -8,7 +8,8 @@ from typing import IO, NamedTuple
 
 from sqlalchemy import Connection, delete, select, text, true, update
 
-from bridge.store.database import STALLED_SECONDS, Database
+from bridge.store.database import Database
+from bridge.store.limits import STALLED_SECONDS
 from bridge.store.schema import leases
 
 LEASE_SECONDS = 15

@@ -1,15 +1,22 @@
 """Brings a database to this release's schema, once, however many replicas start together."""
 
 import re
+import threading
 import time
+from contextlib import closing
 from pathlib import Path
 
+import structlog
 from sqlalchemy import Connection, column, exc, func, inspect, select, table
 
 from bridge import __version__
 from bridge.errors import BridgeError
 from bridge.store.database import Database, StoreUnavailable
+from bridge.store.limits import LOCK_TIMEOUT_SECONDS, LONG_STATEMENT_SECONDS
 from bridge.store.schema import compatibility
+from bridge.store.urls import sqlite_path
+
+log = structlog.get_logger(__name__)
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 VERSION_TABLE = "bridge_version"
@@ -37,6 +44,45 @@ def open_database(url: str, source: str = "BRIDGE_DATABASE_URL") -> Database:
             f"Give it a database of its own, in which its user may create tables, and name that in {source}.",
         ) from None
     return database
+
+
+def open_now_or_later(url: str) -> Database:
+    """If PostgreSQL is away, it is migrated when it returns. Until then each use of it raises StoreUnavailable."""
+    try:
+        return open_database(url)
+    except StoreUnavailable as error:
+        if sqlite_path(url):
+            raise
+        log.error("starting without the database", error=str(error))
+        return Database(url, _LateMigration(url).require)
+
+
+class _LateMigration:
+    """In a thread of its own, so that a long migration keeps none of its callers waiting."""
+
+    def __init__(self, url: str) -> None:
+        self._url, self._lock, self._is_done = url, threading.Lock(), False
+        self._thread: threading.Thread | None = None
+        self._obstacle: BridgeError = StoreUnavailable("The database has not answered since the bridge started.")
+
+    def require(self) -> None:
+        if self._is_done:
+            return
+        with self._lock:
+            if not (self._thread and self._thread.is_alive()):
+                self._thread = threading.Thread(target=self._try, name="migration", daemon=True)
+                self._thread.start()
+            thread = self._thread
+        thread.join(LOCK_TIMEOUT_SECONDS)
+        if not self._is_done:
+            raise StoreUnavailable(self._obstacle.cause, self._obstacle.remedy)
+
+    def _try(self) -> None:
+        try:
+            with closing(open_database(self._url)):
+                self._is_done = True
+        except BridgeError as error:
+            self._obstacle = error
 
 
 def revisions() -> list[str]:
@@ -84,9 +130,10 @@ def _migrate(database: Database) -> None:
     from alembic import command
     from alembic.config import Config
 
-    with database.write() as connection:
+    with database.write(LONG_STATEMENT_SECONDS) as connection:
         if not database.is_sqlite:
             connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
+            connection.exec_driver_sql(f"SET LOCAL statement_timeout = '{LONG_STATEMENT_SECONDS}s'")
             connection.execute(select(func.pg_advisory_xact_lock(ADVISORY_LOCK)))
         if not is_current(connection):
             config = Config(attributes={"connection": connection})

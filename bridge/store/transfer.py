@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, column, create_engine, exc, func, select, table
 
 from bridge.errors import BridgeError
-from bridge.store.database import LOCK_TIMEOUT_SECONDS
+from bridge.store.limits import LOCK_TIMEOUT_SECONDS, LONG_STATEMENT_SECONDS
 from bridge.store.migrate import current_revision, open_database, revisions
 from bridge.store.schema import compatibility, leases
 from bridge.store.tables import declared_tables
@@ -50,7 +50,11 @@ def copy_to_postgresql(source: Path, url: str) -> dict[str, int]:
         )
     # The migrations write the first, and the second is about processes that have ended.
     tables = [found for found in declared_tables() if found not in (compatibility, leases)]
-    with _alone_with(source) as old, closing(open_database(url, "the URL")) as target, target.write() as new:
+    with (
+        _alone_with(source) as old,
+        closing(open_database(url, "the URL")) as target,
+        target.write(LONG_STATEMENT_SECONDS) as new,
+    ):
         new.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0")
         if used := [found.name for found in tables if new.scalar(select(select(found).exists()))]:
             raise BridgeError(f"The PostgreSQL database has rows in {used[0]} already.", "Copy into a new, empty one.")

@@ -32,8 +32,8 @@ STATUSES: dict[type[BridgeError], int] = {
     NotPossible: 409,
     StoreUnavailable: 503,
 }
-# With a longer Retry-After, the Java client would give up, and the Python client would hold up its job.
-HEADERS = {503: {"Retry-After": "1"}, 401: {"WWW-Authenticate": "Bearer"}}
+# With 1 the Python client gives up after 5 s and not its usual 9. With one past its timeout, Java's does not retry.
+HEADERS = {503: {"Retry-After": "2"}, 401: {"WWW-Authenticate": "Bearer"}}
 OWN_FAULT = "The bridge hit a fault of its own. Its log has the details."
 
 _logged_at = float("-inf")

@@ -104,7 +104,7 @@ def test_many_large_bodies_are_stored_or_told_to_retry_and_ordinary_events_get_t
         answers = senders.map(lambda data: bridge.request("POST", "/api/v1/lineage", data=data), forms)
         bridge.send(*(run_event(f"beside-large{number}") for number in range(10)))
         seen = {(answer.status_code, answer.headers.get("Retry-After")) for answer in answers}
-    assert seen - {(503, "1")} == {(200, None)}
+    assert seen - {(503, "2")} == {(200, None)}
 
 
 def test_downloads_that_nobody_reads_keep_nothing_else_waiting_and_give_their_threads_back(bridge):

@@ -79,7 +79,7 @@ def test_replicas_share_the_work_and_outlive_restarts_of_the_database_and_of_eac
 
     postgres.stop()
     refusal = one.request("POST", "/api/v1/lineage", json=run_event("retried"))
-    assert (refusal.status_code, refusal.headers["Retry-After"]) == (503, "1")
+    assert (refusal.status_code, refusal.headers["Retry-After"]) == (503, "2")
     assert [one.request("GET", path).status_code for path in ("/readyz", "/healthz")] == [503, 200]
     postgres.start()
     for replica in replicas:

@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 
 from bridge.events.decode import MAX_BODY_BYTES
-from bridge.store import database as database_module
+from bridge.store import sqlite
 from bridge.store.queue.inbox import Inbox
 from tests.support.events import drawn, run_event
 
@@ -136,7 +136,7 @@ def test_a_wrong_path_is_never_redirected_and_says_where_events_go(bridge):
 
 def assert_asks_to_retry(bridge, cause):
     for response in (bridge.client.post(SINGLE, json=EVENT), bridge.client.post(BATCH, json=[EVENT, None])):
-        assert (response.status_code, response.headers["Retry-After"]) == (503, "1")
+        assert (response.status_code, response.headers["Retry-After"]) == (503, "2")
         assert cause in response.json["error"]
 
 
@@ -155,7 +155,7 @@ def test_a_full_disk_is_a_503_but_a_bad_event_is_still_a_400(in_process):
 
 
 def test_a_locked_database_is_a_503_until_it_is_free(bridge, monkeypatch):
-    monkeypatch.setattr(database_module, "LOCK_TIMEOUT_SECONDS", 0.01)
+    monkeypatch.setattr(sqlite, "LOCK_TIMEOUT_SECONDS", 0.01)
     bridge.database.close()
     intruder = sqlite3.connect(bridge.database.path, isolation_level=None)
     intruder.execute("BEGIN IMMEDIATE")

@@ -1,13 +1,8 @@
-"""Stores arriving events. Requests that come during one commit share the next, and none waits when it is idle."""
+"""Stores arriving events, while there is room for them."""
 
-import asyncio
-import queue
-import shutil
-import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import Future
 from typing import Any
 
 from sqlalchemy import Connection, delete, func, select
@@ -15,77 +10,61 @@ from sqlalchemy import Connection, delete, func, select
 from bridge.store.counts import tallies
 from bridge.store.counts.tallies import Total
 from bridge.store.database import Database, StoreUnavailable
+from bridge.store.limits import STALLED_SECONDS
 from bridge.store.queue.arrivals import Arrival
+from bridge.store.queue.commits import Request, SharedCommits
 from bridge.store.queue.many_rows import ManyRows
 from bridge.store.queue.schedule import SETTLE_SECONDS, DueRow, make_due
+from bridge.store.room import IntakeFloor
 from bridge.store.schema import LIVE_LANE, EventState, events
 
 # Producers give up after 5 s.
 ANSWER_WITHIN_SECONDS = 4
-MAX_EVENTS_PER_COMMIT = 1000
 MAX_REJECTED_KEPT = 10_000
-MIB = 1024 * 1024
 
-Request = tuple[Sequence[Arrival], Future[list[bool]]]
+
+class BacklogFull(StoreUnavailable):
+    """A destination has as many pending events as it may."""
 
 
 class Inbox:
     def __init__(self, database: Database, max_backlog: int, min_free_disk_mb: int | None = None) -> None:
-        self._database, self._max_backlog, self._min_free_disk_mb = database, max_backlog, min_free_disk_mb
-        self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+        self._database, self._max_backlog = database, max_backlog
+        self._floor = IntakeFloor(database, min_free_disk_mb)
         unless_known = database.upsert(events).on_conflict_do_nothing(["digest", "destination"])
         self._events = ManyRows(database, unless_known, list(Arrival.__annotations__))
         self._committed_at = float("-inf")
         self._roomy_until: dict[str, float] = {}
-        self._writer = threading.Thread(target=self._write_until_closed, name="inbox", daemon=True)
-        self._writer.start()
+        self._commits = SharedCommits("database", self._answer)
 
     def store(self, arrivals: Sequence[Arrival]) -> list[bool]:
         """Returns once they are on disk, saying of each whether it was new. Otherwise raises StoreUnavailable."""
-        return [is_new for part in _parts(arrivals) for is_new in _awaited(self._submit(part))]
+        return self._commits.store(arrivals, ANSWER_WITHIN_SECONDS)
 
-    async def store_async(self, arrivals: Sequence[Arrival]) -> list[bool]:
-        """`store`, for a caller on an event loop."""
-        # Lets the loop judge the other events of its turn first, so that they all share one commit.
-        await asyncio.sleep(0)
-        stored: list[bool] = []
-        for part in _parts(arrivals):
-            answer = self._submit(part)
-            try:
-                async with asyncio.timeout(ANSWER_WITHIN_SECONDS):
-                    stored += await asyncio.wrap_future(answer)
-            except TimeoutError:
-                raise _too_slow(answer) from None
-        return stored
+    async def store_async(self, arrivals: Sequence[Arrival], seconds: float | None = None) -> list[bool]:
+        """`store`, for a caller on an event loop. It waits so many seconds for each commit."""
+        return await self._commits.store_async(arrivals, seconds or ANSWER_WITHIN_SECONDS)
+
+    def store_acknowledged(self, arrivals: Sequence[Arrival]) -> None:
+        """For events from the spool. It is too late to refuse them, so the backlog's cap does not apply."""
+        self._floor.require_room()
+        self._commit(list(arrivals))
 
     def check_ready(self) -> None:
         """Raises StoreUnavailable unless a commit has just succeeded, or succeeds now."""
         if time.monotonic() - self._committed_at > 1:
-            _awaited(self._submit([]))
+            self._commits.probe(ANSWER_WITHIN_SECONDS)
+
+    def check_alive(self) -> None:
+        """Raises StoreUnavailable if only a restart can help."""
+        self._commits.check_alive()
 
     def close(self) -> None:
-        self._requests.put(None)
-        self._writer.join()
-
-    def _submit(self, arrivals: Sequence[Arrival]) -> Future[list[bool]]:
-        answer: Future[list[bool]] = Future()
-        self._requests.put((arrivals, answer))
-        return answer
-
-    def _write_until_closed(self) -> None:
-        while (first := self._requests.get()) is not None:
-            group, size = [first], len(first[0])
-            while size < MAX_EVENTS_PER_COMMIT and not self._requests.empty():
-                if (request := self._requests.get()) is None:
-                    self._requests.put(None)
-                    break
-                group.append(request)
-                size += len(request[0])
-            self._answer([request for request in group if request[1].set_running_or_notify_cancel()])
+        self._commits.close()
 
     def _answer(self, group: list[Request]) -> None:
         try:
-            self._check_disk()
+            self._floor.require_room()
             group = self._without_full_destinations(group)
             is_new = iter(self._commit([arrival for arrivals, _ in group for arrival in arrivals]) if group else ())
         except Exception as error:  # noqa: BLE001 - handed to the requests that wait for it
@@ -101,7 +80,8 @@ class Inbox:
                 answer.set_result([next(is_new) for _ in arrivals])
 
     def _commit(self, arrivals: list[Arrival]) -> list[bool]:
-        with self._database.write() as connection:
+        # Every request waits behind this one, so a silent connection is given up early.
+        with self._database.write(STALLED_SECONDS) as connection:
             is_new = self._insert_events(connection, arrivals)
             new = [arrival for arrival, fresh in zip(arrivals, is_new, strict=True) if fresh]
             make_due(self._database, connection, [_due_row(a) for a in new if a["state"] == EventState.PENDING])
@@ -122,31 +102,19 @@ class Inbox:
             inserted[content] -= 1
         return is_new
 
-    def _check_disk(self) -> None:
-        if self._database.path is None:
-            return
-        disk = shutil.disk_usage(self._database.path.parent)
-        # The floor leaves delivery the room that it needs to work the backlog off.
-        floor = min(256 * MIB, disk.total // 20) if self._min_free_disk_mb is None else self._min_free_disk_mb * MIB
-        if disk.free < floor:
-            raise StoreUnavailable(
-                f"Only {disk.free // MIB} MiB of disk are free, under the floor of {floor // MIB} MiB. "
-                "Enlarge the disk, or shorten BRIDGE_KEEP_DELIVERED_DAYS"
-            )
-
     def _without_full_destinations(self, group: list[Request]) -> list[Request]:
         wanted = [{a["destination"] for a in arrivals if a["state"] == EventState.PENDING} for arrivals, _ in group]
         full = {destination for destination in set[str]().union(*wanted) if self._is_full(destination)}
         for (_, answer), destinations in zip(group, wanted, strict=True):
             if blocked := destinations & full:
-                remedy = "Mend what `dataplex-bridge status` shows, or raise BRIDGE_MAX_BACKLOG"
-                answer.set_exception(StoreUnavailable(f"The backlog for {min(blocked)} is at its cap. {remedy}"))
+                remedy = "Mend what `dataplex-bridge status` shows, or raise BRIDGE_MAX_BACKLOG."
+                answer.set_exception(BacklogFull(f"The backlog for {min(blocked)} is at its cap.", remedy))
         return [request for request in group if not request[1].done()]
 
     def _is_full(self, destination: str) -> bool:
         if time.monotonic() < self._roomy_until.get(destination, 0):
             return False
-        with self._database.read() as connection:
+        with self._database.read(STALLED_SECONDS) as connection:
             backlog = tallies.count(connection, EventState.PENDING, destination)
             if backlog >= self._max_backlog:
                 replayed = events.c.replay_id.is_not(None) & (events.c.destination == destination)
@@ -155,23 +123,6 @@ class Inbox:
         if backlog + 100_000 < self._max_backlog:
             self._roomy_until[destination] = time.monotonic() + 1
         return backlog >= self._max_backlog
-
-
-def _parts(arrivals: Sequence[Arrival]) -> list[Sequence[Arrival]]:
-    """A large batch takes turns with other requests. If it fails midway, its retry finds duplicates."""
-    return [arrivals[start : start + MAX_EVENTS_PER_COMMIT] for start in range(0, len(arrivals), MAX_EVENTS_PER_COMMIT)]
-
-
-def _too_slow(answer: Future[list[bool]]) -> StoreUnavailable:
-    answer.cancel()
-    return StoreUnavailable(f"The database took more than {ANSWER_WITHIN_SECONDS} s to commit")
-
-
-def _awaited(answer: Future[list[bool]]) -> list[bool]:
-    try:
-        return answer.result(ANSWER_WITHIN_SECONDS)
-    except TimeoutError:
-        raise _too_slow(answer) from None
 
 
 def _due_row(arrival: Any) -> DueRow:

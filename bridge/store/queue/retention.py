@@ -8,10 +8,10 @@ from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple
 from bridge.plan.writes import DAY, MEMORY_SECONDS
 from bridge.store.counts import tallies
 from bridge.store.database import Database
+from bridge.store.room import give_space_back
 from bridge.store.schema import EventState, events, operations, processes, runs, samples, usage
 
 ROWS_PER_STEP = 500
-PAGES_PER_STEP = 1000
 OPERATIONS_KEPT_SECONDS = 400 * DAY
 SAMPLES_KEPT_SECONDS = 2 * DAY
 
@@ -36,7 +36,7 @@ def sweep(database: Database, keep_days: Mapping[EventState, float], now: float)
         _sweep_rows(database, samples, samples.c.minute < last_old_sample.correlate(None).scalar_subquery()),
         _sweep_rows(database, usage, usage.c.hour < (now - SAMPLES_KEPT_SECONDS) // 3600),
     ]
-    return _give_space_back(database) or max(swept) == ROWS_PER_STEP
+    return give_space_back(database) or max(swept) == ROWS_PER_STEP
 
 
 def _sweep_events(database: Database, state: EventState, cutoff: float, now: float) -> int:
@@ -61,21 +61,3 @@ def _sweep_rows(database: Database, table: Table, old: ColumnElement[bool]) -> i
         with database.write() as connection:
             connection.execute(delete(table).where(key.in_(keys), old))
     return len(keys)
-
-
-def _give_space_back(database: Database) -> bool:
-    """PostgreSQL's autovacuum does this by itself."""
-    if not database.is_sqlite:
-        return False
-    with database.read() as connection:
-        free = int(connection.exec_driver_sql("PRAGMA freelist_count").scalar_one())
-    if free:
-        with database.write() as connection:
-            # Python's driver steps a statement without columns only once, and one step frees one page.
-            for _ in range(min(free, PAGES_PER_STEP)):
-                connection.exec_driver_sql("PRAGMA incremental_vacuum(1)").close()
-    if 0 < free <= PAGES_PER_STEP:
-        with database.read() as connection:
-            # The file shrinks only at a checkpoint.
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
-    return free > PAGES_PER_STEP

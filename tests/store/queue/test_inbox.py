@@ -11,7 +11,7 @@ from bridge.settings import Settings
 from bridge.store.counts import tallies
 from bridge.store.counts.tallies import Total
 from bridge.store.database import StoreUnavailable
-from bridge.store.queue import arrivals, browse
+from bridge.store.queue import arrivals, browse, commits
 from bridge.store.queue import inbox as inbox_module
 from bridge.store.queue.filters import EventFilter
 from bridge.store.queue.inbox import Inbox
@@ -52,7 +52,7 @@ def send_behind_a_slow_commit(database, inbox, requests):
         first = senders.submit(inbox.store, [arrival(run_event("first"))])
         wait_for(lambda: disk.commits)
         others = [senders.submit(inbox.store, request) for request in requests]
-        wait_for(lambda: inbox._requests.qsize() == len(requests))
+        wait_for(lambda: inbox._commits._requests.qsize() == len(requests))
         assert not first.done()
         disk.released.set()
     return disk, others
@@ -112,7 +112,7 @@ def test_replicas_that_store_the_same_events_at_once_keep_each_once(database, op
 
 
 def test_a_batch_larger_than_one_commit_is_answered_in_order(sqlite_database, monkeypatch):
-    monkeypatch.setattr(inbox_module, "MAX_EVENTS_PER_COMMIT", 2)
+    monkeypatch.setattr(commits, "MAX_EVENTS_PER_COMMIT", 2)
     assert store(sqlite_database, *map(run_event, "abacb")) == [True, True, False, True, False]
 
 

@@ -178,7 +178,7 @@ def test_an_outage_of_the_key_server_is_503_and_spares_api_keys(build_app, googl
         google.published["/certs"] = {"keys": []}
     client = build_app(**settings, **ACCOUNTS, api_keys="spark:secret").test_client()
     answer = send(client, google.id_token(COMPOSER))
-    assert (answer.status_code, answer.headers["Retry-After"]) == (503, "1")
+    assert (answer.status_code, answer.headers["Retry-After"]) == (503, "2")
     assert send(client, "secret").status_code == 200
 
 

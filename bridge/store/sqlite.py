@@ -1,0 +1,110 @@
+"""Connections to a SQLite file, its write lock, and its write-ahead log (WAL)."""
+
+import math
+import shutil
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, create_engine, event, exc
+
+from bridge.store.limits import LOCK_TIMEOUT_SECONDS, STATEMENT_SECONDS
+
+BRIEF_WAIT_MS = 3
+PAGE_BYTES = 4096
+# Most pages change in every commit, and a checkpoint copies each only once. So a long WAL saves work.
+LONGEST_WAL_BYTES = 6000 * PAGE_BYTES
+INSTRUCTIONS_BETWEEN_LOOKS = 1_000_000
+
+
+class _Driver(sqlite3.Connection):
+    """Interrupts a statement that has taken `seconds`."""
+
+    seconds: float = STATEMENT_SECONDS
+    deadline = math.inf
+
+
+def sqlite_engine(path: Path, **pool: Any) -> Engine:
+    def connect() -> sqlite3.Connection:
+        driver = sqlite3.connect(
+            path, LOCK_TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False, factory=_Driver
+        )
+        if driver.execute("PRAGMA page_count").fetchone() == (0,):
+            # Set after anything else, even after WAL, this silently stays off.
+            driver.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        driver.execute("PRAGMA journal_mode = WAL")
+        driver.execute("PRAGMA synchronous = FULL")
+        driver.execute("PRAGMA fullfsync = ON")
+        usual = usual_wal_bytes(shutil.disk_usage(path.parent).total)
+        driver.execute(f"PRAGMA wal_autocheckpoint = {usual // PAGE_BYTES}")
+        driver.execute(f"PRAGMA journal_size_limit = {usual * 4 // 3}")
+        driver.set_progress_handler(lambda: time.monotonic() > driver.deadline, INSTRUCTIONS_BETWEEN_LOOKS)
+        return driver
+
+    engine = create_engine(f"sqlite:///{path.name}", creator=connect, hide_parameters=True, **pool)
+
+    @event.listens_for(engine, "checkout")
+    def forget_limit(driver: _Driver, *_: object) -> None:
+        driver.seconds, driver.deadline = STATEMENT_SECONDS, math.inf
+
+    @event.listens_for(engine, "before_cursor_execute")
+    def start_clock(_connection: Connection, cursor: Any, *_: object) -> None:
+        cursor.connection.deadline = time.monotonic() + cursor.connection.seconds
+
+    return engine
+
+
+def begin_writing(connection: Connection) -> None:
+    """Takes SQLite's lock first: a read that turns into a write fails at once when another writer came between.
+
+    SQLite's own wait looks ever more seldom, at last every 100 ms, and so loses its turn to every newcomer.
+    """
+    deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
+    with _waiting_briefly(connection) as cursor:
+        while True:
+            try:
+                cursor.execute("BEGIN IMMEDIATE")
+                break
+            except sqlite3.Error as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise exc.OperationalError(None, None, error) from None
+    connection.begin()
+
+
+def usual_wal_bytes(disk_bytes: int) -> int:
+    """The size at which the WAL is checkpointed: copied into the file, and begun again."""
+    return max(PAGE_BYTES, min(LONGEST_WAL_BYTES, disk_bytes // 64))
+
+
+def wal_bytes(path: Path) -> int:
+    try:
+        return Path(f"{path}-wal").stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def pragma(connection: Connection, name: str) -> int:
+    """Reads a number, and begins no transaction."""
+    try:
+        return int(connection.connection.cursor().execute(f"PRAGMA {name}").fetchall()[0][0])
+    except sqlite3.Error as error:
+        raise exc.OperationalError(None, None, error) from None
+
+
+def empty_wal(connection: Connection) -> bool:
+    """False if a reader or a writer is in the way."""
+    with _waiting_briefly(connection):
+        return pragma(connection, "wal_checkpoint(TRUNCATE)") == 0
+
+
+@contextmanager
+def _waiting_briefly(connection: Connection) -> Iterator[Any]:
+    cursor = connection.connection.cursor()
+    cursor.execute(f"PRAGMA busy_timeout = {BRIEF_WAIT_MS}")
+    try:
+        yield cursor
+    finally:
+        cursor.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT_SECONDS * 1000}")
