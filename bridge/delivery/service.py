@@ -20,7 +20,9 @@ from bridge.delivery.catalog.worker import ENTRY_CALLS_PER_MINUTE, CatalogWorker
 from bridge.delivery.shares import REPLICA, share_out
 from bridge.delivery.upkeep import Upkeep
 from bridge.delivery.worker import DeliveryWorker
+from bridge.operations.reload.following import SettingsFollower
 from bridge.settings import Settings
+from bridge.settings.live import InForce, LiveSettings, Reloadable, Replica
 from bridge.store.catalog.queue import CatalogQueue
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.leases import LEASE_SECONDS, RENEW_SECONDS, Lease, LeaseLost, Leases
@@ -63,20 +65,26 @@ def quotas_of(settings: Settings) -> list[Quota]:
 
 
 class DeliveryService:
-    def __init__(self, settings: Settings, database: Database) -> None:
+    def __init__(self, settings: Settings, database: Database, replica: Replica | None = None) -> None:
         require_catalog_client(settings)
-        self._settings, self._database = settings, database
+        self._live, self._database = LiveSettings(settings, replica), database
+        self._follower = SettingsFollower(self._live, database, "delivery")
+        # Reloaded settings, which come into force once the workers that have the old ones have drained.
+        self._coming: InForce | None = None
         self._leases = Leases(database, holder=f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex[:4]}")
-        self._quotas = quotas_of(settings)
-        self._quota_of = {name: quota for quota in self._quotas for name in quota.names}
-        self._connections = {str(place): Connection(settings, place) for place in settings.destinations}
+        self._set_up(settings)
         self._tasks: dict[str, LeasedTask] = {}
         # Given up, and still draining.
         self._leaving: set[str] = set()
         self._presence: Lease | None = None
         self._renew_at = self._shed_at = 0.0
-        self._started_at = time.time()
         self._stopping = asyncio.Event()
+
+    def _set_up(self, settings: Settings) -> None:
+        """A worker has one version of the settings for all its life, so none may be running."""
+        self._connections = {str(place): Connection(settings, place) for place in settings.destinations}
+        self._settings, self._started_at, self._quotas = settings, time.time(), quotas_of(settings)
+        self._quota_of = {name: quota for quota in self._quotas for name in quota.names}
 
     async def run(self) -> None:
         try:
@@ -94,13 +102,16 @@ class DeliveryService:
         self._stopping.set()
 
     async def _tend_leases(self) -> None:
+        await self._release_finished()
+        await self._follow_settings()
         if not await asyncio.to_thread(self._leases.may_deliver):
             return
-        await self._release_finished()
         now = asyncio.get_running_loop().time()
         if now >= self._renew_at:
             await self._renew()
             self._renew_at = now + RENEW_SECONDS
+        if self._coming:
+            return
         seconds_left = await asyncio.to_thread(self._leases.seconds_left)
         held = self._tasks.keys() - self._leaving
         take, surplus = share_out([quota.names for quota in self._quotas], held, seconds_left)
@@ -115,6 +126,19 @@ class DeliveryService:
             self._leaving.update(surplus)
             for name in surplus:
                 self._tasks[name].worker.stop()
+
+    async def _follow_settings(self) -> None:
+        self._coming = await asyncio.to_thread(self._follower.news) or self._coming
+        if coming := self._coming:
+            is_change = bool(Reloadable.of(coming.settings).differences(Reloadable.of(self._settings)))
+            for leased in self._tasks.values() if is_change else ():
+                leased.worker.stop()
+            if not (is_change and self._tasks):
+                if is_change:
+                    await asyncio.to_thread(self._set_up, coming.settings)
+                self._follower.adopt(coming)
+                self._coming = None
+        await asyncio.to_thread(self._follower.report)
 
     async def _renew(self) -> None:
         is_present = self._presence is not None and await asyncio.to_thread(self._leases.renew, self._presence)
@@ -177,11 +201,11 @@ async def _side_by_side(worker: DeliveryWorker, catalog: CatalogWorker) -> None:
         await asyncio.gather(entries, return_exceptions=True)
 
 
-def deliver(settings: Settings, database: Database) -> None:
+def deliver(settings: Settings, database: Database, replica: Replica) -> None:
     """Runs until SIGTERM or SIGINT, and drains before it returns."""
 
     async def main() -> None:
-        service = DeliveryService(settings, database)
+        service = DeliveryService(settings, database, replica)
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, service.stop)
         await service.run()

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from bridge import __version__
 from bridge.events.times import moment
+from bridge.health.config import ConfigStatus, config_problems, read_config_status
 from bridge.settings import Mode, Settings
 from bridge.store import destinations, operations
 from bridge.store.catalog import entries as catalog_entries
@@ -99,6 +100,7 @@ class Status(BaseModel):
     destinations: list[DestinationStatus]
     producers: list[ProducerStatus]
     catalog: list[CatalogStatus] = Field(description="Empty while catalog entries are off")
+    config: ConfigStatus
     mode: Mode
     version: str
 
@@ -108,7 +110,7 @@ def read_status(database: Database, settings: Settings, now: float) -> Status:
         # Before the counts: a replay that ends in between must not show as ended with its events still to come.
         running, used = operations.running(connection), usage.last_day(connection, now)
         counts, records = tallies.read(connection), destinations.read_all(connection)
-        catalog = read_catalog_status(connection, settings)
+        catalog, config = read_catalog_status(connection, settings), read_config_status(database, connection)
         waiting = [name for name, number in counts.values[EventState.PENDING].items() if number]
         oldest = {name: browse.oldest_pending_at(connection, name) or now for name in waiting}
     places, problems = [], []
@@ -132,6 +134,7 @@ def read_status(database: Database, settings: Settings, now: float) -> Status:
         for entries in catalog
         if entries.problem
     ]
+    problems += [Problem(summary=summary, remedy=remedy) for summary, remedy in config_problems(config)]
     drains = [place.drain_seconds for place in places]
     return Status(
         state=min([*(p.state for p in places), Health.DEGRADED if problems else Health.HEALTHY], key=WORST_FIRST.index),
@@ -143,6 +146,7 @@ def read_status(database: Database, settings: Settings, now: float) -> Status:
         destinations=places,
         producers=_producers(counts, used),
         catalog=catalog,
+        config=config,
         mode=settings.mode,
         version=__version__,
     )

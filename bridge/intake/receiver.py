@@ -11,7 +11,8 @@ from typing import NamedTuple
 from bridge.events.decode import TooLarge
 from bridge.events.envelope import accept
 from bridge.events.event import InvalidEvent
-from bridge.settings import Mode, Settings
+from bridge.settings import Mode
+from bridge.settings.live import LiveSettings
 from bridge.store.database import StoreUnavailable
 from bridge.store.queue import arrivals
 from bridge.store.queue.arrivals import Arrival
@@ -54,10 +55,10 @@ class Receipt(NamedTuple):
 
 
 class Receiver:
-    def __init__(self, settings: Settings, inbox: Inbox) -> None:
-        self._settings, self._inbox = settings, inbox
-        self._default = settings.require_destination()
-        self._reason_to_skip = dropped_reason if settings.mode is Mode.PASSTHROUGH else skip_reason
+    def __init__(self, live: LiveSettings, inbox: Inbox) -> None:
+        self._live, self._inbox = live, inbox
+        self._default = live.current.require_destination()
+        self._reason_to_skip = dropped_reason if live.current.mode is Mode.PASSTHROUGH else skip_reason
 
     def judge(self, documents: Iterable[object], caller: Caller, size: int) -> list[Judged]:
         """What to store for each. `size` is that of the message that brought them, in bytes."""
@@ -87,7 +88,7 @@ class Receiver:
 
     def _arrival(self, document: object, caller: Caller, now: float) -> Arrival:
         """The row for one event. Raises if it is none, or if the caller may not send it."""
-        settings, key_name = self._settings, caller.key_name
+        settings, key_name = self._live.current, caller.key_name
         event = accept(document, settings.scrub_policy)
         limits = settings.key_namespaces.get(key_name or "")
         if limits is not None and event.job_name and not may_send(limits, event.job_namespace):

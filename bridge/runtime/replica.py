@@ -1,8 +1,12 @@
 """Starts one replica of the bridge: checks that it can work, then runs the server, delivery or both."""
 
+import contextlib
 import os
 import shutil
+import signal
 import tempfile
+import threading
+import time
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,6 +16,7 @@ from bridge import __version__
 from bridge.errors import BridgeError
 from bridge.runtime.logs import configure_logging
 from bridge.settings import Settings
+from bridge.settings.live import LiveSettings, Replica
 from bridge.settings.secrets import check_secrets
 
 if TYPE_CHECKING:
@@ -20,6 +25,7 @@ if TYPE_CHECKING:
 
 def run_replica(settings: Settings, *, receives: bool, delivers: bool) -> int:
     """Returns the exit status, once the replica has been told to stop and has drained."""
+    replica = Replica()
     settings.require_destination()
     check_secrets(settings, listening=receives)
     _require_lasting_store(settings)
@@ -37,7 +43,7 @@ def run_replica(settings: Settings, *, receives: bool, delivers: bool) -> int:
     except OSError:
         raise BridgeError("There is no folder for temporary files.", "Mount one at /tmp, or set TMPDIR.") from None
     try:
-        return _run_processes(settings, receives, delivers)
+        return _run_processes(settings, replica, receives, delivers)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -54,11 +60,12 @@ def _require_lasting_store(settings: Settings) -> None:
         )
 
 
-def _run_processes(settings: Settings, receives: bool, delivers: bool) -> int:
+def _run_processes(settings: Settings, replica: Replica, receives: bool, delivers: bool) -> int:
     from bridge.runtime import server
     from bridge.runtime.supervisor import Supervisor
     from bridge.store.migrate import open_database
     from bridge.web.app import create_app
+    from bridge.web.services import services_of
     from bridge.web.site import Site
 
     address, variable = (settings.bind, "BRIDGE_BIND") if receives else (settings.probe_bind, "BRIDGE_PROBE_BIND")
@@ -73,26 +80,63 @@ def _run_processes(settings: Settings, receives: bool, delivers: bool) -> int:
         destinations=[str(destination) for destination in settings.destinations],
         api=f"emulator at {settings.emulator_host}" if settings.emulator_host else "Google",
     )
+    deliver, reload = (partial(work, settings, database, replica) for work in (_deliver, _reload))
     if not listener:
-        _deliver(settings, database)
+        signal.signal(signal.SIGHUP, lambda *_: threading.Thread(target=reload, name="reload").start())
+        deliver()
+        _leave(database, replica)
         return 0
 
     def make_site() -> Site:
-        return Site(create_app(settings, database, probes_only=not receives), takes_events=receives)
+        app = create_app(settings, database, probes_only=not receives, replica=replica)
+        services_of(app).follower.keep_up()
+        return Site(app, takes_events=receives)
 
     supervisor, workers = Supervisor(), settings.workers if receives else 1
     serve = partial(server.run, make_site, listener, workers, supervisor.is_ending)
     # Closed here once the server has it, so that the port closes when the server stops listening.
     with listener:
         serving = supervisor.start("the server", serve)
-    return supervisor.watch(serving, partial(_deliver, settings, database) if delivers else None)
+    status = supervisor.watch(serving, deliver if delivers else None, reload)
+    _leave(database, replica)
+    return status
 
 
-def _deliver(settings: Settings, database: "Database") -> None:
+def _reload(settings: Settings, database: "Database", replica: Replica) -> None:
+    """On SIGHUP. Nobody waits for an answer, so the log has it."""
+    from bridge.operations.reload import action as reload
+    from bridge.operations.reload.following import SettingsFollower
+
+    log = structlog.get_logger("bridge")
+    try:
+        news = SettingsFollower(LiveSettings(settings, replica), database, "reload").news()
+        answer = reload.start(
+            database, news.settings if news else settings, None, f"SIGHUP on {replica.name}", time.time()
+        )
+    except BridgeError as error:
+        log.error("the settings were not reloaded", error=str(error))
+        return
+    for warning in answer.warnings:
+        log.warning(warning)
+    if answer.needs_restart:
+        log.warning("some settings change only with a restart", settings=answer.needs_restart)
+
+
+def _leave(database: "Database", replica: Replica) -> None:
+    """So that the status stops listing it now, and not only once it has been silent for a while."""
+    from bridge.store import reloads
+    from bridge.store.database import StoreUnavailable
+
+    with contextlib.suppress(StoreUnavailable):
+        reloads.forget_replica(database, replica.name)
+    database.close()
+
+
+def _deliver(settings: Settings, database: "Database", replica: Replica) -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # Only now, after the fork: gRPC does not survive one.
     from bridge.delivery.service import deliver
 
     # A job waits for the receiver, and nobody for delivery. Now, so that every thread inherits it.
     os.nice(10)
-    deliver(settings, database)
+    deliver(settings, database, replica)

@@ -19,8 +19,8 @@ GRACE_SECONDS = 20
 RESTART_SECONDS = 1
 LOOK_SECONDS = 0.1
 STOPPING = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
-# Gunicorn's, for replacing, adding and removing workers.
-FOR_THE_SERVER = (signal.SIGHUP, signal.SIGTTIN, signal.SIGTTOU, signal.SIGUSR1)
+# Gunicorn's, for adding and removing workers.
+FOR_THE_SERVER = (signal.SIGTTIN, signal.SIGTTOU, signal.SIGUSR1)
 
 
 class Supervisor:
@@ -37,14 +37,20 @@ class Supervisor:
         child.start()
         return child
 
-    def watch(self, server: BaseProcess, deliver: Callable[[], None] | None) -> int:
+    def watch(self, server: BaseProcess, deliver: Callable[[], None] | None, reload: Callable[[], None]) -> int:
         """Returns the server's exit status, once it and delivery have drained."""
         for number in STOPPING:
             signal.signal(number, lambda received, _: setattr(self._stop_signal, "value", received))
         for number in FOR_THE_SERVER:
             signal.signal(number, lambda received, _: _tell(server, received))
-        delivery, start_after = None, 0.0
+        hangups: list[int] = []
+        signal.signal(signal.SIGHUP, lambda received, _: hangups.append(received))
+        delivery, reloading, start_after = None, None, 0.0
         while server.is_alive() and not self.is_ending():
+            # In a child, so that this process has no connection to pass on to the next that it forks.
+            if not (reloading and reloading.is_alive()) and hangups:
+                hangups.clear()
+                reloading = self.start("the reload", reload)
             if deliver and not (delivery and delivery.is_alive()) and time.monotonic() >= start_after:
                 if delivery:
                     log.error("the delivery process died, and is started again")
@@ -60,7 +66,7 @@ class Supervisor:
         return abs(server.exitcode or 0)
 
     def _be_child(self, name: str, work: Callable[[], None]) -> None:
-        for number in (*STOPPING, *FOR_THE_SERVER):
+        for number in (*STOPPING, *FOR_THE_SERVER, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL if number in (signal.SIGTERM, signal.SIGINT) else signal.SIG_IGN)
         threading.Thread(target=self._stop_when_orphaned, name="orphan", daemon=True).start()
         try:

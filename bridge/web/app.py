@@ -3,7 +3,9 @@
 from flask import Flask, g, request
 
 from bridge.intake.receiver import Receiver
+from bridge.operations.reload.following import SettingsFollower
 from bridge.settings import Settings
+from bridge.settings.live import LiveSettings, Replica
 from bridge.store.database import Database
 from bridge.store.queue.inbox import Inbox
 from bridge.web.api.graph import graph_api
@@ -16,14 +18,17 @@ from bridge.web.problems import install_handlers
 from bridge.web.services import Services
 
 
-def create_app(settings: Settings, database: Database, *, probes_only: bool = False) -> Flask:
+def create_app(
+    settings: Settings, database: Database, *, probes_only: bool = False, replica: Replica | None = None
+) -> Flask:
     """Call it after any fork: it starts the thread that commits."""
     app = Flask(__name__, static_folder=None)
     # Werkzeug would answer a doubled slash with a redirect, and clients lose the body on the way.
     app.url_map.merge_slashes = False
     inbox = Inbox(database, settings.max_backlog, settings.min_free_disk_mb)
-    access = Access(settings)
-    app.extensions["bridge"] = Services(settings, database, inbox, Receiver(settings, inbox), access)
+    access, live = Access(settings), LiveSettings(settings, replica)
+    follower = SettingsFollower(live, database, "server")
+    app.extensions["bridge"] = Services(live, follower, database, inbox, Receiver(live, inbox), access)
 
     @app.before_request
     def admit() -> None:

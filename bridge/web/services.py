@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from flask import Flask, current_app, g
 
 from bridge.intake.receiver import Receiver
+from bridge.operations.reload.following import SettingsFollower
 from bridge.settings import Settings
+from bridge.settings.live import LiveSettings
 from bridge.store.database import Database
 from bridge.store.queue.inbox import Inbox
 from bridge.web.auth.access import Access, Role
@@ -13,11 +15,16 @@ from bridge.web.auth.access import Access, Role
 
 @dataclass(frozen=True)
 class Services:
-    settings: Settings
+    live: LiveSettings
+    follower: SettingsFollower
     database: Database
     inbox: Inbox
     receiver: Receiver
     access: Access
+
+    @property
+    def settings(self) -> Settings:
+        return self.live.current
 
 
 def services_of(app: Flask) -> Services:

@@ -13,6 +13,8 @@ from bridge.operations.erase import action as erase
 from bridge.operations.erase.action import EraseAnswer, EraseRequest
 from bridge.operations.pause import set_paused
 from bridge.operations.records import BulkAnswer, Operation, OperationPage, OperationQuery
+from bridge.operations.reload import action as reload
+from bridge.operations.reload.action import ReloadAnswer, ReloadRequest
 from bridge.operations.retract import action as retract
 from bridge.operations.retract.action import RetractAnswer, RetractRequest
 from bridge.operations.stored_events import BulkRequest
@@ -113,6 +115,17 @@ def verify_runs(body: VerifyRequest) -> BulkAnswer:
     if body.dry_run:
         return verify.preview(services().database, services().settings, body, time.time())
     return verify.start(services().database, services().settings, body, actor(), time.time())
+
+
+@api.post("/config/reload")
+@typed
+def reload_config(body: ReloadRequest) -> ReloadAnswer:
+    """Read the settings file again, and have every replica follow its rules and routes."""
+    if body.dry_run:
+        return reload.preview(services().database, services().settings, time.time())
+    answer = reload.start(services().database, services().settings, body.preview, actor(), time.time())
+    services().follower.catch_up()
+    return answer
 
 
 @api.get("/operations")

@@ -1,0 +1,1 @@
+"""Changes the rules and routes of a running bridge."""

@@ -1,0 +1,86 @@
+"""Reload: reads the file again, and publishes its rules and routes for every process to follow."""
+
+import os
+from typing import NamedTuple, cast
+
+from pydantic import BaseModel, Field, StrictBool
+
+from bridge.dataplex.catalog_client import MissingCatalogClient, require_catalog_client
+from bridge.errors import InvalidRequest, NotPossible
+from bridge.operations.records import Operation, started
+from bridge.operations.requests import configured
+from bridge.settings import Settings, SettingsError, load_settings
+from bridge.settings.live import Reloadable, needing_restart, set_in_environment
+from bridge.store import operations, reloads
+from bridge.store.database import Database
+from bridge.store.operations import Action
+
+# The checks of the reloadable settings read these, so they hold only for the values that the file has.
+CHECKED_AGAINST = ("project", "location", "mode", "quota_project")
+
+
+class ReloadRequest(BaseModel, extra="forbid"):
+    dry_run: StrictBool = Field(False, description="Only say what it would change")
+    preview: str | None = Field(None, description="From a dry run. The reload is refused if the file has changed since")
+
+
+class ReloadAnswer(BaseModel):
+    digest: str = Field(description="Of the file's rules and routes. `config.in_force` in the status comes to equal it")
+    previous: str = Field(description="The digest that this replica had")
+    changed: list[str] = Field(description="Of rules, routes, key_namespaces and per_destination")
+    needs_restart: list[str] = Field(description="Settings that differ in the file, and stay as they are until then")
+    warnings: list[str]
+    dry_run: bool
+    preview: str | None = None
+    operation: Operation | None = None
+
+
+class Candidate(NamedTuple):
+    settings: Settings
+    answer: ReloadAnswer
+
+
+def preview(database: Database, running: Settings, now: float) -> ReloadAnswer:
+    answer = _candidate(running).answer
+    return answer.model_copy(update={"preview": answer.digest})
+
+
+def start(database: Database, running: Settings, previewed: str | None, actor: str, now: float) -> ReloadAnswer:
+    """Published even if this replica has it already, since others may not."""
+    settings, answer = _candidate(running)
+    if previewed not in (None, answer.digest):
+        raise NotPossible("the file has changed since the preview.", "Preview it again.", "preview")
+    subject = answer.model_dump(include={"digest", "previous", "changed", "needs_restart"})
+    with database.write() as connection:
+        operation_id = operations.record(connection, cast(Action, "reload"), actor, subject, len(answer.changed), now)
+        reloads.publish(database, connection, operation_id, Reloadable.of(settings).to_json())
+    return answer.model_copy(update={"dry_run": False, "operation": started(database, operation_id)})
+
+
+def _candidate(running: Settings) -> Candidate:
+    if not os.environ.get("BRIDGE_CONFIG"):
+        raise NotPossible(
+            "This bridge has no settings file to read again.", "Start it with BRIDGE_CONFIG naming a YAML file."
+        )
+    try:
+        in_file = load_settings()
+        old, new = Reloadable.of(running), Reloadable.of(in_file)
+        settings = new.over(running)
+        require_catalog_client(settings)
+    except (SettingsError, MissingCatalogClient) as error:
+        raise InvalidRequest(error.explanation, "The settings in force stay.", error.field) from None
+    fixed, changed = needing_restart(running, in_file), new.differences(old)
+    if "per_destination" in changed and (entangled := [name for name in fixed if name in CHECKED_AGAINST]):
+        remedy = f"Restart the bridge, or leave {entangled[0]} as it was."
+        raise InvalidRequest(f"it cannot change while {entangled[0]} waits for a restart.", remedy, "per_destination")
+    warnings = [f"{name} is set, and wins over the file." for name in set_in_environment()]
+    warnings += [
+        f"{name} is no longer a destination, so nothing can be retracted there. "
+        "To clear it, keep a route to it that matches no job until you have replayed and retracted."
+        for name in configured(running)
+        if name not in configured(settings)
+    ]
+    answer = ReloadAnswer(
+        digest=new.digest, previous=old.digest, changed=changed, needs_restart=fixed, warnings=warnings, dry_run=True
+    )
+    return Candidate(settings, answer)

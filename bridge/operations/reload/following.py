@@ -1,0 +1,93 @@
+"""Keeps one process's settings up to date with the latest reload, and tells the others what it has in force."""
+
+import contextlib
+import os
+import threading
+import time
+
+import structlog
+from pydantic import ValidationError
+
+from bridge.dataplex.catalog_client import require_catalog_client
+from bridge.errors import BridgeError
+from bridge.settings.live import InForce, LiveSettings, Reloadable
+from bridge.store import reloads
+from bridge.store.database import Database, StoreUnavailable
+from bridge.store.reloads import REPORT_SECONDS, ProcessReport
+
+log = structlog.get_logger(__name__)
+
+FOLLOW_SECONDS = 0.5
+
+
+class SettingsFollower:
+    def __init__(self, live: LiveSettings, database: Database, role: str) -> None:
+        self._live, self._database, self._process = live, database, f"{live.replica.name}/{role}-{os.getpid()}"
+        self._is_delivery = role == "delivery"
+        self._seen_id = 0
+        self._error: str | None = None
+        self._digest, self._changed_at = Reloadable.of(live.current).digest, time.monotonic()
+        self._report_at = 0.0
+        self._lock = threading.Lock()
+
+    def news(self) -> InForce | None:
+        """The settings of a reload that it has not seen yet. One from before the replica started is no news."""
+        with self._database.read() as connection:
+            latest = reloads.latest(self._database, connection)
+            if latest is None or latest.operation_id <= self._seen_id:
+                return None
+            if latest.age_seconds > time.monotonic() - self._live.replica.started_at:
+                self._seen_id = latest.operation_id
+                return None
+            self._seen_id, stored = reloads.published(connection)
+        self._report_at = 0.0
+        try:
+            settings = Reloadable.model_validate(stored).over(self._live.current)
+            if self._is_delivery:
+                require_catalog_client(settings)
+        except ValidationError as error:
+            where = ".".join(map(str, error.errors()[0]["loc"]))
+            self._error = f"Its release does not understand {where}. Upgrade it."
+        except BridgeError as error:
+            self._error = str(error)
+        else:
+            self._error = None
+            return InForce(settings, self._seen_id)
+        log.error("cannot follow a reload", id=self._seen_id, error=self._error)
+        return None
+
+    def adopt(self, news: InForce) -> None:
+        self._live.in_force, self._report_at = news, 0.0
+        if (digest := Reloadable.of(news.settings).digest) != self._digest:
+            self._digest, self._changed_at = digest, time.monotonic()
+            log.info("new settings are in force", digest=digest, id=news.reload_id)
+
+    def report(self) -> None:
+        now = time.monotonic()
+        if now >= self._report_at:
+            self._report_at = now + REPORT_SECONDS
+            replica, reload_id, age = self._live.replica.name, self._live.in_force.reload_id, now - self._changed_at
+            state = ProcessReport(self._process, replica, self._digest, reload_id, self._error, age)
+            # A full disk must not stop the work that frees it.
+            with contextlib.suppress(StoreUnavailable):
+                reloads.report(self._database, state)
+
+    def catch_up(self) -> None:
+        """For a process that can change its settings at any moment. Without the database it keeps what it has."""
+        with self._lock, contextlib.suppress(StoreUnavailable):
+            if news := self.news():
+                self.adopt(news)
+            self.report()
+
+    def keep_up(self) -> None:
+        """Catches up now, and from then on in a thread. Call it after any fork."""
+        self.catch_up()
+        threading.Thread(target=self._follow_for_ever, name="settings", daemon=True).start()
+
+    def _follow_for_ever(self) -> None:
+        while True:
+            time.sleep(FOLLOW_SECONDS)
+            try:
+                self.catch_up()
+            except Exception:
+                log.exception("following the settings raised")
