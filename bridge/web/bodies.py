@@ -28,16 +28,21 @@ WAIT_FOR_ROOM_SECONDS = 3
 # Parsed, a value takes up to 200 bytes however short its text. 32 MiB of a Spark plan hold about 2 million.
 MAX_VALUES = 3_000_000
 STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+# What may begin a string, a quoted name or a comment in SQL. In JSON, a backslash comes before a double quote.
+SQL_MARKS = b"'\\`$#*-["
+MAX_SQL_MARKS = 3000
 PLAIN = ("", "identity", "utf-8")
 SEND_LESS = "Send smaller batches, or switch off large facets such as spark.logicalPlan in the producer."
 
 
 class Room:
-    """Places for bodies up to one size, and the thread that parses them. More threads would only trade the GIL."""
+    """Places for bodies up to one size, and the threads that parse them. More would only trade the GIL."""
 
     def __init__(self, max_bytes: int, places: int) -> None:
         self.max_bytes, self._places = max_bytes, asyncio.Semaphore(places)
         self.parser = ThreadPoolExecutor(1, "parser")
+        # For bodies that cost more than their size suggests, so that the others do not stand in line behind them.
+        self.slow_parser = ThreadPoolExecutor(1, "slow-parser")
 
     async def enter(self) -> None:
         try:
@@ -80,24 +85,24 @@ class Body:
         return collected.getvalue()
 
     async def parsed(self, parse: Callable[[str, int], Parsed]) -> Parsed:
-        """Calls `parse` with the text and its size in bytes: on the loop if that is small, otherwise in a thread."""
+        """Calls `parse` with the text and its size in bytes: on the loop if that is quick, otherwise in a thread."""
         sent, headers = await self.as_sent(), self._exchange.headers
 
-        def parse_if_it_fits() -> list[Parsed]:
-            body = inflated(sent, headers.get("content-encoding", ""), self._max_bytes)
-            if len(body) > self._max_bytes:
-                return []
-            self.size = len(body)
-            return [parse(text_of(body, headers.get("content-type", "")), self.size)]
+        def inflate() -> bytes:
+            return inflated(sent, headers.get("content-encoding", ""), self._max_bytes)
 
-        while True:
-            if self._room:
-                found = await asyncio.get_running_loop().run_in_executor(self._room.parser, parse_if_it_fits)
-            else:
-                found = parse_if_it_fits()
-            if found:
-                return found[0]
+        while len(body := await self._compute(inflate)) > self._max_bytes:
             await self._make_room(self._max_bytes + 1)
+        self.size = len(body)
+        if is_slow := len(body) <= MEDIUM_BYTES and has_long_sql(body):
+            await self._make_room(SMALL_BYTES + 1)
+        return await self._compute(lambda: parse(text_of(body, headers.get("content-type", "")), self.size), is_slow)
+
+    async def _compute(self, work: Callable[[], Parsed], is_slow: bool = False) -> Parsed:
+        if self._room is None:
+            return work()
+        thread = self._room.slow_parser if is_slow else self._room.parser
+        return await asyncio.get_running_loop().run_in_executor(thread, work)
 
     async def _make_room(self, size: int) -> None:
         if size > self._max_bytes:
@@ -107,6 +112,11 @@ class Body:
             if self._room:
                 self._room.leave()
             self._room, self._max_bytes = room, room.max_bytes
+
+
+def has_long_sql(body: bytes) -> bool:
+    """Masking costs by the string and the comment, and reads a statement once for each dialect that it may be in."""
+    return len(body) - len(body.translate(None, SQL_MARKS)) > MAX_SQL_MARKS
 
 
 def inflated(sent: bytes, content_encoding: str, max_bytes: int = MAX_BODY_BYTES) -> bytes:

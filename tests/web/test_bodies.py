@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import json
+import threading
 import zlib
 from contextlib import ExitStack
 
@@ -95,3 +96,12 @@ def test_a_full_room_keeps_out_only_its_own_size_and_frees_itself(monkeypatch):
 def test_a_request_may_pause_but_a_trickle_does_not_keep_it_alive():
     assert deadline_for(began=0, received=100 * MIN_BYTES_PER_SECOND, now=50) == 50 + STALL_SECONDS
     assert deadline_for(began=0, received=MIN_BYTES_PER_SECOND, now=9) == 1 + STALL_SECONDS
+
+
+def test_a_small_body_with_long_sql_is_parsed_off_the_loop_and_apart_from_ordinary_ones():
+    async def thread_for(query):
+        with body_of(json.dumps({"query": query}).encode(), make_rooms()) as body:
+            return await body.parsed(lambda *_: threading.current_thread().name.partition("_")[0])
+
+    queries = ["select 'a'", "select a " * 20_000, "select " + "'a'," * 15_000]
+    assert [asyncio.run(thread_for(query)) for query in queries] == ["MainThread", "parser", "slow-parser"]

@@ -26,6 +26,22 @@ class Syntax(Flag):
     SPACE_AFTER_DASHES = auto()  # In MySQL, 1--1 is 2.
 
 
+# A feature makes no difference to a text that holds none of these.
+_SIGNS = {
+    Syntax.BACKSLASH_ESCAPES: ("\\",),
+    Syntax.DOUBLE_QUOTED_STRINGS: ('"',),
+    Syntax.TRIPLE_QUOTES: ("'" * 3, '"' * 3),
+    Syntax.RAW_STRINGS: ("r'", "R'", 'r"', 'R"'),
+    Syntax.ESCAPE_STRINGS: ("e'", "E'"),
+    Syntax.DOLLAR_QUOTES: ("$",),
+    Syntax.Q_QUOTES: ("q'", "Q'"),
+    Syntax.BACKTICKS: ("`",),
+    Syntax.BRACKETS: ("[",),
+    Syntax.HASH_COMMENTS: ("#",),
+    Syntax.SLASH_COMMENTS: ("//",),
+    Syntax.NESTED_COMMENTS: ("/*",),
+    Syntax.SPACE_AFTER_DASHES: ("--",),
+}
 _HIVE = Syntax.BACKSLASH_ESCAPES | Syntax.DOUBLE_QUOTED_STRINGS | Syntax.BACKTICKS
 _SYSTEMS = {
     "postgres postgresql duckdb greenplum cockroachdb vertica crate materialize": (
@@ -84,7 +100,7 @@ def _system(text: str) -> str:
 def strings_and_comments(sql: str, dialects: Dialects) -> list[Span] | None:
     """What any of the dialects reads as a string or a comment, in order. None if one of them finds no end to it."""
     spans: set[Span] = set()
-    for syntax in dialects:
+    for syntax in _distinct_for(sql, dialects):
         reading = _read(sql, syntax)
         if reading is None:
             return None
@@ -93,6 +109,14 @@ def strings_and_comments(sql: str, dialects: Dialects) -> list[Span] | None:
             # Most servers have a setting that turns backslash escapes on or off.
             spans.update(_read(sql, syntax ^ Syntax.BACKSLASH_ESCAPES) or ())
     return _merged(sorted(spans))
+
+
+def _distinct_for(sql: str, dialects: Dialects) -> Iterable[Syntax]:
+    """One of each group of dialects that differ only in what this text does not hold, and so read it alike."""
+    if len(dialects) == 1:
+        return dialects
+    present = sum(feature.value for feature, signs in _SIGNS.items() if any(sign in sql for sign in signs))
+    return {syntax.value & present: syntax for syntax in dialects}.values()
 
 
 def _merged(spans: list[Span]) -> list[Span]:
