@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterable
 
@@ -22,11 +23,16 @@ GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 _NOT_CHARSETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined")
 _PADDING = " \t\r\n\0"
 _LONGEST_EXACT_INTEGER = 40
+_STRUCTURE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]++|[\]}]++|,', re.DOTALL)
 _ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
 
 
 class TooLarge(InvalidEvent):
     """What was sent is over a limit."""
+
+
+class TooDeep(InvalidEvent):
+    """The JSON may be sound, but it is nested too deeply to parse."""
 
 
 def unzipped(stream: io.BufferedReader) -> io.BufferedReader | gzip.GzipFile:
@@ -60,15 +66,43 @@ def decode_array(text: str) -> tuple[int, Iterable[object]] | None:
     """The number of items in `text`, and the items. None if it is not an array.
 
     Parsed one at a time, they take a fraction of the memory, and stay in the processor's cache while they are scrubbed.
+    An item that cannot be read is given as its InvalidEvent, so that it fails no other.
     """
     try:
         items = _ITEMS.decode(text)
     except (msgspec.DecodeError, RecursionError):
         pass
     else:
-        return len(items), (decode_text(str(item, "utf-8")) for item in items)
-    document = decode_text(text)
+        return len(items), (_item(str(item, "utf-8")) for item in items)
+    try:
+        document = decode_text(text)
+    except TooDeep:
+        if not (texts := _split_array(text.strip(_PADDING))):
+            raise
+        return len(texts), map(_item, texts)
     return (len(document), document) if isinstance(document, list) else None
+
+
+def _item(text: str) -> object:
+    try:
+        return decode_text(text)
+    except InvalidEvent as refusal:
+        return refusal.with_traceback(None)
+
+
+def _split_array(text: str) -> list[str] | None:
+    """The texts of an array's items, however deep they are. None unless `text` is one whole array."""
+    items, depth, start = [], 0, 1
+    for mark in _STRUCTURE.finditer(text) if text.startswith("[") else ():
+        sign = text[mark.start()]
+        depth += len(mark[0]) if sign in "[{" else -len(mark[0]) if sign in "]}" else 0
+        if depth <= 0:
+            is_whole = depth == 0 and mark.end() == len(text) and text.endswith("]")
+            return [*items, text[start:-1]] if is_whole else None
+        if depth == 1 and sign == ",":
+            items.append(text[start : mark.start()])
+            start = mark.end()
+    return None
 
 
 def decode_text(text: str, first_line: int = 1) -> object:
@@ -85,9 +119,10 @@ def decode_text(text: str, first_line: int = 1) -> object:
         return _LENIENT.decode(text)
     except RecursionError:
         problem = f"is nested more than {MAX_DEPTH:,} levels deep; turn off the facet that holds such a tree"
+        refusal: InvalidEvent = TooDeep("body", problem)
     except json.JSONDecodeError as error:
-        problem = _describe(error, first_line)
-    raise InvalidEvent("body", problem)
+        refusal = InvalidEvent("body", _describe(error, first_line))
+    raise refusal
 
 
 def too_large() -> TooLarge:

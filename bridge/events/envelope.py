@@ -87,6 +87,9 @@ class _Envelope(BaseModel):
 
 def accept(document: object, policy: ScrubPolicy) -> Event:
     """The event in `document`, which is left as it was. Accepting an event's own payload changes nothing."""
+    if isinstance(document, InvalidEvent):
+        # An item of a batch that could not be parsed.
+        raise document
     envelope = _validate(document)
     payload = _present(
         eventTime=envelope.event_time,

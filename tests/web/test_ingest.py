@@ -200,3 +200,13 @@ def test_a_limited_key_sends_only_its_own_namespaces(in_process):
     bridge.send(run_event("a", namespace="hr-payroll"), key="one")
     (producer,) = bridge.get("status")["producers"]
     assert (producer["name"], producer["received"], producer["rejected"]) == ("hr", 1, 1)
+
+
+@pytest.mark.parametrize("depth", [1100, 100_000])
+def test_one_deep_event_fails_no_other_of_its_batch(bridge, depth):
+    good = json.dumps(run_event("good") | {"note": 'a "], [{'})
+    deep = json.dumps(run_event("deep"))[:-1] + f', "x": {"[" * depth}{"]" * depth}}}'
+    answer = bridge.client.post(f"{SINGLE}/batch", data=f" [{good}, {deep}]\n").json
+    assert (answer["status"], [failed["index"] for failed in answer["failed_events"]]) == ("partial_success", [1])
+    assert "levels deep" in answer["failed_events"][0]["reason"]
+    assert [event["job"] for event in bridge.events(state="pending")] == ["good"]
