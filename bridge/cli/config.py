@@ -4,7 +4,7 @@ import click
 
 from bridge.dataplex.catalog_client import require_catalog_client
 from bridge.settings import Settings, load_settings
-from bridge.settings.secrets import check_secrets
+from bridge.settings.secrets import check_secrets, secret_warnings
 from bridge.store.urls import libpq_url, sqlite_path
 from bridge.translate.lineage import Destination
 from bridge.translate.names.aliases import loopback_aliases_for_all
@@ -31,6 +31,8 @@ def check(as_json: bool) -> None:
             "Give it a key or a job_namespace.",
             err=True,
         )
+    for warning in secret_warnings(settings):
+        click.echo(f"Warning: {warning}", err=True)
     if as_json:
         click.echo(settings.model_dump_json(indent=2, by_alias=True))
         return

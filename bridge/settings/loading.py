@@ -19,6 +19,15 @@ OTHER_VARIABLES = ("BRIDGE_CONFIG", "BRIDGE_URL", "BRIDGE_API_KEY", "BRIDGE_API_
 SERVICE_LINK = re.compile(r"BRIDGE_(\w+_)?(SERVICE_(HOST|PORT\w*)|PORT_\d+_(TCP|UDP)\w*)")
 
 
+class _TextLoader(yaml.SafeLoader):
+    """Leaves values as text for each setting to read, as in a variable. To YAML 1.1, 12:00 is 720 and 010 is 8."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012 - PyYAML's own attribute
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
 def load_settings() -> Settings:
     _refuse_unknown_variables()
     path = os.environ.get("BRIDGE_CONFIG")
@@ -56,7 +65,7 @@ def _unknown(name: str, known: Iterable[str], where: str) -> SettingsError:
 def _read_file(path: Path) -> tuple[dict[str, Any], yaml.Node | None]:
     try:
         content = path.read_bytes()
-        tree, values = yaml.compose(content, yaml.SafeLoader), yaml.safe_load(content)
+        tree, values = yaml.compose(content, _TextLoader), yaml.load(content, _TextLoader)
     except OSError as error:
         raise SettingsError(
             f"cannot read {path}: {error.strerror}.", "Name a YAML file.", field="BRIDGE_CONFIG"
@@ -65,7 +74,7 @@ def _read_file(path: Path) -> tuple[dict[str, Any], yaml.Node | None]:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise SettingsError(f"not valid YAML: {error.problem}.", field=f"{path}{line}") from None
     except (yaml.YAMLError, ValueError):
-        raise SettingsError("not valid YAML.", "Save it as UTF-8 text, and quote dates.", field=str(path)) from None
+        raise SettingsError("not valid YAML.", "Save it as UTF-8 text.", field=str(path)) from None
     if values is None:
         return {}, None
     if not isinstance(values, dict):
@@ -102,9 +111,13 @@ def _place(location: Sequence[int | str], path: str | None, tree: yaml.Node | No
     for depth in range(len(location), 0, -1):
         variable = "BRIDGE_" + "__".join(map(str, location[:depth])).upper()
         if os.environ.get(variable):
-            return variable
-    dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
+            return f"{variable}, {_dotted(location[depth:])}" if location[depth:] else variable
+    dotted = _dotted(location)
     return f"{path}, line {_line(location, tree)}, {dotted}" if tree else f"BRIDGE_{dotted.upper()}"
+
+
+def _dotted(location: Sequence[int | str]) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
 
 
 def _line(location: Sequence[int | str], node: yaml.Node) -> int:

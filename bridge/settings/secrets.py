@@ -17,16 +17,23 @@ log = structlog.get_logger(__name__)
 
 REREAD_SECONDS = 1
 
+# Shorter ones could be guessed. They work, with a warning.
+SHORTEST_SAFE_SECRET = 16
+QUOTES = "\"'"
+
 # A secret's hash, and the name of whoever holds it.
 Entries = list[tuple[bytes, str]]
+# The name of whoever holds each secret.
+Holders = dict[str, str]
 
 
 class Secrets:
     def __init__(
-        self, variable: str, inline: SecretStr | None, path: Path | None, parse: Callable[[str, str], Entries]
+        self, variable: str, inline: SecretStr | None, path: Path | None, parse: Callable[[str, str], Holders]
     ) -> None:
         self._variable, self._path, self._parse = variable, path, parse
-        self._inline = parse(inline.get_secret_value(), variable) if inline else []
+        self.warning: str | None = None
+        self._inline = self._entries(inline.get_secret_value(), variable) if inline else []
         self._from_file, self._read_at = self._read_file(), time.monotonic()
         self._complaint: str | None = None
 
@@ -59,12 +66,24 @@ class Secrets:
                 self._complaint = str(error)
         return self._inline + self._from_file
 
+    def _entries(self, text: str, variable: str) -> Entries:
+        holders = self._parse(text, variable)
+        # A Docker env file keeps the quotes that a shell takes off. Somebody may have come to rely on either form.
+        bare = {secret.strip(QUOTES): name for secret, name in holders.items() if _is_quoted(secret, text.strip())}
+        holders = {secret: name for secret, name in bare.items() if secret} | holders
+        if min(map(len, holders)) < SHORTEST_SAFE_SECRET:
+            self.warning = (
+                f"{variable} has a secret of under {SHORTEST_SAFE_SECRET} characters, which could be guessed. "
+                "Replace it with one from `openssl rand -hex 24`."
+            )
+        return [(hash_of(secret), name) for secret, name in holders.items()]
+
     def _read_file(self) -> Entries:
         if self._path is None:
             return []
         variable = f"{self._variable}_FILE"
         try:
-            return self._parse(self._path.read_text(encoding="utf-8-sig"), variable)
+            return self._entries(self._path.read_text(encoding="utf-8-sig"), variable)
         except (OSError, UnicodeError) as error:
             cause = getattr(error, "strerror", "it is not UTF-8 text")
             raise SettingsError(f"cannot read {self._path}: {cause}.", field=variable) from None
@@ -82,6 +101,11 @@ def admin_tokens(settings: Settings) -> Secrets:
 def viewer_tokens(settings: Settings) -> Secrets:
     parse = partial(_parse_tokens, "viewer")
     return Secrets("BRIDGE_VIEWER_TOKEN", settings.viewer_token, settings.viewer_token_file, parse)
+
+
+def secret_warnings(settings: Settings) -> list[str]:
+    kinds = (producer_keys(settings), admin_tokens(settings), viewer_tokens(settings))
+    return [secrets.warning for secrets in kinds if secrets.warning]
 
 
 def check_secrets(settings: Settings, *, listening: bool = True) -> None:
@@ -152,19 +176,25 @@ def _items(text: str, variable: str) -> list[str]:
     return items
 
 
-def _parse_keys(text: str, variable: str) -> Entries:
-    names: dict[bytes, str] = {}
+def _is_quoted(secret: str, whole: str) -> bool:
+    """Quotes stand round the secret, or round the whole list that it is in."""
+    return any(text[0] == text[-1] and text[0] in QUOTES for text in (secret, whole))
+
+
+def _parse_keys(text: str, variable: str) -> Holders:
+    names: Holders = {}
     for number, item in enumerate(_items(text, variable), 1):
         name, _, key = (part.strip() for part in item.partition(":"))
+        name = name.lstrip(QUOTES) if number == 1 and _is_quoted(item, text.strip()) else name
         if not key or not NAME.fullmatch(name):
             raise SettingsError(f"entry {number} is not name:key.", "Write airflow:KEY1,dbt:KEY2.", field=variable)
-        if names.setdefault(hash_of(key), name) != name:
+        if names.setdefault(key, name) != name:
             raise SettingsError(f"entry {number} repeats another producer's key.", "Give each its own.", field=variable)
-    return list(names.items())
+    return names
 
 
-def _parse_tokens(holder: str, text: str, variable: str) -> Entries:
-    return [(hash_of(token), holder) for token in _items(text, variable)]
+def _parse_tokens(holder: str, text: str, variable: str) -> Holders:
+    return dict.fromkeys(_items(text, variable), holder)
 
 
 def hash_of(secret: str) -> bytes:

@@ -126,3 +126,30 @@ def test_secrets_show_neither_in_errors_nor_in_print(load):
     with pytest.raises(SettingsError) as error:
         load("admin_token: [hunter2]")
     assert "hunter2" not in str(error.value)
+
+
+def test_the_files_values_are_read_as_they_are_written(load):
+    file = "keep_delivered_days: 010\nmax_backlog: 1_000\nrules:\n  column_links: no\n  drop_jobs:\n"
+    settings = load(file + "  - {namespace: 1.10, name: 2024_01}\n  - name: 12:00\n  - name: 2026-01-01\n")
+    assert (settings.keep_delivered_days, settings.max_backlog, settings.rules.column_links) == (10, 1000, False)
+    assert [match.name for match in settings.rules.drop_jobs] == ["2024_01", "12:00", "2026-01-01"]
+    assert settings.rules.drop_jobs[0].namespace == "1.10"
+
+
+@pytest.mark.parametrize("line", ["hold_seconds: 12:00", "keep_failed_days: yes"])
+def test_what_is_no_number_in_a_variable_is_none_in_the_file(load, line):
+    with pytest.raises(SettingsError, match=f"line 1, {line.partition(':')[0]}: .*number"):
+        load(line)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "place"),
+    [
+        ("ROUTES", '[{"colour": "x", "namespace": "n", "project": "acme-eu", "location": "eu"}]', "[0].colour"),
+        ("RULES", '{"drop_jobs": [{"name": "a", "colour": "x"}]}', "drop_jobs[0].colour"),
+    ],
+)
+def test_an_unknown_field_inside_a_variable_is_named(load, variable, value, place):
+    with pytest.raises(SettingsError) as raised:
+        load(**{variable: value})
+    assert raised.value.field == f"BRIDGE_{variable}, {place}"
