@@ -12,7 +12,7 @@ import click
 from bridge.cli.client import BridgeClient, Json, json_option, with_client
 from bridge.cli.filters import filter_options
 from bridge.cli.operations.actions import act, action_options
-from bridge.cli.terminal import ago, plain, print_json, print_table, say, when
+from bridge.cli.terminal import ago, escaped, plain, print_json, print_table, say, when
 from bridge.errors import BridgeError
 from bridge.wording import counted
 
@@ -100,12 +100,9 @@ def show(client: BridgeClient, event_id: int, payload: bool, as_json: bool) -> N
 @with_client
 def export(client: BridgeClient, wanted: Json, output: str) -> None:
     """Write the scrubbed payloads as JSON Lines, the oldest first. `send` and `translate` read them."""
-    pieces = client.download("/events/export", wanted)
+    pieces = escaped(client.download("/events/export", wanted))
     if output != "-":
         say(f"Wrote {counted(save(pieces, Path(output)), 'event')} to {output}.", err=True)
-    elif sys.stdout.isatty():
-        for line in _lines(pieces):
-            click.echo(json.dumps(json.loads(line), separators=(",", ":")))
     else:
         sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()
@@ -223,10 +220,3 @@ def save(pieces: Iterable[bytes], path: Path) -> int:
         if not is_special and partial.exists():
             partial.unlink()
     return lines
-
-
-def _lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    rest = b""
-    for piece in pieces:
-        *whole, rest = (rest + piece).split(b"\n")
-        yield from whole

@@ -1,9 +1,14 @@
 """Output for people and for scripts. A producer's text stays text: a control character is shown, and not obeyed."""
 
+import codecs
 import json
+import os
+import re
+import stat
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -14,6 +19,8 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _MAX_ALIGNED = 100
+# The control characters, except those that lay out a file, and the marks that reorder or break a line of text.
+_STEERING = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
 def plain(value: object) -> str:
@@ -21,6 +28,21 @@ def plain(value: object) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def escaped(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """A download in UTF-8, with JSON's escapes in place of whatever could steer a terminal."""
+    for text in codecs.iterdecode(pieces, "utf-8"):
+        yield _STEERING.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+
+
+def is_file(output: str) -> bool:
+    """Whether this path, or for "-" the standard output, is a file and no terminal or pipe."""
+    try:
+        found = os.fstat(sys.stdout.fileno()) if output == "-" else Path(output).stat()
+        return stat.S_ISREG(found.st_mode)
+    except OSError:
+        return output != "-"
 
 
 def say(text: str = "", *, err: bool = False, colour: str | None = None, bold: bool | None = None) -> None:

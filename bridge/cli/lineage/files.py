@@ -12,7 +12,7 @@ from bridge.cli.client import BridgeClient, Refused, json_option, with_client
 from bridge.cli.events import save
 from bridge.cli.lineage.flags import NAME, given, period_options
 from bridge.cli.lineage.output import print_drift
-from bridge.cli.terminal import plain, print_json, say
+from bridge.cli.terminal import escaped, is_file, plain, print_json, say
 from bridge.errors import BridgeError
 
 FORMATS = {
@@ -50,6 +50,9 @@ def export(client: BridgeClient, output: str, **query: Any) -> None:
     """Write the whole graph, or the part around some roots, in an order that never changes."""
     query["format"] = query["format"] or FORMATS.get(Path(output).suffix.lower())
     pieces = client.download("/graph/export", query)
+    # JSON means the same with escapes. The other formats keep a name exactly only in a file.
+    if query["format"] in (None, "json") or not is_file(output):
+        pieces = escaped(pieces)
     if output == "-":
         for piece in pieces:
             click.echo(piece, nl=False)
