@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from bridge.store.ledger import recording as ledger
 from bridge.store.ledger.keys import field_path
-from bridge.translate.lineage import Lineage, LineageProcess, LineageRun, Link, RunState
+from bridge.translate.lineage import Basis, Lineage, LineageProcess, LineageRun, Link, RunState
 
 EU, US = "acme/eu", "acme/us"
 HOUR = 3600
@@ -44,14 +44,27 @@ def at(hour):
     return datetime.fromtimestamp(EPOCH + hour * HOUR, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
-def settled_run(job, *links, hour=0, run=None, state="COMPLETED", reads=(), writes=(), error=None, **details):
+def settled_run(
+    job,
+    *links,
+    hour=0,
+    run=None,
+    state="COMPLETED",
+    reads=(),
+    writes=(),
+    error=None,
+    parent=None,
+    basis=None,
+    **details,
+):
     """A column link brings its table link."""
     links = [link(text) for text in links]
     tables = tuple(sorted({Link(link.source, link.target) for link in links}))
     ended = None if state == "STARTED" else at(hour)
+    notes = {"error": error, "parent_run_id": parent}
     lineage = Lineage(
         LineageProcess(job, "test", details),
-        LineageRun("run", RunState(state), at(hour), ended, {"error": error} if error else {}),
+        LineageRun("run", RunState(state), at(hour), ended, {name: value for name, value in notes.items() if value}),
         tables,
         tuple(sorted(link for link in links if link.target_field)),
         tuple(sorted({*map(fqn, reads), *(link.source for link in tables)})),
@@ -60,6 +73,7 @@ def settled_run(job, *links, hour=0, run=None, state="COMPLETED", reads=(), writ
         streaming=False,
         declared=False,
         notes=(),
+        bases={link.ends: Basis(basis) for link in tables if basis},
     )
     return ledger.SettledRun("etl", job, run or f"run-{hour}", "", lineage, state == "COMPLETED" or not links)
 

@@ -1,13 +1,13 @@
 """Decides what a job's runs change in the ledger. No I/O."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from bridge.plan.writes import DAY
 from bridge.store.ledger.keys import digest
-from bridge.translate.lineage import Lineage, Link, RunState
+from bridge.translate.lineage import Basis, Lineage, Link, RunState
 
 DETAILS = ("integration", "job_type", "owners", "source_code_url", "sql")
 
@@ -31,6 +31,7 @@ class Drawing:
     column_links: Sequence[Link]
     reads: list[str]
     writes: list[str]
+    bases: Mapping[tuple[str, str], Basis]
     first_at: float
     last_at: float
 
@@ -104,4 +105,5 @@ def _drawing(lineage: Lineage, now: float) -> Drawing | None:
         return None
     parts = (links, lineage.column_links, sorted(reads), sorted(writes))
     first_at, last_at = seconds(lineage.run.start_time, now), seconds(lineage.latest_time, now)
-    return Drawing(digest(*parts), *parts, min(first_at, last_at), last_at)
+    bases = [lineage.bases.get(link.ends) for link in links]
+    return Drawing(digest(*parts, bases), *parts, lineage.bases, min(first_at, last_at), last_at)

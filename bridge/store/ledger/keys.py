@@ -36,6 +36,11 @@ def job_id(destination: str, namespace: str, name: str) -> int:
     return digest(destination, namespace, name)
 
 
+def output_id(job: int, target: int) -> int:
+    """One dataset as one job writes it. Both are hashes, and SQL can work this out too: see `schema.output_of`."""
+    return job ^ target
+
+
 def column_key(dataset: int, field: str) -> bytes:
     """A dataset's columns lie side by side in an index, so a wide table's links touch few pages."""
     return dataset.to_bytes(8, signed=True) + blake2b(field.encode(), digest_size=8).digest()

@@ -1,30 +1,42 @@
 """Writes the ledger: every link that the bridge has drawn, kept after the events and Google's copy are gone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Table, bindparam, case, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, delete, select, tuple_, update
 
 from bridge.store.database import Database
+from bridge.store.ledger import periods, rhythms
 from bridge.store.ledger.drawings import DETAILS, Drawing, JobState, drawings_of, redescribe, redraw, seconds
 from bridge.store.ledger.keys import column_key, dataset_id, digest, field_text, job_id, name_parts
-from bridge.store.ledger.rows import EARLIER, EITHER, LATER, NEW, in_chunks, lock, upsert
-from bridge.store.ledger.schema import DRAWN, column_links, datasets, jobs, runs, table_links, uses
-from bridge.translate.lineage import Lineage
+from bridge.store.ledger.rows import EARLIER, EITHER, LATER, NEW, Merge, in_chunks, lock, upsert
+from bridge.store.ledger.schema import DRAWN, column_links, datasets, jobs, runs, statements, table_links, uses
+from bridge.store.ledger.timeline import Version, Write, run_key, versions_of, writes_of
+from bridge.translate.lineage import Lineage, RunState
 
 RECENT_RUNS = 20
+# As many as take a small part of a second to write.
+ROWS_PER_STEP = 5000
 
 Row = tuple[Any, ...]
+Item = TypeVar("Item")
+# Writes a part of the ledger. It says True if it has to be called again.
+Step = Callable[[Connection], bool | None]
 
 _PERIOD = (("first_at", EARLIER), ("last_at", LATER), ("is_current", EITHER))
-_MERGES = {
+_IS_LATEST = (
+    "excluded.is_current OR NOT ledger_table_links.is_current AND excluded.last_at >= ledger_table_links.last_at"
+)
+_MERGES: dict[Table, Merge] = {
     uses: _PERIOD,
-    table_links: _PERIOD,
+    table_links: (*_PERIOD, ("basis", f"CASE WHEN {_IS_LATEST} THEN {{new}} ELSE {{old}} END")),
     column_links: (*_PERIOD, ("exact_copy", "CASE WHEN excluded.is_current THEN {new} ELSE {old} END")),
 }
+_DATASET_TIMES = (("written_at", LATER), ("read_at", LATER))
 _JOB_STATE = tuple((name, NEW) for name in JobState._fields)
 _JOB_DETAILS = (*_JOB_STATE, *((name, NEW) for name in DETAILS))
 _RUN = tuple((name, NEW) for name in ("started_at", "ended_at", "state", "error", "log_url"))
@@ -89,36 +101,155 @@ class _Batch:
     read_at: dict[str, float] = field(default_factory=dict)
     # By table and primary key.
     drawn: dict[Table, dict[Row, _DrawnRow]] = field(default_factory=lambda: {table: {} for table in DRAWN})
+    versions: dict[int, Version] = field(default_factory=dict)
+    # By `run_key`, all the writes of each run.
+    writes: dict[int, list[Write]] = field(default_factory=dict)
+    open_runs: set[int] = field(default_factory=set)
+    statements: dict[tuple[int, int], str] = field(default_factory=dict)
+    # By dataset id.
+    write_times: defaultdict[int, rhythms.Times] = field(default_factory=lambda: defaultdict(dict))
 
 
 def record(
     database: Database, connection: Connection, destination: str, settled_runs: Sequence[SettledRun], now: float
 ) -> None:
     """Called in the transaction that records the runs' outcomes, by the one process that delivers the destination."""
-    if not settled_runs:
-        return
+    if settled_runs:
+        lock(database, connection, alone=False)
+        for step in _steps(database, connection, _batch(connection, destination, settled_runs, now), size=None):
+            step(connection)
+
+
+def record_if_large(
+    database: Database,
+    transaction: Callable[[], AbstractContextManager[Connection]],
+    destination: str,
+    settled_runs: Sequence[SettledRun],
+    now: float,
+) -> bool:
+    """Records runs that are too much for one transaction in many short ones, and says whether it did.
+
+    Call it before the runs' outcomes are recorded. If it is cut short, the runs are tried again, and every step can
+    be repeated. A target's new links become current together, in one of the last steps.
+    """
+    lineages = [settled_run.lineage for settled_run in settled_runs]
+    sizes = (len(part) for one in lineages for part in (one.table_links, one.column_links, one.inputs, one.outputs))
+    if sum(sizes) <= ROWS_PER_STEP:
+        return False
+    with database.read() as connection:
+        steps = _steps(database, connection, _batch(connection, destination, settled_runs, now), ROWS_PER_STEP)
+    for step in steps:
+        has_more: bool | None = True
+        while has_more:
+            with transaction() as connection:
+                lock(database, connection, alone=False)
+                has_more = step(connection)
+    return True
+
+
+def _batch(connection: Connection, destination: str, settled_runs: Sequence[SettledRun], now: float) -> _Batch:
     by_job: defaultdict[int, list[SettledRun]] = defaultdict(list)
     for settled_run in settled_runs:
         by_job[job_id(destination, settled_run.job_namespace, settled_run.job_name)].append(settled_run)
-    lock(database, connection, alone=False)
     known = {job: JobState(*state) for job, *state in connection.execute(_JOB_STATES, {"ids": list(by_job)})}
     batch = _Batch()
     for job, its_runs in by_job.items():
         _add_job(batch, destination, job, known.get(job, JobState()), its_runs, now)
+        for settled_run in its_runs:
+            _add_writes(batch, job, settled_run, now)
+    return batch
 
-    _close(connection, batch.closed_jobs)
+
+def _steps(database: Database, connection: Connection, batch: _Batch, size: int | None) -> list[Step]:
+    """`size` is the most rows for one step, or None if all steps share a transaction."""
+    steps: list[Step] = []
+
+    def add(write: Callable[[Connection, list[Item]], None], items: Iterable[Item], cost: int = 1) -> None:
+        listed = list(items)
+        for some in in_chunks(listed, max(1, size // cost if size else len(listed))):
+            steps.append(partial(lambda some, connection: write(connection, some), some))
+
+    def into(table: Table, merge: Merge = ()) -> Callable[[Connection, list[Any]], None]:
+        return lambda connection, rows: upsert(database, connection, table, rows, merge)
+
+    if size and any(batch.drawn.values()):
+        steps.append(partial(_open_jobs, database, batch))
+    steps += [partial(_close, table, batch.closed_jobs, size) for table in DRAWN if batch.closed_jobs]
+    # Datasets are the only rows that destinations share. Their locks also cover their links and their rhythms.
+    dataset_rows = {row[0]: row for row in _dataset_rows(batch)}
+    add(into(datasets, _DATASET_TIMES), sorted(dataset_rows.values()), cost=3)
+    add(into(uses, _PERIOD), map(_flat, batch.drawn[uses].values()))
+    by_target = sorted(map(_flat, batch.drawn[table_links].values()), key=lambda row: row[1])
+    add(partial(_write_table_links, database, dataset_rows if size else {}), by_target, cost=2)
+    add(into(column_links, _MERGES[column_links]), map(_flat, batch.drawn[column_links].values()))
+
+    new_versions = periods.incomplete(connection, batch.versions)
+    add(partial(periods.begin_versions, database), new_versions)
+    for table, rows_of in periods.LINK_ROWS.items():
+        add(into(table), rows_of(new_versions))
+    add(periods.finish_versions, new_versions)
+    add(into(statements), ((*key, sql) for key, sql in batch.statements.items()), cost=10)
+    add(partial(_replace_writes, database), _changed_writes(connection, batch), cost=10)
+    add(lambda connection, some: rhythms.note_writes(database, connection, dict(some)), batch.write_times.items(), 10)
+    return [*steps, partial(_write_jobs, database, batch)]
+
+
+def _open_jobs(database: Database, batch: _Batch, connection: Connection) -> None:
+    """Until the last step, no run may take its links to be written already. No run has the hash 0."""
+    rows = [(job, 0, None, None, 0, None, *rest) for job, _, _, _, _, _, *rest in (*batch.jobs, *batch.described_jobs)]
+    upsert(database, connection, jobs, rows, (("drawing", NEW),))
+
+
+def _write_jobs(database: Database, batch: _Batch, connection: Connection) -> None:
     upsert(database, connection, jobs, batch.jobs, _JOB_STATE)
     upsert(database, connection, jobs, batch.described_jobs, _JOB_DETAILS)
     upsert(database, connection, runs, batch.runs.values(), _RUN)
-    connection.execute(_DROP_OLD_RUNS, [{"job": job} for job in by_job])
-    for table in (uses, column_links):
-        upsert(database, connection, table, map(_flat, batch.drawn[table].values()), _MERGES[table])
-    # Datasets are the only rows that destinations share, so they come last. Their locks also cover their links.
-    upsert(database, connection, datasets, _dataset_rows(batch), (("written_at", LATER), ("read_at", LATER)))
-    _count_new_links(
-        connection, {(source, target) for source, target, _ in batch.drawn[table_links] if source != target}
-    )
-    upsert(database, connection, table_links, map(_flat, batch.drawn[table_links].values()), _PERIOD)
+    connection.execute(_DROP_OLD_RUNS, [{"job": job} for job in {job for job, _ in batch.runs}])
+
+
+def _write_table_links(database: Database, unlocked: dict[int, Row], connection: Connection, rows: list[Row]) -> None:
+    """`unlocked` has the datasets' rows if an earlier transaction wrote them. Writing them again takes their locks."""
+    ends = {end for row in rows for end in row[:2]} & unlocked.keys()
+    upsert(database, connection, datasets, (unlocked[end] for end in ends), _DATASET_TIMES)
+    _count_new_links(connection, {(source, target) for source, target, *_ in rows if source != target})
+    upsert(database, connection, table_links, rows, _MERGES[table_links])
+
+
+def _changed_writes(connection: Connection, batch: _Batch) -> list[tuple[list[Write], list[Write]]]:
+    """For each output that changes, the writes that go and those that come. A run's last word replaces the others."""
+    stored = periods.writes_of_runs(connection, batch.writes)
+    # A run that had ended is open only if it was forgotten, and a stray event has come since.
+    strays = {write.run for write in stored if write.is_whole} & batch.open_runs
+    old = {write._replace(review_at=None): write for write in stored if write.run not in strays}
+    new = {w._replace(review_at=None): w for run, its in batch.writes.items() if run not in strays for w in its}
+    changes: defaultdict[int, tuple[list[Write], list[Write]]] = defaultdict(lambda: ([], []))
+    for side, (these, others) in enumerate(((old, new), (new, old))):
+        for same in these.keys() - others.keys():
+            changes[same.output][side].append(these[same])
+    return list(changes.values())
+
+
+def _replace_writes(database: Database, connection: Connection, changes: list[tuple[list[Write], list[Write]]]) -> None:
+    old, new = ([write for writes in side for write in writes] for side in zip(*changes, strict=True))
+    periods.replace_writes(database, connection, old, new)
+
+
+def _add_writes(batch: _Batch, job: int, settled_run: SettledRun, now: float) -> None:
+    lineage, run = settled_run.lineage, run_key(job, settled_run.run_id)
+    versions = versions_of(job, lineage) if settled_run.draws_links else []
+    batch.versions.update((version.id, version) for version in versions)
+    batch.writes[run] = writes = list(writes_of(settled_run.run_id, lineage, versions, now))
+    is_open = lineage.run.state is RunState.STARTED and not lineage.streaming
+    (batch.open_runs.add if is_open else batch.open_runs.discard)(run)
+    if writes and writes[0].sql is not None:
+        batch.statements[job, writes[0].sql] = lineage.process.attributes["sql"]
+    # A stream has no rhythm, but its batches have, where each is a run.
+    if writes and lineage.run.state is RunState.COMPLETED and not lineage.declared:
+        together = run if lineage.streaming else writes[0].parent or run
+        name, at = f"{together % 2**32:x}", int(max(write.at for write in writes))
+        for version in versions:
+            times = batch.write_times[version.target]
+            times[name] = max(at, times.get(name, at))
 
 
 def _add_job(
@@ -164,7 +295,8 @@ def _drawn_rows(job: int, drawing: Drawing, *, is_current: bool) -> Iterator[tup
             yield uses, _DrawnRow((ids[fqn], writes, job), *period)
     linked = {link.ends for link in drawing.table_links}
     for source, target in linked:
-        yield table_links, _DrawnRow((ids[source], ids[target], job), *period)
+        basis = drawing.bases.get((source, target))
+        yield table_links, _DrawnRow((ids[source], ids[target], job), *period, (basis and basis.value,))
 
     @cache
     def column(fqn: str, path: tuple[str, ...]) -> tuple[bytes, str]:
@@ -186,13 +318,15 @@ def _dataset_rows(batch: _Batch) -> Iterator[Row]:
         yield dataset_id(fqn), 0, 0, batch.written_at.get(fqn), batch.read_at.get(fqn), *name_parts(fqn), fqn
 
 
-def _close(connection: Connection, job_ids: Collection[int]) -> None:
-    """Gives these jobs' current rows the last time that the jobs have kept for them."""
-    for table in DRAWN if job_ids else ():
-        until = select(jobs.c.drawn_until).where(jobs.c.id == table.c.job_id).scalar_subquery()
-        later = case((until > table.c.last_at, until), else_=table.c.last_at)
-        current = update(table).where(table.c.job_id.in_(job_ids), table.c.is_current)
-        connection.execute(current.values(last_at=later, is_current=False))
+def _close(table: Table, job_ids: Collection[int], size: int | None, connection: Connection) -> bool:
+    """Gives the rows of these jobs' latest runs the last time that the jobs have kept for them."""
+    until = select(jobs.c.drawn_until).where(jobs.c.id == table.c.job_id).scalar_subquery()
+    later = case((until > table.c.last_at, until), else_=table.c.last_at)
+    latest: ColumnElement[bool] = table.c.job_id.in_(job_ids) & table.c.is_current
+    if size:
+        key = table.primary_key.columns
+        latest = tuple_(*key).in_(select(*key).where(latest).limit(size).correlate(None))
+    return connection.execute(update(table).where(latest).values(last_at=later, is_current=False)).rowcount == size
 
 
 def _count_new_links(connection: Connection, pairs: set[Row]) -> None:

@@ -4,7 +4,7 @@ What takes away runs in the caller's write transaction, and on PostgreSQL keeps 
 waiting until that ends. Lock runs before calling it, as delivery does.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -24,18 +24,28 @@ from sqlalchemy import (
 )
 
 from bridge.store.database import Database
-from bridge.store.ledger.keys import column_key, column_range, dataset_id, field_path, field_text, job_id
+from bridge.store.ledger.keys import column_key, column_range, dataset_id, field_path, field_text, job_id, output_id
 from bridge.store.ledger.rows import in_chunks, lock
 from bridge.store.ledger.schema import (
     DRAWN,
+    VersionState,
     column_links,
     datasets,
+    facts,
     jobs,
     last_seen,
+    output_of,
+    periods,
+    rhythms,
     runs,
     seen_between,
+    statements,
     table_links,
     uses,
+    version_columns,
+    version_tables,
+    versions,
+    writes,
 )
 from bridge.translate.lineage import Link
 
@@ -123,13 +133,15 @@ def withdraw(database: Database, connection: Connection, job: LedgerJob, links: 
         if rows:
             ends = [table.c[f"{side}_{end}"] == bindparam(side) for side in ("source", "target")]
             connection.execute(delete(table).where(table.c.job_id == id_, *ends), rows)
-    for writes, side in ((False, "source"), (True, "target")):
+    _leave_versions(connection, id_, pairs, columns)
+    for is_written, side in ((False, "source"), (True, "target")):
         still_linked = select(table_links.c[f"{side}_id"]).where(table_links.c.job_id == id_)
         unlinked = {pair[side] for pair in pairs}.difference(connection.scalars(still_linked))
         for some in in_chunks(unlinked):
             connection.execute(
-                delete(uses).where(uses.c.job_id == id_, uses.c.writes == writes, uses.c.dataset_id.in_(some))
+                delete(uses).where(uses.c.job_id == id_, uses.c.writes == is_written, uses.c.dataset_id.in_(some))
             )
+    _forget_unused_outputs(connection, id_)
     _forget_drawings(connection, [id_])
     return _recount(connection, {end for pair in pairs for end in pair.values()})
 
@@ -139,8 +151,9 @@ def erase_job(database: Database, connection: Connection, job: LedgerJob) -> lis
     lock(database, connection, alone=True)
     id_ = job_id(*job)
     used = set(connection.scalars(select(uses.c.dataset_id).where(uses.c.job_id == id_)))
-    for table in (*DRAWN, runs):
+    for table in (*DRAWN, runs, facts):
         connection.execute(delete(table).where(table.c.job_id == id_))
+    _forget_unused_outputs(connection, id_)
     connection.execute(delete(jobs).where(jobs.c.id == id_))
     return _recount(connection, used)
 
@@ -152,7 +165,15 @@ def erase_dataset(database: Database, connection: Connection, fqn: str) -> None:
     users = list(connection.scalars(delete(uses).where(uses.c.dataset_id == id_).returning(uses.c.job_id)))
     connection.execute(delete(column_links).where(_touches(column_links, id_)))
     gone = delete(table_links).where(_touches(table_links, id_))
-    ends = {end for row in connection.execute(gone.returning(*table_links.c["source_id", "target_id"])) for end in row}
+    pairs: dict[int, list[dict[str, Any]]] = {job: [] for job in users}
+    ends = set()
+    for source, target, job in connection.execute(gone.returning(*table_links.primary_key.columns)).all():
+        pairs.setdefault(job, []).append({"source": source, "target": target})
+        ends |= {source, target}
+    for job, its_pairs in pairs.items():
+        _leave_versions(connection, job, its_pairs, [])
+        _forget_unused_outputs(connection, job)
+    _forget_context(connection, [id_])
     _forget_prose(connection, users)
     _recount(connection, ends | {id_})
 
@@ -168,7 +189,53 @@ def _forget_prose(connection: Connection, job_ids: Collection[int]) -> None:
     for some in in_chunks(job_ids):
         connection.execute(update(jobs).where(jobs.c.id.in_(some)).values(sql=None, description=0))
         connection.execute(update(runs).where(runs.c.job_id.in_(some)).values(error=None))
+        connection.execute(delete(statements).where(statements.c.job_id.in_(some)))
         _forget_drawings(connection, some)
+
+
+def _leave_versions(
+    connection: Connection, job: int, pairs: Sequence[dict[str, Any]], columns: Sequence[dict[str, Any]]
+) -> None:
+    """Takes links out of the job's versions: by their datasets' ids with their columns, or by their columns' keys."""
+    ranges = [
+        dict(zip(("s0", "s1", "t0", "t1"), (*column_range(pair["source"]), *column_range(pair["target"])), strict=True))
+        for pair in pairs
+    ]
+    ranges += [{"s0": one["source"], "s1": one["source"], "t0": one["target"], "t1": one["target"]} for one in columns]
+    if pairs:
+        ends = (version_tables.c[f"{side}_id"] == bindparam(side) for side in ("source", "target"))
+        connection.execute(delete(version_tables).where(version_tables.c.job_id == job, *ends), pairs)
+    if ranges:
+        source, target = version_columns.c["source_key", "target_key"]
+        within = source.between(bindparam("s0"), bindparam("s1")), target.between(bindparam("t0"), bindparam("t1"))
+        connection.execute(delete(version_columns).where(version_columns.c.job_id == job, *within), ranges)
+        in_use = versions.c.job_id == job, versions.c.state != VersionState.UNUSED.value
+        connection.execute(update(versions).where(*in_use).values(state=VersionState.PARTIAL.value))
+
+
+def _forget_unused_outputs(connection: Connection, job: int) -> None:
+    """The history of the datasets that the job no longer counts as writing, and the SQL that only that history had."""
+    written = select(uses.c.dataset_id).where(uses.c.job_id == job, uses.c.writes)
+    unused = delete(versions).where(versions.c.job_id == job, versions.c.target_id.not_in(written))
+    targets = set(connection.scalars(unused.returning(versions.c.target_id)))
+    for some in in_chunks(targets):
+        for table in (writes, periods):
+            connection.execute(delete(table).where(table.c.output.in_([output_id(job, target) for target in some])))
+        connection.execute(
+            delete(version_tables).where(version_tables.c.job_id == job, version_tables.c.target_id.in_(some))
+        )
+    if targets:
+        into = version_columns.c.target_key.between(bindparam("low"), bindparam("high"))
+        ranges = [dict(zip(("low", "high"), column_range(target), strict=True)) for target in targets]
+        connection.execute(delete(version_columns).where(version_columns.c.job_id == job, into), ranges)
+    outputs = select(output_of(versions)).where(versions.c.job_id == job)
+    needed = select(writes.c.sql).where(writes.c.output.in_(outputs), writes.c.sql.is_not(None))
+    connection.execute(delete(statements).where(statements.c.job_id == job, statements.c.id.not_in(needed)))
+
+
+def _forget_context(connection: Connection, dataset_ids: Collection[int]) -> None:
+    for table in (facts, rhythms) if dataset_ids else ():
+        connection.execute(delete(table).where(table.c.dataset_id.in_(dataset_ids)))
 
 
 def _matching(table: Table, wanted: LinkFilter) -> Select[*tuple[Any, ...]]:
@@ -215,15 +282,17 @@ def _recount(connection: Connection, dataset_ids: Collection[int]) -> list[str]:
         others = table_links.c[near] == datasets.c.id, table_links.c[far] != datasets.c.id
         return select(func.count(table_links.c[far].distinct())).where(*others).scalar_subquery()
 
-    def used_at(*, writes: bool) -> ColumnElement[float]:
-        its_uses = uses.c.dataset_id == datasets.c.id, uses.c.writes == writes, jobs.c.id == uses.c.job_id
+    def used_at(*, written: bool) -> ColumnElement[float]:
+        its_uses = uses.c.dataset_id == datasets.c.id, uses.c.writes == written, jobs.c.id == uses.c.job_id
         return select(func.max(last_seen(uses))).where(*its_uses).scalar_subquery()
 
     gone: list[str] = []
     for some in in_chunks(dataset_ids):
         unused = delete(datasets).where(datasets.c.id.in_(some), ~exists().where(uses.c.dataset_id == datasets.c.id))
-        gone += connection.scalars(unused.returning(datasets.c.fqn))
+        deleted = connection.scalars(unused.returning(datasets.c.fqn)).all()
+        gone += deleted
+        _forget_context(connection, [dataset_id(fqn) for fqn in deleted])
         counts = {"upstream": linked("target_id", "source_id"), "downstream": linked("source_id", "target_id")}
-        times = {"written_at": used_at(writes=True), "read_at": used_at(writes=False)}
+        times = {"written_at": used_at(written=True), "read_at": used_at(written=False)}
         connection.execute(update(datasets).where(datasets.c.id.in_(some)).values(counts | times))
     return sorted(gone)

@@ -27,7 +27,10 @@ _ADVISORY_LOCK = 0x1ED6E2
 def upsert(
     database: Database, connection: Connection, table: Table, rows: Iterable[Sequence[Any]], merge: Merge
 ) -> None:
-    """Rows have the table's columns in order, and each key once. They are written, and so locked, in key order."""
+    """Rows have the table's columns in order, and each key once. They are written, and so locked, in key order.
+
+    With nothing to merge, a row that exists stays as it is.
+    """
     ordered = sorted(map(tuple, rows))
     if not ordered:
         return
@@ -69,7 +72,8 @@ def _upsert_statement(database: Database, table: Table, merge: Merge) -> str:
         types = (column.type.compile(database.engine.dialect).partition(" COLLATE")[0] for column in table.c)
         source = f"SELECT * FROM unnest({', '.join(f'%b::{name}[]' for name in types)})"
     changes = (f"{name} = {rule.format(old=f'{table.name}.{name}', new=f'excluded.{name}')}" for name, rule in merge)
+    action = f"UPDATE SET {', '.join(changes)}" if merge else "NOTHING"
     return (
         f"INSERT INTO {table.name} ({', '.join(table.c.keys())}) {source} "
-        f"ON CONFLICT ({', '.join(table.primary_key.columns.keys())}) DO UPDATE SET {', '.join(changes)}"
+        f"ON CONFLICT ({', '.join(table.primary_key.columns.keys())}) DO {action}"
     )

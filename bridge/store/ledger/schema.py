@@ -1,9 +1,11 @@
-"""The ledger's tables. They are private: the views that migration 0002 makes are what users may rely on.
+"""The ledger's tables. They are private: the views that the migrations make are what users may rely on.
 
-Ids are hashes (see `ledger_keys`), so that nothing has to be looked up before it is written. Times are those of the
-runs, in seconds since the epoch. A link has one row for each job that draws it.
+Ids are hashes (see `keys`), so that nothing has to be looked up before it is written. Times are those of the
+runs, in seconds since the epoch. A link has one row for each job that draws it. `timeline` says what
+outputs, versions, writes and periods are.
 """
 
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import (
@@ -18,6 +20,7 @@ from sqlalchemy import (
     Table,
     Text,
     case,
+    text,
 )
 
 from bridge.store.schema import Serial, metadata
@@ -26,11 +29,25 @@ from bridge.store.schema import Serial, metadata
 Sortable = Text().with_variant(Text(collation="C"), "postgresql")
 
 
+class VersionState(StrEnum):
+    FILLING = "filling"
+    # Some of its links have been retracted or erased.
+    PARTIAL = "partial"
+    COMPLETE = "complete"
+    # No period has it any more, and it waits to be swept.
+    UNUSED = "unused"
+
+
+def _partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
 def _period() -> list[Column[Any]]:
     return [
         Column("first_at", Double, nullable=False),
         Column("last_at", Double, nullable=False),
-        # Part of what the job draws today. Such a row is not written again by each run: see `last_seen`.
+        # Part of what the job's latest run drew, whichever datasets that wrote. Such a row is not written again by
+        # each run: see `last_seen`. Whether a link is current in the users' sense, its periods say.
         Column("is_current", Boolean, nullable=False),
     ]
 
@@ -113,6 +130,8 @@ table_links = Table(
     Column("target_id", BigInteger, primary_key=True),
     Column("job_id", BigInteger, primary_key=True),
     *_period(),
+    # By the latest run that drew it. Null if that was before bases were kept.
+    Column("basis", Text),
     Index("ledger_table_links_by_target", "target_id", "source_id"),
     Index("ledger_table_links_by_job", "job_id", "source_id", "target_id"),
     sqlite_with_rowid=False,
@@ -137,6 +156,115 @@ column_links = Table(
 )
 
 DRAWN = (uses, table_links, column_links)
+
+versions = Table(
+    "ledger_versions",
+    metadata,
+    Column("id", Serial, primary_key=True, autoincrement=False),
+    Column("job_id", BigInteger, nullable=False),
+    Column("target_id", BigInteger, nullable=False),
+    Column("state", Text, nullable=False),
+    Index("ledger_versions_by_job", "job_id", "target_id"),
+    Index("ledger_versions_by_state", "state"),
+)
+
+# Which versions have which links.
+version_tables = Table(
+    "ledger_version_tables",
+    metadata,
+    *(Column(name, BigInteger, primary_key=True) for name in ("job_id", "target_id", "source_id", "version")),
+    sqlite_with_rowid=False,
+)
+version_columns = Table(
+    "ledger_version_columns",
+    metadata,
+    Column("job_id", BigInteger, primary_key=True),
+    Column("target_key", LargeBinary, primary_key=True),
+    Column("source_key", LargeBinary, primary_key=True),
+    Column("version", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)
+VERSIONS_OF = {table_links: version_tables, column_links: version_columns}
+
+writes = Table(
+    "ledger_writes",
+    metadata,
+    Column("output", BigInteger, primary_key=True),
+    Column("at", Double, primary_key=True),
+    Column("run", BigInteger, primary_key=True),
+    Column("version", BigInteger, nullable=False),
+    Column("parent", BigInteger),
+    Column("is_whole", Boolean, nullable=False),
+    # The id of one of the job's `statements`.
+    Column("sql", BigInteger),
+    # When to see whether it can go. Null once it is known to stay.
+    Column("review_at", Double),
+    # Both are null in a write that the migration made.
+    Column("started_at", Double),
+    Column("run_id", Text),
+    Index("ledger_writes_by_run", "run"),
+    _partial_index("ledger_writes_by_parent", "output", "parent", "version", "at", where="parent IS NOT NULL"),
+    _partial_index("ledger_writes_to_review", "review_at", where="review_at IS NOT NULL"),
+    sqlite_with_rowid=False,
+)
+
+periods = Table(
+    "ledger_periods",
+    metadata,
+    Column("version", BigInteger, primary_key=True),
+    Column("from_at", Double, primary_key=True),
+    # Made by the migration from a link's first and last time. It follows from no write, and never changes.
+    Column("is_fixed", Boolean, primary_key=True),
+    Column("until_at", Double, nullable=False),
+    Column("output", BigInteger, nullable=False),
+    Index("ledger_periods_by_output", "output", "until_at"),
+    Index("ledger_periods_by_start", "from_at"),
+    _partial_index("ledger_periods_by_end", "until_at", where="until_at < 1e15"),
+    sqlite_with_rowid=False,
+)
+
+# The SQL of a job's writes, each text once.
+statements = Table(
+    "ledger_statements",
+    metadata,
+    Column("job_id", BigInteger, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    Column("sql", Text, nullable=False),
+)
+
+rhythms = Table(
+    "ledger_rhythms",
+    metadata,
+    Column("dataset_id", Serial, primary_key=True, autoincrement=False),
+    # Both are null until it has been written often enough to tell.
+    Column("overdue_at", Double),
+    Column("usual_gap", Double),
+    # JSON: its latest writes.
+    Column("times", Text, nullable=False),
+    _partial_index("ledger_rhythms_by_time", "overdue_at", where="overdue_at IS NOT NULL"),
+)
+
+# The latest word on a dataset's owners, tags, dashboards, size, and each of its tests. It may come before any link.
+facts = Table(
+    "ledger_facts",
+    metadata,
+    Column("dataset_id", BigInteger, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    # The job that said so, and when.
+    Column("job_id", BigInteger, nullable=False),
+    Column("at", Double, nullable=False),
+    # JSON.
+    Column("value", Text, nullable=False),
+    Index("ledger_facts_by_kind", "kind"),
+    Index("ledger_facts_by_job", "job_id"),
+)
+
+
+def output_of(table: Table) -> ColumnElement[int]:
+    """`keys.output_id` for a table that has a job and a target. SQLite has no exclusive or."""
+    job, target = table.c["job_id", "target_id"]
+    return job.bitwise_or(target) - job.bitwise_and(target)
 
 
 def last_seen(drawn: Table) -> ColumnElement[float]:

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple
 from bridge.plan.writes import DAY, MEMORY_SECONDS
 from bridge.store.counts import tallies
 from bridge.store.database import Database
+from bridge.store.ledger import forgetting
 from bridge.store.room import give_space_back
 from bridge.store.schema import EventState, events, operations, processes, runs, samples, usage
 
@@ -36,7 +37,7 @@ def sweep(database: Database, keep_days: Mapping[EventState, float], now: float)
         _sweep_rows(database, samples, samples.c.minute < last_old_sample.correlate(None).scalar_subquery()),
         _sweep_rows(database, usage, usage.c.hour < (now - SAMPLES_KEPT_SECONDS) // 3600),
     ]
-    return give_space_back(database) or max(swept) == ROWS_PER_STEP
+    return any([forgetting.sweep(database, now), give_space_back(database), max(swept) == ROWS_PER_STEP])
 
 
 def _sweep_events(database: Database, state: EventState, cutoff: float, now: float) -> int:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import Boolean, Connection, Select, bindparam, case, func, select, update
@@ -157,7 +158,10 @@ class RunQueue:
     def record(self, outcomes: Sequence[Outcome], now: float) -> None:
         if not outcomes:
             return
-        with fenced(self.database, self.lease) as connection:
+        settled_runs = [outcome.settled_run for outcome in outcomes if outcome.settled_run]
+        transaction = partial(fenced, self.database, self.lease)
+        is_in_ledger = ledger.record_if_large(self.database, transaction, self.destination, settled_runs, now)
+        with transaction() as connection:
             # A receiver locks a run after it inserts the event. So with the lock held, either its event is
             # visible below, or it makes the run due after us. Ids would not tell: they commit out of order.
             keys = self._lock(connection, [outcome.key for outcome in outcomes])
@@ -183,8 +187,8 @@ class RunQueue:
             processes.mark_lost(
                 connection, self.destination, {o.lost_process_id for o in outcomes if o.lost_process_id}
             )
-            settled_runs = [outcome.settled_run for outcome in outcomes if outcome.settled_run]
-            ledger.record(self.database, connection, self.destination, settled_runs, now)
+            if not is_in_ledger:
+                ledger.record(self.database, connection, self.destination, settled_runs, now)
             if self._keeps_catalog:
                 catalog.record(self.database, connection, self.destination, settled_runs, now)
             usage.add(self.database, connection, self.destination, (o.usage for o in outcomes if o.usage), now)

@@ -85,9 +85,8 @@ def test_a_run_with_unchanged_links_writes_none(database):
     statements = []
     event.listen(database.engine, "before_cursor_execute", lambda _, __, sql, *___: statements.append(sql))
     record(database, settled_run("load", "a#x>b#x", hour=2))
-    # PostgreSQL also takes the ledger's lock.
-    assert len(statements) == (5 if database.is_sqlite else 6)
-    assert not [sql for sql in statements if table_links.name in sql or column_links.name in sql]
+    changed = {found[1] for sql in statements if (found := re.match(r"(?:INSERT INTO|UPDATE|DELETE FROM) (\w+)", sql))}
+    assert changed == {f"ledger_{name}" for name in ("jobs", "runs", "datasets", "writes", "rhythms")}
     assert links(database) == [("a", "b", "load", 1, 2)]
 
 

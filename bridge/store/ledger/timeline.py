@@ -1,0 +1,181 @@
+"""Decides when a job's links held, from its runs. No I/O.
+
+An **output** is one dataset as one job writes it. A **version** of an output is a set of links into it. A **write**
+says that a run wrote an output in some version, and a **period** that a version held from one time until another. The
+periods follow from the writes alone, so the order in which runs arrive cannot matter.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from bridge.plan.writes import DAY, MEMORY_SECONDS
+from bridge.store.ledger.drawings import seconds
+from bridge.store.ledger.keys import dataset_id, digest, output_id
+from bridge.translate.lineage import Lineage, Link, RunState
+
+# The end of a period that has not ended. A number, so that one range of an index finds the periods that reach a time.
+OPEN = 1e15
+# Later than any run, and before OPEN: what holds then is current.
+PRESENT = 1e14
+
+
+class Version(NamedTuple):
+    id: int
+    job: int
+    target: int
+    table_links: list[Link]
+    column_links: list[Link]
+
+
+class Write(NamedTuple):
+    """A row of `ledger_writes`."""
+
+    output: int
+    at: float
+    run: int
+    version: int
+    # The same for runs with one parent run, which count together.
+    parent: int | None
+    # A run that has not ended may not have named all its inputs yet. It adds links, and ends none.
+    is_whole: bool
+    sql: int | None = None
+    review_at: float | None = None
+    started_at: float | None = None
+    run_id: str | None = None
+
+
+class VersionPeriod(NamedTuple):
+    """A row of `ledger_periods`. It begins at `from_at`, and `until_at` is the first moment after it."""
+
+    version: int
+    from_at: float
+    until_at: float
+    output: int
+
+
+class Review(NamedTuple):
+    forgotten: list[Write]
+    # Kept for good, as a period rests on them.
+    kept: list[Write]
+    # Kept for now: a later run may take their place.
+    postponed: list[Write]
+
+
+# By parent run, the versions that its runs wrote, each with the time of the first.
+Siblings = Mapping[int, Mapping[int, float]]
+
+
+def run_key(job: int, run_id: str) -> int:
+    return digest(job, run_id)
+
+
+def versions_of(job: int, lineage: Lineage) -> list[Version]:
+    """One for each dataset that the run wrote. A run that failed wrote none, and neither did an open one unlinked."""
+    is_whole = _is_whole(lineage)
+    if not is_whole and lineage.run.state is not RunState.STARTED:
+        return []
+    tables: dict[str, list[Link]] = {fqn: [] for fqn in lineage.outputs if is_whole}
+    columns = defaultdict(list)
+    for link in lineage.table_links:
+        tables.setdefault(link.target, []).append(link)
+    linked = {link.ends for link in lineage.table_links}
+    for link in lineage.column_links:
+        if link.ends in linked:
+            columns[link.target].append(link)
+    return [
+        Version(digest(job, target, links, columns[target]), job, dataset_id(target), links, columns[target])
+        for target, links in tables.items()
+    ]
+
+
+def writes_of(run_id: str, lineage: Lineage, versions: Iterable[Version], now: float) -> Iterator[Write]:
+    """A batch run writes when it ends. A stream, and a declaration, hold from their first event to their latest."""
+    started_at, latest_at = seconds(lineage.run.start_time, now), seconds(lineage.latest_time, now)
+    if lineage.streaming or lineage.declared:
+        times = {started_at, latest_at}
+    else:
+        times = {seconds(lineage.run.end_time, now) if lineage.run.end_time else started_at}
+    parent_run, sql = lineage.run.attributes.get("parent_run_id"), lineage.process.attributes.get("sql")
+    parent, sql_id = digest(parent_run) if parent_run else None, digest(sql) if sql else None
+    rest = (parent, _is_whole(lineage), sql_id, now + MEMORY_SECONDS + DAY, started_at, run_id)
+    for version in versions:
+        for at in times:
+            yield Write(output_id(version.job, version.target), at, run_key(version.job, run_id), version.id, *rest)
+
+
+def periods_after(held: Iterable[VersionPeriod], writes: Iterable[Write], siblings: Siblings) -> set[VersionPeriod]:
+    """Carries one output's periods on through its writes. `held` are those in force just before the first write."""
+    in_force = {period.version: period._replace(until_at=OPEN) for period in held}
+    ended: dict[tuple[int, float], VersionPeriod] = {}
+    settled_parent = None
+
+    def begin(version: int, write: Write) -> None:
+        if version not in in_force:
+            # Of runs that end at one instant, a later one may take up what an earlier one ended.
+            period = ended.pop((version, write.at), None) or VersionPeriod(version, write.at, OPEN, write.output)
+            in_force[version] = period._replace(until_at=OPEN)
+
+    for write in sorted(writes, key=_order):
+        if write.parent is None or write.parent != settled_parent:
+            together = {write.version: write.at} if write.parent is None else siblings[write.parent]
+            for version in in_force.keys() - together.keys() if write.is_whole else ():
+                ended[version, write.at] = in_force.pop(version)._replace(until_at=write.at)
+            for version, first_at in together.items():
+                if first_at <= write.at:
+                    begin(version, write)
+            settled_parent = write.parent if write.is_whole else None
+        begin(write.version, write)
+    return {*ended.values(), *in_force.values()}
+
+
+def review(writes: Sequence[Write], periods: Collection[VersionPeriod], due_before: float) -> Review:
+    """Which of one output's old writes can go, so that those that stay still give the same periods."""
+    edges = {time for period in periods for time in (period.from_at, period.until_at)}
+    latest = _latest_writes(writes, periods)
+    families: defaultdict[int, list[Write]] = defaultdict(list)
+    for write in sorted(writes, key=_order):
+        families[write.run if write.parent is None else write.parent].append(write)
+    found = Review([], [], [])
+    for family in families.values():
+        due = [write for write in family if write.review_at is not None and write.review_at < due_before]
+        needed = {write for write in family if write.at in edges or write in latest}
+        if needed or len(due) < len(family):
+            # Without one write of each version, the others would end it.
+            needed.update({write.version: write for write in reversed(family)}.values())
+        is_final = len(due) == len(family) and not any(latest.get(write) for write in family)
+        for write in due:
+            (found.forgotten if write not in needed else found.kept if is_final else found.postponed).append(write)
+    return found
+
+
+def joined(spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+    """A link's own periods, in order, from those of the versions that have it."""
+    found: list[tuple[float, float]] = []
+    for since, until in sorted(spans):
+        if found and since <= found[-1][1]:
+            found[-1] = found[-1][0], max(until, found[-1][1])
+        else:
+            found.append((since, until))
+    return found
+
+
+def _is_whole(lineage: Lineage) -> bool:
+    return lineage.streaming or lineage.run.state is RunState.COMPLETED
+
+
+def _order(write: Write) -> tuple[float, bool, int]:
+    # A write that the migration made has no run, and gives way to a replay of the run that it stands for.
+    return write.at, write.run_id is not None, write.run
+
+
+def _latest_writes(writes: Iterable[Write], periods: Iterable[VersionPeriod]) -> dict[Write, bool]:
+    """The last write of each period, which has its SQL, and whether the period is still open."""
+    by_version = defaultdict(list)
+    for write in writes:
+        by_version[write.version].append(write)
+    found = {}
+    for period in periods:
+        if within := [write for write in by_version[period.version] if period.from_at <= write.at <= period.until_at]:
+            found[max(within, key=_order)] = period.until_at == OPEN
+    return found
