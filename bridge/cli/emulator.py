@@ -30,6 +30,9 @@ _QUOTA_HELP = "{} a minute, per project and location.  [default: Google's]"
     show_default=True,
     help="What CreateLineageEvent does with column links.",
 )
+@click.option(
+    "--behaviour", default="{}", metavar="JSON", help='Other readings of the API, as in {"old_events": "hidden"}.'
+)
 def emulator(
     bind: str,
     control: str | None,
@@ -42,12 +45,13 @@ def emulator(
     read_quota: int | None,
     no_quotas: bool,
     column_links: str,
+    behaviour: str,
 ) -> None:
     """Run a local Data Lineage API, in memory, over plaintext gRPC."""
     # gRPC is slow to import, and reads this when it is.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     from bridge.emulator import Emulator, Fault, Quotas
-    from bridge.emulator.control import ControlServer, parse_fault
+    from bridge.emulator.control import ControlServer, parse_behaviour, parse_fault
 
     quotas = Quotas(writes=write_quota, messages=message_quota, reads=read_quota)
     if no_quotas and quotas != Quotas():
@@ -55,6 +59,7 @@ def emulator(
     api = Emulator(
         bind, latency, None if no_quotas else quotas, column_links=column_links, seed=seed, allow_remote=allow_remote
     )
+    api.behaviour = parse_behaviour(behaviour)
     for fault in faults:
         api.inject(parse_fault(fault) if fault.lstrip().startswith("{") else Fault(fault))
 

@@ -25,6 +25,7 @@ class Method(StrEnum):
     DELETE_PROCESS = "DeleteProcess"
     GET_RUN = "GetRun"
     LIST_LINEAGE_EVENTS = "ListLineageEvents"
+    SEARCH_LINKS = "SearchLinks"
     CREATE_ENTRY_GROUP = "CreateEntryGroup"
     GET_ENTRY = "GetEntry"
     CREATE_ENTRY = "CreateEntry"
@@ -45,6 +46,12 @@ class Answer:
     # From google.rpc.ErrorInfo. Google's message texts are not documented, so no decision reads them.
     reason: str = ""
     message: str = ""
+    # The id or number of the project that ErrorInfo says the error is about.
+    consumer: str = ""
+
+    @property
+    def is_denied_by_iam(self) -> bool:
+        return self.code == "PERMISSION_DENIED" and self.reason in ("", "IAM_PERMISSION_DENIED")
 
     @property
     def cause(self) -> str:
@@ -146,7 +153,9 @@ CATALOG_REMEDIES = {
         "The bridge has slowed down by itself. If this lasts, ask Google for more Dataplex entry quota in {payer}."
     ),
 }
-# Added where a second project is involved, since the answer does not reliably say which of the two is meant.
+# With these reasons, the answer's consumer is the project to mend. It may be one that the settings never name.
+NAMING_THE_PROJECT = frozenset({"SERVICE_DISABLED", "BILLING_DISABLED", "RATE_LIMIT_EXCEEDED", "USER_PROJECT_DENIED"})
+# Added where a second project is involved, and the answer does not say which of the two is meant.
 ABOUT_THE_QUOTA_PROJECT = {
     "SERVICE_DISABLED": " && gcloud services enable {service} --project={quota_project}",
     "BILLING_DISABLED": " && gcloud billing projects link {quota_project} --billing-account=ACCOUNT_ID",
@@ -166,9 +175,10 @@ CHECK_THE_REGIONAL_ENDPOINT = (
 )
 ROLES = {
     Method.DELETE_LINEAGE_EVENT: "roles/datalineage.editor",
-    Method.DELETE_PROCESS: "roles/datalineage.admin",
+    Method.DELETE_PROCESS: "roles/datalineage.editor",
     Method.GET_RUN: "roles/datalineage.viewer",
     Method.LIST_LINEAGE_EVENTS: "roles/datalineage.viewer",
+    Method.SEARCH_LINKS: "roles/datalineage.viewer",
     **dict.fromkeys(CATALOG_METHODS, "roles/dataplex.entryOwner"),
     Method.CREATE_ENTRY_GROUP: "roles/dataplex.entryGroupOwner",
 }
@@ -185,10 +195,12 @@ def remedy(
     is_catalog = answer.method in CATALOG_METHODS
     service = "dataplex" if is_catalog else "datalineage"
     text = _remedy_text(answer, options)
-    if options.quota_project not in (None, destination.project):
+    named = answer.consumer if answer.reason in NAMING_THE_PROJECT else ""
+    if not named and options.quota_project not in (None, destination.project):
         text += ABOUT_THE_QUOTA_PROJECT.get(answer.reason, "")
     return text.format(
-        **destination._asdict(),
+        project=named or destination.project,
+        location=destination.location,
         api="Dataplex" if is_catalog else "the Data Lineage API",
         service=f"{service}.googleapis.com",
         host=options.host(service, destination),
@@ -197,8 +209,8 @@ def remedy(
         member=_member(service_account),
         own_member=_member(own_account),
         # Credentials can bring a quota project of their own.
-        quota_project=options.quota_project or "QUOTA_PROJECT",
-        payer=options.quota_of(destination).project,
+        quota_project=named or options.quota_project or "QUOTA_PROJECT",
+        payer=named or options.quota_of(destination).project,
     )
 
 

@@ -20,6 +20,11 @@ GENERIC_ASPECT, SCHEMA_ASPECT = "dataplex-types.global.generic", "dataplex-types
 MAX_SYSTEM_LENGTH = 64
 
 
+def may_be_missing(answer: Answer) -> bool:
+    """The catalog can answer for what is missing as it does for a missing role."""
+    return answer.code == "NOT_FOUND" or answer.is_denied_by_iam
+
+
 class CatalogApi:
     """For one destination. Build it inside the event loop. `client` is the module google.cloud.dataplex_v1."""
 

@@ -10,14 +10,21 @@ from bridge.settings import Settings
 from bridge.translate.lineage import Destination
 
 LINEAGE, CATALOG = "datalineage", "dataplex"
-# gRPC would wait up to two minutes before it reconnects, and fail every probe meanwhile without trying.
-OPTIONS = [("grpc.initial_reconnect_backoff_ms", 200), ("grpc.max_reconnect_backoff_ms", 1000)]
+OPTIONS = [
+    # gRPC would wait up to two minutes before it reconnects, and fail every probe meanwhile without trying.
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    # A full page of lineage events can pass gRPC's 4 MiB, which it reports with the code that means "over quota".
+    ("grpc.max_receive_message_length", -1),
+]
 EMULATOR_OPTIONS = [*OPTIONS, ("grpc.enable_http_proxy", 0)]
 
 
 class Connection:
-    def __init__(self, settings: Settings, destination: Destination) -> None:
-        self.destination, self.options = destination, settings.options(destination)
+    def __init__(self, settings: Settings, destination: Destination, location: str | None = None) -> None:
+        """With `location`, it goes there instead, with the destination's project, identity and kind of endpoint."""
+        self.destination = destination._replace(location=location or destination.location)
+        self.options = settings.options(destination)
         self._emulator = settings.emulator_host
         self._own = self._credentials = None if self._emulator else default_credentials()
         if self._own and self.options.impersonate_service_account:

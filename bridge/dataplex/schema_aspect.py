@@ -7,7 +7,9 @@ import orjson
 
 from bridge.translate.lineage import Column
 
-# Google allows an aspect 120 KB, and does not say of which encoding. A Struct is up to a sixth larger than JSON.
+# Both count JSON, and a Struct is up to a sixth larger. A schema is bound only by the request's 2 MB.
+MAX_SCHEMA_BYTES = 1_500_000
+# Other aspects may have 120 KB, and one of Google's documents makes no exception for the schema.
 MAX_ASPECT_BYTES = 100_000
 UNKNOWN_TYPE = "UNKNOWN"
 
@@ -35,18 +37,21 @@ def metadata_type(data_type: str) -> str:
 
 
 def schema_fields(columns: Sequence[Column]) -> list[dict[str, str]]:
-    """As much as fits in an aspect: descriptions are left out first, and then the last columns."""
-    described = [_field(column) for column in {column.name: column for column in columns}.values()]
-    if len(orjson.dumps(described)) <= MAX_ASPECT_BYTES:
-        return described
-    fields, room = [], MAX_ASPECT_BYTES - 1
-    for field in described:
-        field.pop("description", None)
-        room -= len(orjson.dumps(field)) + 1
+    return [_field(column) for column in columns_within(columns, MAX_SCHEMA_BYTES)]
+
+
+def columns_within(columns: Sequence[Column], limit: int) -> tuple[Column, ...]:
+    """As much as fits in so many bytes: descriptions are left out first, and then the last columns."""
+    distinct = tuple({column.name: column for column in columns}.values())
+    if len(orjson.dumps([_field(column) for column in distinct])) <= limit:
+        return distinct
+    kept, room = [], limit - 1
+    for column in (column._replace(description="") for column in distinct):
+        room -= len(orjson.dumps(_field(column))) + 1
         if room < 0:
             break
-        fields.append(field)
-    return fields
+        kept.append(column)
+    return tuple(kept)
 
 
 def _field(column: Column) -> dict[str, str]:

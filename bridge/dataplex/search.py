@@ -42,18 +42,20 @@ def search_lineage(
     # One of the bridge's own destinations gives the credentials and the endpoint, and its project pays.
     nearby = (known for known in settings.destinations if known.location in locations)
     destination = next(nearby, settings.require_destination())
+    # Google asks that the parent's location be among those searched.
+    location = destination.location if destination.location in locations else locations[0]
     filters: dict[str, object] = {} if any(root.field for root in roots) else {"entity_set": "ENTITIES"}
     if since or until:
         filters["time_range"] = {"start_time": since} if since else {"end_time": until}
     message = api.SearchLineageStreamingRequest(
-        parent=f"projects/{destination.project}/locations/{destination.location}",
+        parent=f"projects/{destination.project}/locations/{location}",
         locations=locations,
         root_criteria={"entities": {"entities": [api.EntityReference(root._asdict()) for root in roots]}},
         direction=direction,
         filters=filters,
         limits=limits,
     )
-    responses = _call(settings, destination, message, WITH_DETAILS if with_details else [])
+    responses = _call(settings, destination, location, message, WITH_DETAILS if with_details else [])
     links = [_link(link) for response in responses for link in response.links]
     return links, sorted({place for response in responses for place in response.unreachable})
 
@@ -61,11 +63,12 @@ def search_lineage(
 def _call(
     settings: Settings,
     destination: Destination,
+    location: str,
     message: api.SearchLineageStreamingRequest,
     metadata: Sequence[tuple[str, str]],
 ) -> list[api.SearchLineageStreamingResponse]:
     try:
-        connection = Connection(settings, destination)
+        connection = Connection(settings, destination, location)
     except MissingCredentials as error:
         raise DataplexFailed(error.cause, error.remedy) from None
     try:

@@ -25,7 +25,7 @@ class Api:
         self.records = Records()
         self.run_events = RunEvents(self.records)
         self._operations = operations = Operations()
-        self.catalog = catalog = Catalog(operations)
+        self.catalog = catalog = Catalog(operations, lambda: self.records.behaviour)
         self._answered: dict[tuple[str, str, str], bytes] = {}
         processes, runs, self._events = (
             Collection(kind, self.records, operations)
@@ -73,7 +73,7 @@ class Api:
         if method.name == STREAMING_SEARCH:
             return [part.SerializeToString() for part in traversal.search_lineage(self.records, request, headers)]
         request_id = getattr(request, "request_id", "")
-        if not request_id:
+        if not request_id or self.records.behaviour.request_ids == "ignored":
             return [self._handlers[method.name](request).SerializeToString()]
         validation.check_request_id(request_id)
         # The body is no part of the key: a caller that reuses an id loses its write without being told.
@@ -89,4 +89,7 @@ class Api:
             require(self.column_links == "drop" or not columns, "lineage_event.links: column links are not accepted")
             for index in reversed(columns):
                 del links[index]
+        for link in links if self.records.behaviour.names == "lower_case" else ():
+            for end in (link.source, link.target):
+                end.fully_qualified_name = end.fully_qualified_name.lower()
         return self._events.create(request)

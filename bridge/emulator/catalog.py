@@ -2,12 +2,14 @@
 
 import itertools
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from bridge.emulator import entry_rules, names, paging
+from bridge.emulator.behaviour import Behaviour
 from bridge.emulator.names import ResourceKind
 from bridge.emulator.operations import Operations
-from bridge.emulator.protocol import AlreadyExists, Message, NotFound, catalog_class, require
+from bridge.emulator.protocol import AlreadyExists, Denied, Message, NotFound, catalog_class, require
 
 _GROUP_ID = re.compile(r"[a-z](?:[a-z0-9-]{0,61}[a-z0-9])?")
 _UPDATABLE = ("fully_qualified_name", "entry_source", "aspects")
@@ -22,8 +24,8 @@ class Stored(NamedTuple):
 class Catalog:
     """The caller holds the lock."""
 
-    def __init__(self, operations: Operations) -> None:
-        self._operations = operations
+    def __init__(self, operations: Operations, behaviour: Callable[[], Behaviour]) -> None:
+        self._operations, self._behaviour = operations, behaviour
         self.clear()
 
     def clear(self) -> None:
@@ -57,6 +59,7 @@ class Catalog:
         )
         if name in self.entries:
             raise AlreadyExists(name)
+        self._hide_absence(names.parent_of(name) in self._groups, name)
         return self._put(name, entry_rules.with_numbered_types(request.entry))
 
     def update(self, request: Message) -> Message:
@@ -80,7 +83,9 @@ class Catalog:
         return self._put(name, entry)
 
     def get(self, request: Message) -> Message:
-        return _viewed(self._stored(names.canonical(request.name, ResourceKind.ENTRY, "name")).entry, request.view)
+        name = names.canonical(request.name, ResourceKind.ENTRY, "name")
+        self._hide_absence(name in self.entries, name)
+        return _viewed(self._stored(name).entry, request.view)
 
     def list_entries(self, request: Message) -> Message:
         group = self._group(names.canonical(request.parent, ResourceKind.ENTRY_GROUP, "parent")).name
@@ -95,6 +100,10 @@ class Catalog:
         del self.entries[entry.name]
         self._owners.pop(_claim(entry), None)
         return entry
+
+    def _hide_absence(self, exists: bool, name: str) -> None:
+        if not exists and self._behaviour().missing_entries == "denied":
+            raise Denied(name)
 
     def _group(self, name: str) -> Message:
         if name not in self._groups:

@@ -11,6 +11,7 @@ from typing import Any
 
 from bridge.emulator import options
 from bridge.emulator.address import ListenAddress
+from bridge.emulator.behaviour import Behaviour
 from bridge.emulator.faults import Fault
 from bridge.emulator.quotas import Quotas
 from bridge.emulator.server import Emulator
@@ -18,7 +19,7 @@ from bridge.errors import BridgeError
 
 MAX_BODY_BYTES = 65_536
 
-_SETTINGS = ["latency", "quotas", "column_links"]
+_SETTINGS = ["latency", "quotas", "column_links", "behaviour"]
 
 
 def state_of(emulator: Emulator) -> dict[str, Any]:
@@ -28,6 +29,7 @@ def state_of(emulator: Emulator) -> dict[str, Any]:
         "latency": emulator.latency,
         "quotas": emulator.quotas and dataclasses.asdict(emulator.quotas),
         "column_links": emulator.column_links,
+        "behaviour": dataclasses.asdict(emulator.behaviour),
         "faults": [dataclasses.asdict(fault) for fault in emulator.faults],
         "stored": emulator.counts(),
         "calls": emulator.calls,
@@ -38,6 +40,10 @@ def state_of(emulator: Emulator) -> dict[str, Any]:
 
 def parse_fault(text: str | bytes) -> Fault:
     return options.from_json(Fault, _decode(text))
+
+
+def parse_behaviour(text: str) -> Behaviour:
+    return options.from_json(Behaviour, _decode(text))
 
 
 def _decode(text: str | bytes) -> object:
@@ -51,6 +57,8 @@ def _change_settings(emulator: Emulator, body: bytes) -> None:
     changes = options.check_keys("Settings", _decode(body), _SETTINGS)
     if changes.get("quotas") is not None:
         changes["quotas"] = options.from_json(Quotas, changes["quotas"])
+    if "behaviour" in changes:
+        changes["behaviour"] = options.from_json(Behaviour, changes["behaviour"])
     # Tried first on an emulator that never starts, so that one bad value changes nothing.
     Emulator(**changes)
     for name, value in changes.items():

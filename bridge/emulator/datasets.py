@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 
 from bridge.emulator import fqn
+from bridge.emulator.protocol import require
 
 # From the groups that a namespace matched and the dataset's name, to a prefix and its segments.
 Layout = Callable[[tuple[str, ...], str], tuple[str, ...]]
@@ -58,13 +59,16 @@ _LAYOUTS: dict[str, Layout] = {
     r"awsathena://athena\.([^.]+)\.amazonaws\.com": _athena,
     r"arn:aws:glue:([^:]+):([^:]+)": lambda where, name: ("aws_glue:table", *where, *name.split("/")[1:]),
     r"azurecosmos://([^/]+)/dbs/([^/]+)": lambda where, name: ("cosmos-db", *where, name.removeprefix("colls/")),
+    # Google maps it, but does not say where the region in its name comes from.
+    r"azurekusto://([^/]+)\.kusto\.windows\.net": lambda where, name: ("kusto", *where, *name.split("/")),
 }
 
 
-def fqn_of(namespace: str, name: str) -> str:
+def fqn_of(namespace: str, name: str, refuses_unmapped: bool) -> str:
     if namespace == "custom":
         return f"custom:{name}"
     mapped = name if namespace == "dataproc_metastore" else _mapped(namespace, name)
+    require(mapped or not refuses_unmapped, f"Unrecognized input: the namespace {namespace[:100]!r}")
     # Google was once recorded falling back to this form.
     return f"custom:{namespace}/{name.removeprefix('/')}" if fqn.flaw(mapped) else mapped
 

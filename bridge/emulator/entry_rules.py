@@ -56,7 +56,8 @@ def check_entry(entry: Message) -> None:
     )
     for key, aspect in entry.aspects.items():
         require(aspect.HasField("data"), f"entry.aspects[{key}].data is required")
-        require(aspect.data.ByteSize() <= MAX_ASPECT_BYTES, f"entry.aspects[{key}].data is larger than 120 KB")
+        fits = key == SCHEMA_ASPECT or aspect.data.ByteSize() <= MAX_ASPECT_BYTES
+        require(fits, f"entry.aspects[{key}].data is larger than 120 KB")
     if SCHEMA_ASPECT in entry.aspects:
         _check_schema(MessageToDict(entry.aspects[SCHEMA_ASPECT].data).get("fields"))
 

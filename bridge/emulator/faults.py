@@ -29,9 +29,11 @@ class Fault:
     times: int | None = None
     after_write: bool = False
     hang_seconds: float = 0
+    # The project that the error is about, as in projects/123.
+    consumer: str = ""
 
     def __post_init__(self) -> None:
-        for name in ("code", "reason", "message", "containing"):
+        for name in ("code", "reason", "message", "containing", "consumer"):
             value = getattr(self, name)
             if not isinstance(value, str) or value.encode(errors="replace").decode() != value:
                 raise BridgeError(f"{name} must be text.")
@@ -49,7 +51,8 @@ class Fault:
         return (not self.methods or method in self.methods) and self.containing.encode() in request
 
     def error(self) -> ApiError | None:
-        return None if self.code == "OK" else ApiError(grpc.StatusCode[self.code], self.message, self.reason)
+        about = {"consumer": self.consumer} if self.consumer else {}
+        return None if self.code == "OK" else ApiError(grpc.StatusCode[self.code], self.message, self.reason, **about)
 
 
 @dataclass

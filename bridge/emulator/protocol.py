@@ -71,6 +71,11 @@ class NotFound(ApiError):
         super().__init__(grpc.StatusCode.NOT_FOUND, f"{name} was not found")
 
 
+class Denied(ApiError):
+    def __init__(self, name: str) -> None:
+        super().__init__(grpc.StatusCode.PERMISSION_DENIED, f"Permission denied on {name}, or it may not exist")
+
+
 class AlreadyExists(ApiError):
     def __init__(self, name: str) -> None:
         super().__init__(grpc.StatusCode.ALREADY_EXISTS, f"{name} already exists")

@@ -11,8 +11,8 @@ from bridge.emulator.protocol import ApiError
 
 # Calls a minute in a region. A multi-region has half.
 _REGIONAL = {"writes": 12_000, "messages": 2000, "reads": 2000}
-# The catalog's are the same everywhere.
-_CATALOG = {"entry_writes": 1500, "entry_reads": 6000, "group_writes": 20}
+# The catalog's are the same everywhere. Group writes are one user's, since every caller is the same user here.
+_CATALOG = {"entry_writes": 1500, "entry_reads": 6000, "group_writes": 10}
 _MULTI_REGIONS = ("us", "eu", "asia")
 
 

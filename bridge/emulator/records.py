@@ -1,14 +1,16 @@
 """The processes, runs and lineage events in memory, each collection in the order that the API lists it."""
 
 import itertools
+import time
 import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from bridge.emulator import names, paging
+from bridge.emulator.behaviour import RETENTION_SECONDS, Behaviour
 from bridge.emulator.link_index import LinkIndex
 from bridge.emulator.names import ResourceKind
-from bridge.emulator.protocol import LineageEvent, Message, NotFound, Process, Run
+from bridge.emulator.protocol import LineageEvent, Message, NotFound, Process, Run, require
 
 MESSAGE_CLASSES = {ResourceKind.PROCESS: Process, ResourceKind.RUN: Run, ResourceKind.EVENT: LineageEvent}
 _CHILD_KINDS = {ResourceKind.PROCESS: ResourceKind.RUN, ResourceKind.RUN: ResourceKind.EVENT}
@@ -25,13 +27,22 @@ class Records:
     """Takes canonical names. The caller holds the lock."""
 
     def __init__(self) -> None:
+        self.behaviour = Behaviour()
         self.clear()
 
     def clear(self) -> None:
-        self.links = LinkIndex()
+        self._links = LinkIndex()
+        # The events that searches do not see yet, by name, each with the time from which they do.
+        self._unindexed: dict[str, float] = {}
         self._records: dict[ResourceKind, dict[str, StoredResource]] = {kind: {} for kind in MESSAGE_CLASSES}
         self._children: dict[str, list[StoredResource]] = {}
         self._sequence = itertools.count()
+
+    def searchable(self) -> LinkIndex:
+        for name in [name for name, due in self._unindexed.items() if due <= time.monotonic()]:
+            del self._unindexed[name]
+            self._links.add(self.get(ResourceKind.EVENT, name))
+        return self._links
 
     def has(self, kind: ResourceKind, name: str) -> bool:
         return kind is ResourceKind.LOCATION or name in self._records[kind]
@@ -58,6 +69,7 @@ class Records:
         name, parent = resource.name, names.parent_of(resource.name)
         if not self.has(kind.parent, parent):
             raise NotFound(parent)
+        delay = self._search_delay(resource) if kind is ResourceKind.EVENT else 0
         siblings = self._children.setdefault(parent, [])
         previous = self._records[kind].get(name)
         if previous:
@@ -66,8 +78,16 @@ class Records:
         record = StoredResource(name, resource.SerializeToString(), (_rank(kind, resource), newest_first))
         self._records[kind][name] = record
         paging.insert(siblings, record)
-        if kind is ResourceKind.EVENT:
-            self.links.add(resource)
+        if delay:
+            self._unindexed[name] = time.monotonic() + delay
+        elif kind is ResourceKind.EVENT:
+            self._links.add(resource)
+
+    def _search_delay(self, event: Message) -> float:
+        if self.behaviour.old_events == "found" or event.start_time.seconds > time.time() - RETENTION_SECONDS:
+            return self.behaviour.search_delay_seconds
+        require(self.behaviour.old_events == "hidden", "lineage_event.start_time is more than 30 days ago")
+        return float("inf")
 
     def delete(self, kind: ResourceKind, name: str) -> None:
         """Deletes a resource and everything under it."""
@@ -78,8 +98,9 @@ class Records:
 
     def _forget(self, kind: ResourceKind, name: str) -> None:
         record = self._records[kind].pop(name)
-        if kind is ResourceKind.EVENT:
-            self.links.remove(LineageEvent.FromString(record.body))
+        is_indexed = kind is ResourceKind.EVENT and self._unindexed.pop(name, None) is None
+        if is_indexed and self.behaviour.deleted_links == "gone":
+            self._links.remove(LineageEvent.FromString(record.body))
         for child in self._children.pop(name, []):
             self._forget(_CHILD_KINDS[kind], child.name)
 

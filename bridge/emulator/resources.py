@@ -9,7 +9,7 @@ from google.protobuf.empty_pb2 import Empty
 from bridge.emulator import names, paging, validation
 from bridge.emulator.names import ResourceKind
 from bridge.emulator.operations import Operations
-from bridge.emulator.protocol import AlreadyExists, Message, NotFound, message_class, require
+from bridge.emulator.protocol import AlreadyExists, Denied, Message, NotFound, message_class, require
 from bridge.emulator.records import Records
 
 
@@ -46,8 +46,13 @@ class Collection:
         parent = names.canonical(request.parent, self._kind.parent, "parent")
         resource = self._resource_in(request, default_name=self._kind.child_of(parent, str(uuid.uuid4())))
         require(names.parent_of(resource.name) == parent, f"{self._shape.field}.name must lie under parent")
+        behaviour = self._records.behaviour
+        if behaviour.missing_parents == "denied" and not self._records.has(self._kind.parent, parent):
+            raise Denied(parent)
         if self._records.has(self._kind, resource.name):
-            raise AlreadyExists(resource.name)
+            if behaviour.existing_names == "refused":
+                raise AlreadyExists(resource.name)
+            resource.name = self._kind.child_of(parent, str(uuid.uuid4()))
         self._records.put(self._kind, resource)
         return resource
 

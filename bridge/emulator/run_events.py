@@ -50,7 +50,7 @@ class RunEvents:
     def process(self, request: Message) -> Message:
         scope = names.canonical(request.parent, ResourceKind.LOCATION, "parent")
         document, text = _decode(request.open_lineage)
-        event = _read(document)
+        event = _read(document, self._records.behaviour.unmapped_namespaces == "refused")
         process = self._write_process(scope, event)
         run = self._write_run(process, event)
         self.accepted.append(text)
@@ -114,12 +114,12 @@ def _decode(struct: Message) -> tuple[dict[str, Any], str]:
     return document, text
 
 
-def _read(document: dict[str, Any]) -> RunEvent:
+def _read(document: dict[str, Any], refuses_unmapped: bool) -> RunEvent:
     for path in ("run.runId", "job.namespace", "job.name", "eventTime", "producer", "schemaURL"):
         require(_text(document, *path.split(".")), f"open_lineage.{path} is required: only a RunEvent is accepted")
     event_type = document.get("eventType", "OTHER")
     require(event_type in (*_STATES, "OTHER"), f"open_lineage.eventType must be one of {', '.join(_STATES)}, OTHER")
-    inputs, outputs = _dataset_names(document, "inputs"), _dataset_names(document, "outputs")
+    inputs, outputs = (_dataset_names(document, side, refuses_unmapped) for side in ("inputs", "outputs"))
     count = len(inputs) * len(outputs)
     require(count <= MAX_MESSAGE_LINKS, f"open_lineage makes {count} links; at most {MAX_MESSAGE_LINKS}")
     parent = _run_key(_at(document, "run", "facets", "parent"))
@@ -149,7 +149,7 @@ def _event_time(text: str) -> Timestamp:
     return time
 
 
-def _dataset_names(document: dict[str, Any], side: str) -> list[str]:
+def _dataset_names(document: dict[str, Any], side: str, refuses_unmapped: bool) -> list[str]:
     listed = document.get(side, [])
     require(isinstance(listed, list), f"open_lineage.{side} must be a list")
     found = []
@@ -157,7 +157,7 @@ def _dataset_names(document: dict[str, Any], side: str) -> list[str]:
         field = f"open_lineage.{side}[{position}]"
         namespace, name = _text(dataset, "namespace"), _text(dataset, "name")
         require(namespace and name, f"{field} needs a namespace and a name")
-        found.append(datasets.fqn_of(namespace, name))
+        found.append(datasets.fqn_of(namespace, name, refuses_unmapped))
         require(len(found[-1]) <= fqn.MAX_LENGTH, f"{field} makes a name of more than {fqn.MAX_LENGTH} characters")
     return found
 

@@ -32,7 +32,8 @@ def entities_in(references: Collection[Message], field: str) -> list[LinkEnd]:
 def search_links(records: Records, request: Message) -> Message:
     scope = names.canonical(request.parent, ResourceKind.LOCATION, "parent")
     direction, entities = _criteria(request)
-    lists = [records.links.leaving(names.location_of(scope), direction, entity) for entity in entities]
+    index = records.searchable()
+    lists = [index.leaving(names.location_of(scope), direction, entity) for entity in entities]
     found, token = paging.page(request, *lists, default_size=10)
     response = _LinksResponse(next_page_token=token)
     for link in found:
@@ -70,7 +71,7 @@ def _criteria(request: Message) -> tuple[SearchDirection, list[LinkEnd]]:
 def _processes_of(records: Records, location: str, link_names: Collection[str]) -> list[ProcessLinks]:
     by_process: dict[str, dict[str, list[LinkOccurrence]]] = {}
     for name in dict.fromkeys(names.canonical(given, ResourceKind.LINK, "links") for given in link_names):
-        link = records.links.get(name.rpartition("/")[2])
+        link = records.searchable().get(name.rpartition("/")[2])
         if link and names.location_of(name) == location:
             for occurrence in link.occurrences.values():
                 by_process.setdefault(occurrence.process, {}).setdefault(name, []).append(occurrence)

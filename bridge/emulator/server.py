@@ -13,6 +13,7 @@ from google.protobuf.json_format import MessageToDict
 from bridge.emulator import names, options
 from bridge.emulator.address import ListenAddress
 from bridge.emulator.api import COLUMN_LINKS, Api
+from bridge.emulator.behaviour import Behaviour
 from bridge.emulator.faults import Fault
 from bridge.emulator.gateway import Gateway
 from bridge.emulator.link_index import LinkEnd
@@ -63,6 +64,7 @@ class Emulator:
         column_links: str = "store",
         seed: int = 0,
         allow_remote: bool = False,
+        behaviour: Behaviour | None = None,
     ) -> None:
         self._address = ListenAddress.parse(bind, allow_remote)
         self._api = Api()
@@ -73,6 +75,7 @@ class Emulator:
         self.latency = latency
         self.quotas = quotas
         self.column_links = column_links
+        self.behaviour = behaviour or Behaviour()
 
     def __enter__(self) -> Self:
         self.start()
@@ -159,6 +162,15 @@ class Emulator:
             raise BridgeError(f"column_links must be one of: {', '.join(COLUMN_LINKS)}.")
         with self._lock:
             self._api.column_links = treatment
+
+    @property
+    def behaviour(self) -> Behaviour:
+        return self._api.records.behaviour
+
+    @behaviour.setter
+    def behaviour(self, behaviour: Behaviour) -> None:
+        with self._lock:
+            self._api.records.behaviour = behaviour
 
     def inject(self, fault: Fault) -> None:
         with self._lock:

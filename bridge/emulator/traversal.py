@@ -34,6 +34,7 @@ def search_lineage(records: Records, request: Message, headers: Headers) -> list
             processes=[
                 {"process": records.get(ResourceKind.PROCESS, name) if details else {"name": name}}
                 for name in traversal.processes_of(link)
+                if records.has(ResourceKind.PROCESS, name)
             ],
         )
     return responses
@@ -42,7 +43,7 @@ def search_lineage(records: Records, request: Message, headers: Headers) -> list
 class Traversal:
     def __init__(self, records: Records, request: Message) -> None:
         _check(request)
-        self._links = records.links
+        self._links = records.searchable()
         self._locations: list[str] = list(dict.fromkeys(request.locations))
         self._direction = SearchDirection(request.direction)
         self._roots = entities_in(request.root_criteria.entities.entities, "root_criteria.entities")
@@ -98,6 +99,7 @@ def _check(request: Message) -> None:
     require(request.locations, "locations is required")
     for location in request.locations:
         names.check_location(location, "locations")
+    require(names.location_of(request.parent) in request.locations, "locations must include the location of parent")
     require(request.direction in {known.value for known in SearchDirection}, "direction must be DOWNSTREAM or UPSTREAM")
     bounds = request.filters.time_range.ListFields()
     require(len(bounds) <= 1, "filters.time_range may have a start_time or an end_time, not both")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from bridge.errors import BridgeError
 from bridge.events.event import Event, EventKind, Payload
+from bridge.plan.namespaces import as_google_takes
 
 MAX_LINKS = 1_000
 MAX_FQN_CHARS = 4_000
@@ -82,12 +83,13 @@ def _datasets(datasets: list[Payload], producer: str) -> list[_Holder]:
     """One entry for each dataset that Google can name. Spark lists a table once for each time it is scanned."""
     distinct: dict[tuple[str, str], Payload] = {}
     for dataset in datasets:
-        namespace, name = key = dataset["namespace"], dataset["name"]
-        if namespace and name and len(namespace) + len(name) + name.count("`") + _FQN_OVERHEAD <= MAX_FQN_CHARS:
+        if not (dataset["namespace"] and dataset["name"]):
+            continue
+        namespace, name = key = as_google_takes(dataset["namespace"], dataset["name"])
+        if len(namespace) + len(name) + name.count("`") + _FQN_OVERHEAD <= MAX_FQN_CHARS:
             known = distinct.get(key, {})
-            distinct[key] = (
-                known | dataset | {s: known[s] | dataset[s] for s in _SECTIONS if s in known and s in dataset}
-            )
+            facets = {s: known[s] | dataset[s] for s in _SECTIONS if s in known and s in dataset}
+            distinct[key] = known | dataset | facets | {"namespace": namespace, "name": name}
     return [_holder(dataset, producer) for dataset in distinct.values()]
 
 

@@ -44,7 +44,7 @@ def test_what_each_answer_means(method, code, reason, meaning):
     [
         ("CreateRun", "datalineage.producer"),
         ("DeleteLineageEvent", "datalineage.editor"),
-        ("DeleteProcess", "datalineage.admin"),
+        ("DeleteProcess", "datalineage.editor"),
         ("GetRun", "datalineage.viewer"),
         ("ListLineageEvents", "datalineage.viewer"),
         ("DeleteEntry", "dataplex.entryOwner"),
@@ -88,3 +88,12 @@ def test_no_answer_leaves_a_blank_in_its_remedy_or_gets_its_message_into_it():
     for method, code, reason, options in itertools.product(methods, codes, ["", *REMEDIES], (PLAIN, everything)):
         text = remedy(Answer(method, code, reason, "{quoted}"), PLACE, options.impersonate_service_account, options)
         assert not any(flaw in text for flaw in ("{", "None", "quoted")), text
+
+
+@pytest.mark.parametrize(
+    "reason", ["SERVICE_DISABLED", "BILLING_DISABLED", "USER_PROJECT_DENIED", "RATE_LIMIT_EXCEEDED"]
+)
+def test_the_remedy_names_only_the_project_that_google_names(reason):
+    code = "RESOURCE_EXHAUSTED" if reason == "RATE_LIMIT_EXCEEDED" else "PERMISSION_DENIED"
+    text = remedy(Answer(Method.CREATE_RUN, code, reason, consumer="4711"), PLACE, None, PAID)
+    assert ("4711" in text, "shop" in text, "payer" in text) == (True, False, False)

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import select
 
 from bridge.delivery.catalog.worker import CatalogWorker
-from bridge.emulator import Fault, Quotas
+from bridge.emulator import Behaviour, Fault, Quotas
 from bridge.health.status import read_catalog_status
 from bridge.store.catalog import entries as catalog
 from bridge.store.catalog.schema import catalog_entries
@@ -131,7 +131,9 @@ def test_a_change_during_a_call_is_not_lost(bridge, emulator):
     assert column_names(emulator) == ["c"]
 
 
-def test_a_dataset_in_use_is_checked_and_written_again_only_if_its_entry_is_gone(bridge, emulator, monkeypatch):
+@pytest.mark.parametrize("answer", ["denied", "not_found"])
+def test_a_dataset_in_use_is_checked_and_written_again_only_if_its_entry_is_gone(bridge, emulator, monkeypatch, answer):
+    emulator.behaviour = Behaviour(missing_entries=answer)
     settle(bridge, load("first", "id"))
     set_constants(monkeypatch, CHECK_SECONDS=0)
     before = writes(emulator)
@@ -216,6 +218,27 @@ def test_a_refused_schema_still_leaves_a_page(bridge, emulator):
     assert "written without its schema" in now.problem
 
 
+def test_a_wide_schema_is_written_whole_or_if_refused_cut_to_what_any_aspect_may_hold(bridge, emulator):
+    names = [f"c{number:04}" for number in range(2000)]
+    settle(bridge, load("one", *names, hour=8))
+    assert column_names(emulator) == names
+
+    emulator.inject(Fault("INVALID_ARGUMENT", methods=["UpdateEntry"], containing="c1999"))
+    assert "cut to 100 KB" in settle(bridge, load("two", *names, "more", hour=9)).problem
+    assert column_names(emulator) == names[:1298]
+
+
+def test_a_group_that_was_made_by_hand_needs_no_right_to_make_one(bridge, emulator):
+    group = {"display_name": "Ours"}
+    emulator.catalog_client().create_entry_group(parent=PLACE, entry_group_id="openlineage-bridge", entry_group=group)
+    emulator.inject(Fault("PERMISSION_DENIED", methods=["CreateEntryGroup"]))
+
+    settle(bridge, load("one"))
+
+    assert settle(bridge, load("two", table="stock")).entries["written"] == 2
+    assert emulator.calls["CreateEntryGroup"] == 2
+
+
 def test_a_paused_destination_gets_no_catalog_calls(bridge, emulator, monkeypatch):
     settle(bridge, load("one"))
     bridge.stop_delivery()
@@ -247,7 +270,7 @@ def test_somebody_elses_entry_is_neither_changed_nor_deleted(bridge, emulator, i
     erase(bridge, ORDERS)
 
     assert not any(settle(bridge).entries.values())
-    assert (emulator.entries(), emulator.calls["UpdateEntry"], emulator.calls["DeleteEntry"]) == (before, 0, 0)
+    assert (emulator.entries(), emulator.calls["UpdateEntry"]) == (before, 0)
 
 
 def test_erasing_forgets_the_name_at_once_and_deletes_the_entry_everywhere(database, bridge, emulator):

@@ -55,7 +55,7 @@ def test_entries_are_made_once_listed_deleted_and_reset(catalog, emulator):
     for entry_id in ("orders", "same-name"):
         with pytest.raises(exceptions.AlreadyExists):
             catalog.create_entry(parent=GROUP, entry_id=entry_id, entry=entry())
-    with pytest.raises(exceptions.NotFound):
+    with pytest.raises(exceptions.PermissionDenied):
         catalog.create_entry(parent=f"{PLACE}/entryGroups/other", entry_id="orders", entry=entry())
     assert [found.fully_qualified_name for found in catalog.list_entries(parent=GROUP)] == ["kafka:bus.orders"]
 
@@ -82,7 +82,7 @@ def test_entries_are_made_once_listed_deleted_and_reset(catalog, emulator):
         (entry(FIELD | {"dataType": ""}), "dataType is required"),
         (entry(FIELD | {"metadataType": "INT"}), "metadataType must be"),
         (entry(FIELD, FIELD), "two fields with one name"),
-        (entry(FIELD | {"description": "x" * 120_000}), "120 KB"),
+        (entry() | {"aspects": entry()["aspects"] | {"shop.us.notes": {"data": {"text": "x" * 120_000}}}}, "120 KB"),
     ],
 )
 def test_a_bad_entry_is_refused(catalog, emulator, given, flaw):

@@ -121,7 +121,6 @@ def test_a_label_that_a_message_stored_is_refused_when_written_back(client):
         ("azurecosmos://acct/dbs/shop", "colls/orders", "cosmos-db:acct.shop.orders"),
         ("dataproc_metastore", "dataproc_metastore:p.us.m.shop.orders", "dataproc_metastore:p.us.m.shop.orders"),
         ("custom", "my reference", "custom:my reference"),
-        ("hive://metastore", "shop.orders", "custom:hive://metastore/shop.orders"),
         ("bigquery", "a.b.c.d", "custom:bigquery/a.b.c.d"),
     ],
 )
@@ -136,6 +135,7 @@ def test_datasets_are_named_by_googles_table(emulator, client, namespace, name, 
     [
         ({"run": None}, "run.runId"),
         ({"job": {"namespace": "airflow", "name": 7}}, "job.name"),
+        ({"inputs": [{"namespace": "hive://metastore", "name": "shop.orders"}]}, "Unrecognized input"),
         ({"producer": None}, "producer"),
         ({"schemaURL": None}, "schemaURL"),
         ({"eventTime": "2026-01-01T10:00:00"}, "eventTime"),

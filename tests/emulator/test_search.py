@@ -121,7 +121,15 @@ def test_a_link_goes_with_its_last_event(client):
         ({"root": "a#*", "filters": {"dependency_types": ["EXACT_COPY"]}}, ["1 a#x>b#x"]),
         ({"root": "a#*", "filters": {"entity_set": "ENTITIES"}}, []),
         ({"root": "c", "locations": ["us", "eu"], "filters": {"time_range": {"start_time": at(111)}}}, ["1 c>d"]),
-        ({"root": "c", "locations": ["eu"], "filters": {"time_range": {"end_time": at(500)}}}, []),
+        (
+            {
+                "root": "c",
+                "parent": US.replace("/us", "/eu"),
+                "locations": ["eu"],
+                "filters": {"time_range": {"end_time": at(500)}},
+            },
+            [],
+        ),
     ],
 )
 def test_the_streaming_search_walks_breadth_first(client, request_fields, expected):
@@ -158,6 +166,7 @@ def test_the_streaming_search_describes_processes_only_when_asked(client):
     ("request_fields", "named"),
     [
         ({"locations": []}, "locations"),
+        ({"locations": ["eu"]}, "the location of parent"),
         ({"locations": [US]}, "locations"),
         ({"direction": 0}, "direction"),
         ({"root_criteria": {}}, "root_criteria"),

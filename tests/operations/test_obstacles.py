@@ -66,7 +66,7 @@ def test_so_is_one_that_has_only_deletions_left(in_process, database, emulator):
     bridge = in_process().deliver()
     bridge.settle(OTHER)
     answer = bridge.post("erase", job="other")
-    error_of(bridge, answer, "--role=roles/datalineage.admin")
+    error_of(bridge, answer, "--role=roles/datalineage.editor")
     error_of(bridge.configure(location="eu").deliver(), answer, "shop/us is no longer configured")
 
 

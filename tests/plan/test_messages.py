@@ -114,3 +114,25 @@ def test_nesting_and_numbers_fit_a_struct():
 def test_an_absurd_event_is_refused_with_the_remedy():
     with pytest.raises(TooManyParts, match=r"1,100 inputs and 1,000 outputs .* translate mode"):
         sent(event(inputs=tables("i", 1100), outputs=tables("o", 1000)))
+
+
+@pytest.mark.parametrize(
+    ("namespace", "name", "expected"),
+    [
+        ("hive://hms:9083", "shop.orders", ("custom", "hive://hms:9083/shop.orders")),
+        ("mssql://db:1433", "shop.dbo.orders", ("custom", "mssql://db:1433/shop.dbo.orders")),
+        ("duckdb:///shop.duckdb", "main.orders", ("custom", "duckdb:///shop.duckdb/main.orders")),
+        ("sftp://files", "/in/orders", ("custom", "sftp://files/in/orders")),
+        ("postgres", "orders", ("custom", "postgres/orders")),
+        ("postgres://db:5432", "shop.public.orders", ("postgres://db:5432", "shop.public.orders")),
+        ("gs://lake/", "orders", ("gs://lake", "orders")),
+        ("arn:aws:glue:eu-west-1:12", "table/shop/orders", ("arn:aws:glue:eu-west-1:12", "table/shop/orders")),
+        ("custom", "my reference", ("custom", "my reference")),
+    ],
+)
+def test_a_namespace_that_google_does_not_map_goes_as_custom(emulator, namespace, name, expected):
+    [message] = sent(event(inputs=[{"namespace": namespace, "name": name}], outputs=tables("t", 1)))
+
+    assert [(dataset["namespace"], dataset["name"]) for dataset in message["inputs"]] == [expected]
+    emulator.client().process_open_lineage_run_event(parent="projects/shop/locations/us", open_lineage=message)
+    assert len(emulator.links()) == 1

@@ -108,14 +108,15 @@ def test_types_get_the_catalogs_kind(kind, types):
 
 @pytest.mark.parametrize(
     ("count", "description", "kept", "is_described"),
-    [(500, "note", 500, True), (500, "é" * 500, 500, False), (10_000, "", 1315, False)],
+    [(10_000, "note", 10_000, True), (2000, "é" * 500, 2000, False), (20_000, "", 19_610, False)],
+    ids=["whole", "without descriptions", "cut"],
 )
 def test_a_wide_schema_loses_its_descriptions_and_then_columns_to_fit(count, description, kept, is_described):
     fields = schema_fields([Column(f"c{number:04}", "int", description) for number in range(count)])
 
     aspect = Struct()
     aspect.update({"fields": fields})
-    assert aspect.ByteSize() < 120_000
+    assert aspect.ByteSize() < 1_900_000
     assert [field["name"] for field in fields] == [f"c{number:04}" for number in range(kept)]
     assert {"description" in field for field in fields} == {is_described}
 

@@ -45,7 +45,7 @@ LEAVE_IT = (
 
 
 def outcome_of(entry: DueEntry, answer: Answer, connection: Connection, now: float, jitter: float) -> EntryOutcome:
-    if answer is NOT_OURS:
+    if answer.code == NOT_OURS.code:
         return EntryOutcome(entry, str(answer), LEAVE_IT, now + REFUSED_RETRY_SECONDS, is_lasting=True)
     meaning = judge(answer)
     if meaning is Meaning.WRITTEN:

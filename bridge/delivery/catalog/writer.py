@@ -3,17 +3,23 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
 from bridge.dataplex.answers import Answer, Meaning, Method, judge
-from bridge.dataplex.catalog_api import CatalogApi
+from bridge.dataplex.catalog_api import CatalogApi, may_be_missing
 from bridge.dataplex.pace import Pacer
+from bridge.dataplex.schema_aspect import MAX_ASPECT_BYTES, columns_within
 from bridge.store.catalog.queue import DueEntry
 from bridge.translate.lineage import DatasetDescription
 
-# Google allows 20 writes of groups a minute.
-GROUP_SECONDS = 5
+# Google allows one account 10 writes of groups a minute.
+GROUP_SECONDS = 10
 NOT_OURS = Answer(Method.GET_ENTRY, "NOT_OURS", message="an entry that the bridge did not make has this id or name")
+NOT_READABLE = replace(
+    NOT_OURS,
+    message="an entry has this id or name. The bridge did not make it, or lacks roles/dataplex.entryOwner to read it",
+)
 
 
 class EntryWriter:
@@ -21,6 +27,7 @@ class EntryWriter:
         self._api, self._pacer = api, pacer
         self._group_lock = asyncio.Lock()
         self._group_attempt: tuple[float, Answer] | None = None
+        self._has_group = False
 
     async def send(self, entry: DueEntry) -> Answer:
         """Gives the answer that settles this try."""
@@ -31,8 +38,10 @@ class EntryWriter:
             if created.code != "ALREADY_EXISTS":
                 return created
         found, is_ours = await self._look_up(entry.key)
-        if found.code == "NOT_FOUND":
+        if may_be_missing(found):
             created = await self._create(entry.key, entry.wanted)
+            if created.code == "ALREADY_EXISTS" and found.is_denied_by_iam:
+                return NOT_READABLE
             # Nothing has its id, so what exists is another entry with its fully qualified name.
             return NOT_OURS if created.code == "ALREADY_EXISTS" else created
         if found.code != "OK":
@@ -46,19 +55,21 @@ class EntryWriter:
 
     async def _erase(self, key: bytes) -> Answer:
         found, is_ours = await self._look_up(key)
-        if is_ours:
+        # A denied look-up may mean that it is gone. The deletion tells: NOT_FOUND if so, and denied without the role.
+        if is_ours or found.is_denied_by_iam:
             return await self._pacer.call(partial(self._api.delete, key))
         return Answer(Method.GET_ENTRY) if found.code == "NOT_FOUND" else found
 
     async def _create(self, key: bytes, wanted: DatasetDescription) -> Answer:
+        """The group comes first, since no answer reliably says that it is missing."""
+        group = None if self._has_group else await self._create_group()
+        # Tried whatever became of that: a group that was made by hand needs no right to make one.
         created = await self._write(self._api.create, key, wanted)
-        if created.code != "NOT_FOUND":
-            return created
-        group = await self._create_group()
-        return await self._write(self._api.create, key, wanted) if judge(group) is Meaning.WRITTEN else group
+        self._has_group = not may_be_missing(created)
+        return created if self._has_group or group is None or judge(group) is Meaning.WRITTEN else group
 
     async def _create_group(self) -> Answer:
-        """The entries in flight all miss the group together, and share one call."""
+        """The entries in flight share one call."""
         async with self._group_lock:
             if self._group_attempt is None or time.monotonic() - self._group_attempt[0] >= GROUP_SECONDS:
                 answer = await self._api.create_group()
@@ -69,13 +80,16 @@ class EntryWriter:
         self, call: Callable[[bytes, DatasetDescription], Awaitable[Answer]], key: bytes, wanted: DatasetDescription
     ) -> Answer:
         """The schema is what Google is likeliest to refuse, and a page without it still opens the graph."""
-        answer = await self._pacer.call(partial(call, key, wanted))
-        if wanted.columns and judge(answer) is Meaning.REFUSED:
-            bare = await self._pacer.call(partial(call, key, wanted._replace(columns=())))
-            if bare.code != "OK":
-                return bare
-            return Answer(answer.method, answer.code, answer.reason, f"written without its schema. {answer.message}")
-        return answer
+        answer = lesser = await self._pacer.call(partial(call, key, wanted))
+        if judge(answer) is not Meaning.REFUSED:
+            return answer
+        for columns in dict.fromkeys([columns_within(wanted.columns, MAX_ASPECT_BYTES), ()]):
+            if columns != wanted.columns and judge(lesser) is Meaning.REFUSED:
+                lesser = await self._pacer.call(partial(call, key, wanted._replace(columns=columns)))
+                if lesser.code == "OK":
+                    how = "with its schema cut to 100 KB" if columns else "without its schema"
+                    return replace(answer, message=f"written {how}. {answer.message}")
+        return lesser
 
     async def _look_up(self, key: bytes) -> tuple[Answer, bool]:
         # Reads have a larger quota of their own, which the pace of the writes keeps them under too.
