@@ -1,6 +1,6 @@
 """What the bridge would write for some events, with no store and no API."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -9,6 +9,8 @@ from bridge.events.event import Event
 from bridge.plan.writes import LinkTiming, link_timing
 from bridge.translate.filters import run_skip_reason, skip_reason
 from bridge.translate.fold import FoldedRun
+from bridge.translate.job_sql import ChildStatement, child_statement
+from bridge.translate.knowledge import Fact, Knowledge, Topic, after_lesson
 from bridge.translate.lineage import Destination, Lineage, Link
 from bridge.translate.report import TranslationReport
 from bridge.translate.routes import Route, choose_destination, may_send
@@ -34,10 +36,13 @@ class DryRun:
         self._default = destination or _NO_DESTINATION
         self._runs: dict[tuple[str, str, str], FoldedRun] = {}
         self._events: Counter[tuple[str, str, str]] = Counter()
+        self._statements: dict[tuple[str, str, str], list[ChildStatement]] = defaultdict(list)
         # Events by (job namespace, job name, reason).
         self._skipped: Counter[tuple[str, str, str]] = Counter()
 
     def add(self, event: Event) -> None:
+        if statement := child_statement(event):
+            self._statements[statement.parent].append(statement)
         skipped = skip_reason(event, self._rules)
         if reason := self._refusal(event) or (skipped.text if skipped else None):
             self._skipped[event.job_namespace, event.job_name, reason] += 1
@@ -49,8 +54,12 @@ class DryRun:
     def result(self, *, with_reasons: bool) -> Json:
         """The document that `translate --json` prints. Its field names are public."""
         runs, skipped = [], self._skipped.copy()
+        known: dict[Topic, Fact] = {}
         for key, folded in sorted(self._runs.items(), key=lambda item: (item[1].first_time, item[0])):
-            lineage, report = explain(folded, self._rules)
+            for statement in self._statements.get(key, ()) if folded.awaits_statements else ():
+                folded.add_statement(statement)
+            lineage, report = explain(folded, self._rules, Knowledge({}, lambda _: known))
+            known.update({topic: after_lesson(known.get(topic), new) for topic, new in lineage.lessons.items()})
             if reason := run_skip_reason(lineage, self._rules):
                 skipped[folded.job_namespace, folded.job_name, reason.text] += self._events[key]
             else:

@@ -10,7 +10,7 @@ from typing import Any, Self
 from bridge.errors import BridgeError
 from bridge.events.event import Event, EventKind, Payload
 from bridge.translate.descriptions import Latest, keep_latest, read_columns, read_documentation
-from bridge.translate.details import read_details
+from bridge.translate.details import CUT, read_details
 from bridge.translate.edges import (
     ClaimedLink,
     Dependency,
@@ -22,6 +22,8 @@ from bridge.translate.edges import (
     states_sources,
 )
 from bridge.translate.facets import facet, objects, text
+from bridge.translate.job_sql import ChildStatement, read_sql_details
+from bridge.translate.knowledge import Answers, Fact, FactKind
 from bridge.translate.lineage import Column, RunState
 
 FORMAT = 1
@@ -76,6 +78,10 @@ class FoldedRun:
     lineage: set[ClaimedLink] = field(default_factory=set)
     stated: set[RawName] = field(default_factory=set)
     job_states_lineage: bool = False
+    # The SQL of a dbt node's child statements, by their numbers.
+    statements: dict[int, str] = field(default_factory=dict)
+    # What was known from earlier runs when this one's links were planned. It is not learnt anew.
+    answers: Answers = field(default_factory=dict)
 
     def add(self, event: Event, key: str | None) -> None:
         self.job_namespace, self.job_name, self.run_id = event.job_namespace, event.job_name, event.run_id
@@ -89,9 +95,29 @@ class FoldedRun:
         self._add_datasets(stamp, event.payload)
         self._add_lineage(event.payload)
 
+    def add_statement(self, statement: ChildStatement) -> None:
+        if statement.sql:
+            self.statements[statement.number] = max(self.statements.get(statement.number, ""), statement.sql)
+        name, value = ("sql_dialect", statement.dialect) if statement.sql else ("sql_withheld", "yes")
+        self.details[name] = max(self.details.get(name, ("", "")), ("", value))
+
+    def detail(self, name: str) -> str:
+        return self.details.get(name, ("", ""))[1]
+
     @property
     def sql(self) -> str:
-        return self.details.get("sql", ("", ""))[1]
+        """The job's own SQL. It ends in CUT only if an earlier release folded it."""
+        shown, whole = self.detail("sql"), self.detail("whole_sql")
+        return whole if shown.endswith(CUT) and whole.startswith(shown.removesuffix(CUT)) else shown
+
+    @property
+    def producers(self) -> set[str]:
+        """The engines, and the integration that the `producer` field names."""
+        return (self.engines | {self.detail("producer")}) - {""}
+
+    @property
+    def awaits_statements(self) -> bool:
+        return "dbt" in self.producers and bool(self.outputs) and not self.sql
 
     @property
     def engines(self) -> set[str]:
@@ -132,6 +158,10 @@ class FoldedRun:
                 [position[name], stamp, list(map(list, columns))]
                 for name, (stamp, columns) in sorted(self.schemas.items())
             ],
+            "statements": [list(statement) for statement in sorted(self.statements.items())],
+            "answers": [
+                [kind.value, fqn, fact and fact.to_json()] for (kind, fqn), fact in sorted(self.answers.items())
+            ],
             "documentation": [[position[name], *latest] for name, latest in sorted(self.documentation.items())],
         }
         for table, rows in tables.items():
@@ -150,6 +180,11 @@ class FoldedRun:
             streaming=stored.get("streaming", False),
             job_states_lineage=stored.get("job_states_lineage", False),
             starts=set(stored.get("starts", ())),
+            statements=dict(stored.get("statements", ())),
+            answers={
+                (FactKind(kind), fqn): None if fact is None else Fact.from_json(fact)
+                for kind, fqn, fact in stored.get("answers", ())
+            },
             endings=dict(stored.get("endings", {})),
             details={name: (stamp, value) for name, (stamp, value) in stored.get("details", {}).items()},
         )
@@ -180,7 +215,7 @@ class FoldedRun:
             self.endings[event_type] = max(self.endings.get(event_type, time), time)
 
     def _add_details(self, stamp: str, payload: Payload) -> None:
-        details = read_details(payload)
+        details = read_details(payload) | read_sql_details(payload)
         for name, value in details.items():
             self.details[name] = max(self.details.get(name, ("", "")), (stamp, value))
         processing = details.get("processing_type", "").upper()

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from bridge.translate.knowledge import Facts
+
 Attributes = dict[str, Any]
 LinkIdentity = tuple[str, str, tuple[str, ...], tuple[str, ...]]
 
@@ -127,3 +129,5 @@ class Lineage:
     run_left_to_google: bool = False
     # How each of `table_links` is known, by its (source, target).
     bases: Mapping[tuple[str, str], Basis] = field(default_factory=dict)
+    # What later runs may need to know.
+    lessons: Facts = field(default_factory=dict)

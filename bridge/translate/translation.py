@@ -8,6 +8,7 @@ from bridge.translate.descriptions import describe_datasets
 from bridge.translate.details import describe_process, describe_run
 from bridge.translate.edges import RawName
 from bridge.translate.fold import FoldedRun
+from bridge.translate.knowledge import Knowledge
 from bridge.translate.left_to_google import left_to_google
 from bridge.translate.lineage import Lineage, Link
 from bridge.translate.names.naming import NameOutcome
@@ -18,17 +19,20 @@ from bridge.translate.rules import Rules
 from bridge.translate.table_links import TableLinks
 
 
-def translate(folded: FoldedRun, rules: Rules) -> Lineage:
-    return _translate(folded, rules, TranslationReport(), with_reasons=False)
+def translate(folded: FoldedRun, rules: Rules, knowledge: Knowledge | None = None) -> Lineage:
+    """Without `knowledge`, the run knows of earlier ones what it knew when its links were planned."""
+    return _translate(folded, rules, knowledge or Knowledge(folded.answers), TranslationReport(), with_reasons=False)
 
 
-def explain(folded: FoldedRun, rules: Rules) -> tuple[Lineage, TranslationReport]:
+def explain(folded: FoldedRun, rules: Rules, knowledge: Knowledge | None = None) -> tuple[Lineage, TranslationReport]:
     """The same translation, with the rule behind each name and the reason for each link made or left out."""
     report = TranslationReport()
-    return _translate(folded, rules, report, with_reasons=True), report
+    return _translate(folded, rules, knowledge or Knowledge(folded.answers), report, with_reasons=True), report
 
 
-def _translate(folded: FoldedRun, rules: Rules, report: TranslationReport, *, with_reasons: bool) -> Lineage:
+def _translate(
+    folded: FoldedRun, rules: Rules, knowledge: Knowledge, report: TranslationReport, *, with_reasons: bool
+) -> Lineage:
     names = RunNames(folded, rules)
     claims = read_claims(folded, names)
     tables = TableLinks(claims, rules, report)

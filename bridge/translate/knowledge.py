@@ -1,0 +1,87 @@
+"""What earlier runs have taught: each dataset's columns, and which path is which table.
+
+Translation asks a `Knowledge`, and gives back its own lessons in `Lineage.lessons`. Whoever calls it keeps them.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
+
+from bridge.translate.edges import RawName
+
+# Of each kind. A run that declares more datasets is a bulk copy, and would fill the memory alone.
+MAX_LESSONS_PER_RUN = 1_000
+
+
+class FactKind(StrEnum):
+    """The values are stored."""
+
+    SCHEMA = "schema"
+    TABLE = "table"
+
+
+class Fact(NamedTuple):
+    # The event time of the run that taught it.
+    as_of: str
+    # For a schema: top-level columns. If `complete`, they are all that there are, in their order.
+    columns: tuple[str, ...] = ()
+    complete: bool = False
+    # For a path: its table as the producer named it, so that later rules apply, and its FQN then, for erasure.
+    table: RawName | None = None
+    table_fqn: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        stored = self._asdict() | {"columns": list(self.columns), "table": self.table and list(self.table[:2])}
+        return {name: value for name, value in stored.items() if value}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(
+            stored.get("as_of", ""),
+            tuple(stored.get("columns", ())),
+            stored.get("complete", False),
+            RawName(*stored["table"]) if "table" in stored else None,
+            stored.get("table_fqn", ""),
+        )
+
+
+# The kind of fact, and the FQN that it is about.
+Topic = tuple[FactKind, str]
+Facts = Mapping[Topic, Fact]
+# None where a run asked and nothing was known.
+Answers = dict[Topic, Fact | None]
+
+
+class Knowledge:
+    """One run's view. An answer never changes, so a run that keeps `answers` translates the same ever after."""
+
+    def __init__(self, answers: Answers, recall: Callable[[Collection[Topic]], Facts] = lambda _: {}) -> None:
+        self.answers, self._recall = dict(answers), recall
+
+    def schemas(self, fqns: Iterable[str]) -> dict[str, Fact]:
+        return self._ask(FactKind.SCHEMA, fqns)
+
+    def tables(self, path_fqns: Iterable[str]) -> dict[str, RawName]:
+        """The table that lies at each of these paths. Ask for many at once: each call may be a query."""
+        return {fqn: fact.table for fqn, fact in self._ask(FactKind.TABLE, path_fqns).items() if fact.table}
+
+    def _ask(self, kind: FactKind, fqns: Iterable[str]) -> dict[str, Fact]:
+        topics = {(kind, fqn) for fqn in fqns}
+        if new := topics - self.answers.keys():
+            known = self._recall(new)
+            self.answers |= {topic: known.get(topic) for topic in new}
+        return {topic[1]: fact for topic in topics if (fact := self.answers[topic])}
+
+
+def after_lesson(known: Fact | None, lesson: Fact) -> Fact:
+    """The later one holds. But a mention of some of a table's columns takes nothing from a fuller list."""
+    if known is None:
+        return lesson
+    earlier, later = sorted((known, lesson), key=lambda fact: fact.as_of)
+    if later.columns and not later.complete and _lowered(later) <= _lowered(earlier):
+        return earlier
+    return later
+
+
+def _lowered(fact: Fact) -> set[str]:
+    return set(map(str.lower, fact.columns))
