@@ -53,13 +53,19 @@ def _watch(client: BridgeClient, interval: float, as_json: bool) -> None:
 
 def describe(health: Json) -> Iterator[str]:
     state = click.style(plain(health["state"]).capitalize(), fg=COLOURS.get(health["state"]), bold=True)
-    yield f"{state}. {plain(_backlog(health))}"
+    # A replica with a spool answers without its database too, and then has no counts.
+    has_counts = "events" in health
+    yield f"{state}. {plain(_backlog(health)) if has_counts else 'The backlog is not known just now.'}"
     for problem in health["problems"]:
         yield ""
         yield click.style(f"  {plain(problem['summary'])}", bold=True)
         yield f"  {plain(problem['remedy'])}"
+    if not has_counts:
+        return
     yield ""
     yield plain("Events: " + ", ".join(f"{number:,} {name}" for name, number in health["events"].items()))
+    if spool := health.get("spool"):
+        yield plain(f"In this replica's spool: {counted(spool['events'], 'event')}")
     yield ""
     yield from _destinations(health["destinations"])
     yield ""

@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
+import faulthandler
 import os
 import signal
 import socket
 import time
 import uuid
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import structlog
@@ -34,6 +35,8 @@ log = structlog.get_logger(__name__)
 # It cannot be a destination's name, which has a slash.
 UPKEEP = "upkeep"
 LOOK_SECONDS = 0.5
+# Well past every time limit that a pass over the leases is under.
+HUNG_SECONDS = 300
 
 
 class LeasedTask(NamedTuple):
@@ -86,9 +89,10 @@ class DeliveryService:
         self._settings, self._started_at, self._quotas = settings, time.time(), quotas_of(settings)
         self._quota_of = {name: quota for quota in self._quotas for name in quota.names}
 
-    async def run(self) -> None:
+    async def run(self, on_each_pass: Callable[[], None] = lambda: None) -> None:
         try:
             while not self._stopping.is_set():
+                on_each_pass()
                 try:
                     await self._tend_leases()
                 except StoreUnavailable as error:
@@ -208,6 +212,8 @@ def deliver(settings: Settings, database: Database, replica: Replica) -> None:
         service = DeliveryService(settings, database, replica)
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, service.stop)
-        await service.run()
+        # Ends a process that hangs, with every thread's stack in the log, and so has it started again.
+        await service.run(lambda: faulthandler.dump_traceback_later(HUNG_SECONDS, exit=True))
+        faulthandler.cancel_dump_traceback_later()
 
     asyncio.run(main())

@@ -10,6 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from bridge import __version__
+from bridge.health.spool import read_spool
 from bridge.health.status import CatalogStatus, Status, read_status
 from bridge.metrics import replica_registry
 from bridge.settings import Settings
@@ -18,6 +19,7 @@ from bridge.store.counts.tallies import Tallies, Total
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.destinations import Health
 from bridge.store.schema import EventState
+from bridge.store.spool import Spool
 
 BY_PRODUCER = {
     Total.RECEIVED: "Events stored",
@@ -31,6 +33,11 @@ BY_DESTINATION = {
 }
 # An alert on a counter would miss a new producer's first rejection, since the series begins with it.
 PRODUCER_TIMES = {"last_seen": "When it last sent", "last_rejected": "When one of its events was last rejected"}
+SPOOL_GAUGES = {
+    "events": "Events in this replica's spool",
+    "oldest_seconds": "How long the oldest of them has waited",
+    "free_bytes": "What the spool may still take",
+}
 DESTINATION_GAUGES = {
     "oldest_pending_seconds": "How long the oldest pending event has waited",
     "paused_by_operator": "1 if an operator has paused it",
@@ -40,8 +47,20 @@ DESTINATION_GAUGES = {
 }
 
 
-def exposition(database: Database, settings: Settings) -> bytes:
-    return generate_latest(replica_registry()) + generate_latest(_Deployment(database, settings))
+def exposition(database: Database, settings: Settings, spool: Spool | None = None) -> bytes:
+    collectors = (replica_registry(), _Deployment(database, settings), *([_Spooled(spool)] if spool else []))
+    return b"".join(map(generate_latest, collectors))
+
+
+class _Spooled(Collector):
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+
+    def collect(self) -> Iterator[Metric]:
+        with contextlib.suppress(StoreUnavailable):
+            status = read_spool(self._spool, time.time())
+            for field, description in SPOOL_GAUGES.items():
+                yield GaugeMetricFamily(f"bridge_spool_{field}", description, getattr(status, field))
 
 
 class _Deployment(Collector):

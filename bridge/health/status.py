@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from bridge import __version__
 from bridge.events.times import moment
 from bridge.health.config import ConfigStatus, config_problems, read_config_status
+from bridge.health.spool import SpoolStatus
 from bridge.settings import Mode, Settings
 from bridge.store import destinations, operations
 from bridge.store.catalog import entries as catalog_entries
@@ -101,6 +102,7 @@ class Status(BaseModel):
     producers: list[ProducerStatus]
     catalog: list[CatalogStatus] = Field(description="Empty while catalog entries are off")
     config: ConfigStatus
+    spool: SpoolStatus | None = Field(None, description="Of the replica that answers. Null without BRIDGE_SPOOL_DIR")
     mode: Mode
     version: str
 

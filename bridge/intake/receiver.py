@@ -11,6 +11,7 @@ from typing import NamedTuple
 from bridge.events.decode import TooLarge
 from bridge.events.envelope import accept
 from bridge.events.event import InvalidEvent
+from bridge.intake.spooling import SpoolingInbox
 from bridge.settings import Mode
 from bridge.settings.live import LiveSettings
 from bridge.store.database import StoreUnavailable
@@ -55,7 +56,7 @@ class Receipt(NamedTuple):
 
 
 class Receiver:
-    def __init__(self, live: LiveSettings, inbox: Inbox) -> None:
+    def __init__(self, live: LiveSettings, inbox: Inbox | SpoolingInbox) -> None:
         self._live, self._inbox = live, inbox
         self._default = live.current.require_destination()
         self._reason_to_skip = dropped_reason if live.current.mode is Mode.PASSTHROUGH else skip_reason

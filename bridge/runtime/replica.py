@@ -21,6 +21,7 @@ from bridge.settings.secrets import check_secrets
 
 if TYPE_CHECKING:
     from bridge.store.database import Database
+    from bridge.store.spool import Spool
 
 
 def run_replica(settings: Settings, *, receives: bool, delivers: bool) -> int:
@@ -63,14 +64,18 @@ def _require_lasting_store(settings: Settings) -> None:
 def _run_processes(settings: Settings, replica: Replica, receives: bool, delivers: bool) -> int:
     from bridge.runtime import server
     from bridge.runtime.supervisor import Supervisor
-    from bridge.store.migrate import open_database
+    from bridge.store.migrate import open_database, open_now_or_later
+    from bridge.store.spool import Spool
     from bridge.web.app import create_app
     from bridge.web.services import services_of
     from bridge.web.site import Site
 
     address, variable = (settings.bind, "BRIDGE_BIND") if receives else (settings.probe_bind, "BRIDGE_PROBE_BIND")
     listener = server.listen(address, variable) if address else None
-    database = open_database(settings.database_url.get_secret_value())
+    spool = Spool(settings.spool_dir, settings.min_free_disk_mb) if settings.spool_dir and receives else None
+    if spool:
+        spool.create()
+    database = (open_now_or_later if spool else open_database)(settings.database_url.get_secret_value())
     database.close()
     structlog.get_logger("bridge").info(
         "starting",
@@ -98,8 +103,18 @@ def _run_processes(settings: Settings, replica: Replica, receives: bool, deliver
     with listener:
         serving = supervisor.start("the server", serve)
     status = supervisor.watch(serving, deliver if delivers else None, reload)
+    if spool:
+        _drain(spool, settings, database)
     _leave(database, replica)
     return status
+
+
+def _drain(spool: "Spool", settings: Settings, database: "Database") -> None:
+    from bridge.intake.spooling import drain_before_stopping
+    from bridge.runtime.supervisor import GRACE_SECONDS
+    from bridge.store.queue.inbox import Inbox
+
+    drain_before_stopping(spool, Inbox(database, settings.max_backlog, settings.min_free_disk_mb), GRACE_SECONDS)
 
 
 def _reload(settings: Settings, database: "Database", replica: Replica) -> None:

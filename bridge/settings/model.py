@@ -3,6 +3,7 @@
 import ipaddress
 from enum import StrEnum
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import (
@@ -108,6 +109,7 @@ class Settings(AccessSettings):
     keep_failed_days: Days = 90
     max_backlog: int = Field(5_000_000, ge=1)
     min_free_disk_mb: int | None = Field(None, ge=0)
+    spool_dir: Path | None = None
 
     log_format: Annotated[Literal["auto", "json", "text"], Word] = "auto"
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Word] = "info"

@@ -3,11 +3,13 @@
 from flask import Flask, g, request
 
 from bridge.intake.receiver import Receiver
+from bridge.intake.spooling import SpoolingInbox
 from bridge.operations.reload.following import SettingsFollower
 from bridge.settings import Settings
 from bridge.settings.live import LiveSettings, Replica
 from bridge.store.database import Database
 from bridge.store.queue.inbox import Inbox
+from bridge.store.spool import Spool
 from bridge.web.api.graph import graph_api
 from bridge.web.api.openapi import openapi
 from bridge.web.api.operations import api
@@ -25,7 +27,7 @@ def create_app(
     app = Flask(__name__, static_folder=None)
     # Werkzeug would answer a doubled slash with a redirect, and clients lose the body on the way.
     app.url_map.merge_slashes = False
-    inbox = Inbox(database, settings.max_backlog, settings.min_free_disk_mb)
+    inbox = _inbox(settings, database, takes_events=not probes_only)
     access, live = Access(settings), LiveSettings(settings, replica)
     follower = SettingsFollower(live, database, "server")
     app.extensions["bridge"] = Services(live, follower, database, inbox, Receiver(live, inbox), access)
@@ -44,3 +46,10 @@ def create_app(
             app.register_blueprint(blueprint)
         install_console(app)
     return app
+
+
+def _inbox(settings: Settings, database: Database, *, takes_events: bool) -> Inbox | SpoolingInbox:
+    inbox = Inbox(database, settings.max_backlog, settings.min_free_disk_mb)
+    if settings.spool_dir and takes_events:
+        return SpoolingInbox(inbox, Spool(settings.spool_dir, settings.min_free_disk_mb))
+    return inbox

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from flask import Flask, current_app, g
 
 from bridge.intake.receiver import Receiver
+from bridge.intake.spooling import SpoolingInbox
 from bridge.operations.reload.following import SettingsFollower
 from bridge.settings import Settings
 from bridge.settings.live import LiveSettings
@@ -18,13 +19,17 @@ class Services:
     live: LiveSettings
     follower: SettingsFollower
     database: Database
-    inbox: Inbox
+    inbox: Inbox | SpoolingInbox
     receiver: Receiver
     access: Access
 
     @property
     def settings(self) -> Settings:
         return self.live.current
+
+    @property
+    def spooling(self) -> SpoolingInbox | None:
+        return self.inbox if isinstance(self.inbox, SpoolingInbox) else None
 
 
 def services_of(app: Flask) -> Services:

@@ -38,7 +38,7 @@ def server(tmp_path_factory):
     """It has delivered, failed, rejected and been sent a duplicate, with two workers."""
     with Emulator() as emulator:
         emulator.inject(Fault("INVALID_ARGUMENT", methods=["CreateLineageEvent"], containing="bad_out"))
-        server = Server(tmp_path_factory.mktemp("bridge"), emulator.address, workers=2)
+        server = Server(tmp_path_factory.mktemp("bridge"), emulator.address, workers=2, spool_dir="spool")
         try:
             good = [run_event(f"run{n}") | {"producer": f"https://example.com/{n}"} for n in range(GOOD_EVENTS)]
             server.start().send(*good, good[0], run_event("bad", secret={"password": "hunter2"}))

@@ -33,7 +33,10 @@ def resume(client: BridgeClient, destination: str | None, everywhere: bool, as_j
 def _switch(
     client: BridgeClient, action: str, destination: str | None, everywhere: bool, as_json: bool, done: str
 ) -> None:
-    known = [place["name"] for place in client.get("/status")["destinations"]]
+    health = client.get("/status")
+    if "destinations" not in health:
+        raise click.ClickException(f"Nothing can {action} while the database is away. See `dataplex-bridge status`.")
+    known = [place["name"] for place in health["destinations"]]
     names = _chosen_destinations(destination, everywhere, known)
     recorded = [client.post(f"/destinations/{name}/{action}") for name in names]
     if as_json:

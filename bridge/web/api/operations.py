@@ -7,7 +7,8 @@ from flask import Blueprint, Response
 
 from bridge.health import events
 from bridge.health.events import EventDetail, EventPage, EventQuery, FailureQuery, Failures
-from bridge.health.status import Status, read_status
+from bridge.health.replica import OutageStatus, replica_status
+from bridge.health.status import Status
 from bridge.operations import discard, records, replay, verify
 from bridge.operations.erase import action as erase
 from bridge.operations.erase.action import EraseAnswer, EraseRequest
@@ -33,9 +34,12 @@ ID = f"int(max={2**53})"
 @api.get("/status")
 @open_to(Role.VIEWER)
 @typed
-def status() -> Status:
-    """The health of the whole deployment, with exact counts."""
-    return read_status(services().database, services().settings, time.time())
+def status() -> Status | OutageStatus:
+    """The health of the whole deployment, with exact counts.
+
+    While the database is away, a replica with a spool gives only `state`, `problems`, `spool`, `mode` and `version`.
+    """
+    return replica_status(services().database, services().settings, services().spooling, time.time())
 
 
 @api.get("/events")

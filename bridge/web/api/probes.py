@@ -31,4 +31,5 @@ def ready() -> Response:
 @probes.get("/metrics")
 @open_to(Role.ANYONE)
 def metrics() -> Response:
-    return Response(exposition(services().database, services().settings), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    spool = spooling.spool if (spooling := services().spooling) else None
+    return Response(exposition(services().database, services().settings, spool), content_type=CONTENT_TYPE_PLAIN_0_0_4)

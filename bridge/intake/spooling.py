@@ -1,0 +1,179 @@
+"""Keeps events on this replica's disk while the database is away, and moves them on when it returns."""
+
+import threading
+import time
+from collections.abc import Sequence
+
+import structlog
+
+from bridge.store.database import StoreUnavailable
+from bridge.store.queue.arrivals import Arrival
+from bridge.store.queue.commits import Request, SharedCommits, parts
+from bridge.store.queue.inbox import ANSWER_WITHIN_SECONDS, BacklogFull, Inbox
+from bridge.store.schema import EventState
+from bridge.store.spool import Spool
+
+log = structlog.get_logger(__name__)
+
+# Leaves the spool the rest of the time that a producer waits.
+DATABASE_SECONDS = 2
+LOOK_SECONDS = 0.5
+
+
+class SpoolingInbox:
+    """Stands in for a worker's `Inbox`."""
+
+    def __init__(self, inbox: Inbox, spool: Spool) -> None:
+        self._inbox, self.spool, self._drain = inbox, spool, Drain(spool, inbox)
+        self._commits = SharedCommits("spool", self._answer)
+        # Why the database is taken to be away. Until a probe succeeds, no producer waits for it.
+        self.outage: StoreUnavailable | None = None
+        self._closing = threading.Event()
+        self._drainer = threading.Thread(target=self._drain_until_closed, name="spool drain", daemon=True)
+        self._drainer.start()
+
+    async def store_async(self, arrivals: Sequence[Arrival]) -> list[bool]:
+        """As `Inbox.store_async`. A spooled event counts as new unless the spool has it already."""
+        return [is_new for part in parts(arrivals) for is_new in await self._store_part(part)]
+
+    def check_ready(self) -> None:
+        """Raises StoreUnavailable unless the spool or the database can take an event."""
+        try:
+            self._commits.probe(DATABASE_SECONDS)
+        except StoreUnavailable as error:
+            if outage := self.outage:
+                raise _neither(outage, error) from None
+            self._inbox.check_ready()
+
+    def check_alive(self) -> None:
+        self._inbox.check_alive()
+        self._commits.check_alive()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._drainer.join(ANSWER_WITHIN_SECONDS)
+        self._commits.close()
+        self._inbox.close()
+        self.spool.close()
+
+    async def _store_part(self, arrivals: Sequence[Arrival]) -> list[bool]:
+        if not (outage := self.outage):
+            try:
+                return await self._inbox.store_async(arrivals, DATABASE_SECONDS if self.spool.room() else None)
+            except BacklogFull:
+                # The database works, and the cap is there to refuse.
+                raise
+            except StoreUnavailable as error:
+                if not self.outage:
+                    log.warning("events go to the spool", error=str(error))
+                outage = self.outage = StoreUnavailable(error.cause, error.remedy)
+        # The note of a rejection is not worth an event's place.
+        is_kept = [arrival["state"] != EventState.REJECTED for arrival in arrivals]
+        kept = [arrival for arrival, keep in zip(arrivals, is_kept, strict=True) if keep]
+        try:
+            is_new = iter(await self._commits.store_async(kept, ANSWER_WITHIN_SECONDS))
+        except StoreUnavailable as error:
+            raise _neither(outage, error) from None
+        return [keep and next(is_new) for keep in is_kept]
+
+    def _answer(self, group: list[Request]) -> None:
+        try:
+            is_new = iter(self.spool.add([arrival for arrivals, _ in group for arrival in arrivals]))
+        except Exception as error:  # noqa: BLE001 - handed to the requests that wait for it
+            for _, answer in group:
+                answer.set_exception(error)
+        else:
+            for arrivals, answer in group:
+                answer.set_result([next(is_new) for _ in arrivals])
+
+    def _drain_until_closed(self) -> None:
+        is_busy = False
+        while not self._closing.wait(0 if is_busy else LOOK_SECONDS):
+            is_busy = False
+            try:
+                self._look_for_database()
+                is_busy = not self.outage and self._drain.step()
+            except StoreUnavailable as error:
+                # The status and the metrics show a spool that does not empty.
+                log.debug("the spool waits", error=str(error))
+            except Exception:
+                log.exception("draining the spool raised")
+                self._closing.wait(10)
+
+    def _look_for_database(self) -> None:
+        if self.outage:
+            try:
+                self._inbox.check_ready()
+            except StoreUnavailable as error:
+                self.outage = error
+            else:
+                self.outage = None
+                log.info("events go to the database again")
+
+
+class Drain:
+    """Commits spooled events to the database, then removes them. After a crash between, they are duplicates."""
+
+    def __init__(self, spool: Spool, inbox: Inbox) -> None:
+        self._spool, self._inbox = spool, inbox
+        # Events that the database itself refuses. They stay for a release that can store them, and hold up no other.
+        self._refused: set[int] = set()
+
+    def is_done(self) -> bool:
+        return not self._spool.has_events(but_for=self._refused)
+
+    def step(self) -> bool:
+        """Says whether it found anything to move."""
+        if self.is_done():
+            return False
+        with self._spool.turn_to_drain() as is_ours:
+            oldest = self._spool.oldest(self._refused) if is_ours else {}
+            if oldest:
+                self._move(oldest)
+        return bool(oldest)
+
+    def _move(self, events: dict[int, Arrival]) -> None:
+        try:
+            self._inbox.store_acknowledged(list(events.values()))
+        except StoreUnavailable:
+            raise
+        except Exception as error:  # noqa: BLE001 - one event's fault must not stop the others
+            if len(events) > 1:
+                for number, arrival in events.items():
+                    self._move({number: arrival})
+                return
+            # If the database takes no write at all, the event is not at fault.
+            self._inbox.store_acknowledged([])
+            self._refused.update(events)
+            # The error's text could quote the event.
+            log.error("the database refuses a spooled event", error=type(error).__name__)
+        else:
+            self._spool.remove(events.keys())
+
+
+def drain_before_stopping(spool: Spool, inbox: Inbox, seconds: float) -> None:
+    """For when the workers have ended. What cannot be moved in that time waits for the next start."""
+    if not (events := spool.contents().events):
+        return
+    log.info("draining the spool", events=events)
+    drain, deadline = Drain(spool, inbox), time.monotonic() + seconds
+
+    def work() -> None:
+        try:
+            while time.monotonic() < deadline and not drain.is_done():
+                if not drain.step():
+                    # A worker that is being killed, or another replica on this folder, has the turn.
+                    time.sleep(LOOK_SECONDS)
+        except StoreUnavailable as error:
+            log.warning("the spool cannot be drained", error=str(error))
+
+    # In a thread, which can be left behind in the middle of a step.
+    thread = threading.Thread(target=work, name="last drain", daemon=True)
+    thread.start()
+    thread.join(seconds)
+    if left := spool.contents().events:
+        log.error("events stay in the spool until a bridge starts on it again", events=left, folder=str(spool.folder))
+
+
+def _neither(database: StoreUnavailable, spool: StoreUnavailable) -> StoreUnavailable:
+    return type(spool)(f"{database.cause.rstrip('.')}. Nor can the spool take events: {spool.cause}", spool.remedy)
