@@ -34,6 +34,14 @@ persistence:
   storageClass: ""
   existingClaim: ""
 
+# Takes events while PostgreSQL is away, on a volume for each pod that receives. Those pods are then a StatefulSet.
+# Read "The spool" in docs/database.md before you switch it on or off, or lower the replicas.
+spool:
+  enabled: false
+  # Kubernetes does not let these two change later. The class has to give a disk, as for SQLite.
+  size: 10Gi
+  storageClass: ""
+
 auth:
   # If false the chart gives no keys, and `config` has to name Google accounts or set allow_unauthenticated.
   enabled: true

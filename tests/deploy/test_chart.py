@@ -27,6 +27,7 @@ EVERYTHING = POSTGRESQL | {
     "extraVolumes": [{"name": "authority", "secret": {"secretName": "authority"}}],
     "extraVolumeMounts": [{"name": "authority", "mountPath": "/etc/authority"}],
 }
+SPOOLING = POSTGRESQL | {"spool": {"enabled": True, "storageClass": "fast"}, "delivery": {"separate": True}}
 COPYING = EVERYTHING | {"database": POSTGRESQL["database"] | {"copyFromSqlite": True}}
 
 
@@ -65,6 +66,8 @@ def test_the_namespace_would_refuse_a_pod_that_is_not_restricted(release):
         ({"replicas": 2}, "More than one replica needs PostgreSQL"),
         ({"autoscaling": {"enabled": True}}, "autoscaling.enabled needs PostgreSQL"),
         ({"delivery": {"separate": True}}, "delivery.separate needs PostgreSQL"),
+        ({"spool": {"enabled": True}}, "spool.enabled needs PostgreSQL"),
+        (SPOOLING | {"autoscaling": {"enabled": True}}, "could remove a pod whose spool"),
         ({"location": ""}, "Set project and location"),
         ({"image": {"repository": ""}}, "Set image.repository"),
         ({"replicaCount": 2}, "replicaCount"),
@@ -115,6 +118,22 @@ def test_a_release_can_go_from_sqlite_to_every_option_and_back(release):
     assert shape_after(POSTGRESQL) == (2, rolling)
     assert shape_after(EVERYTHING)[1] == rolling
     assert shape_after({}) == (1, {"type": "Recreate"})
+
+
+def test_with_a_spool_each_pod_that_receives_has_a_volume_of_its_own(release):
+    release.apply(POSTGRESQL)
+    assert f"statefulset/{release.name}" in release.apply(SPOOLING)
+    spec = release.get("statefulset")["spec"]
+    (claim,), (container,) = spec["volumeClaimTemplates"], spec["template"]["spec"]["containers"]
+    folders = {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]}
+    assert {"name": "BRIDGE_SPOOL_DIR", "value": folders[claim["metadata"]["name"]]} in container["env"]
+    assert (spec["replicas"], spec["persistentVolumeClaimRetentionPolicy"]["whenScaled"]) == (2, "Retain")
+    assert "spool" not in json.dumps(release.get("deployment", "-delivery")["spec"])
+    # The StatefulSet's controller would add this volume.
+    spec["template"]["spec"]["volumes"].append({"name": "spool", "persistentVolumeClaim": {"claimName": "spool-0"}})
+    release.admit(spec["template"])
+    release.apply(POSTGRESQL | {"spool": None})
+    assert release.get("deployment")["spec"]["replicas"] == 2
 
 
 def test_producers_reach_only_receivers_and_prometheus_reaches_every_pod():

@@ -43,6 +43,11 @@ labels:
 {{- if .Values.database.url }}{{ include "bridge.name" . }}-database{{ else }}{{ .Values.database.existingSecret }}{{ end -}}
 {{- end -}}
 
+{{/* Empty without a spool. After --reuse-values from a chart that had none, there is no `spool` at all. */}}
+{{- define "bridge.hasSpool" -}}
+{{- if (.Values.spool).enabled }}true{{ end -}}
+{{- end -}}
+
 {{- define "bridge.image" -}}
 {{- with .Values.image -}}
 {{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}

@@ -10,6 +10,9 @@
 {{- end }}
 {{- if not (include "bridge.databaseSecret" .) }}
 {{- $needs := dict "More than one replica" (gt (int .Values.replicas) 1) "autoscaling.enabled" .Values.autoscaling.enabled "delivery.separate" .Values.delivery.separate }}
+{{- if include "bridge.hasSpool" . }}
+{{- fail "spool.enabled needs PostgreSQL: on SQLite the database is on the pod's own disk already. Set database.existingSecret." }}
+{{- end }}
 {{- range $what, $isAsked := $needs }}
 {{- if $isAsked }}
 {{- fail (printf "%s needs PostgreSQL: SQLite is one file on one node's disk, and pods cannot share it. Set database.existingSecret." $what) }}
@@ -22,13 +25,16 @@
 {{- if and .Values.cloudSqlProxy.enabled (not .Values.cloudSqlProxy.instance) }}
 {{- fail "Set cloudSqlProxy.instance to the connection name, project:region:instance." }}
 {{- end }}
+{{- if and .Values.autoscaling.enabled (include "bridge.hasSpool" .) }}
+{{- fail "Set autoscaling.enabled or spool.enabled, not both: an autoscaler could remove a pod whose spool holds events. Set replicas." }}
+{{- end }}
 {{- if and .Values.ingress.enabled (not .Values.ingress.host) }}
 {{- fail "Set ingress.host to the name that producers will use." }}
 {{- end }}
 {{- if gt (int .Values.autoscaling.minReplicas) (int .Values.autoscaling.maxReplicas) }}
 {{- fail "autoscaling.minReplicas is above autoscaling.maxReplicas." }}
 {{- end }}
-{{- $ours := dict "project" "project" "location" "location" "database_url" "database.existingSecret" "bind" "service.port" "probe_bind" "delivery.separate" "api_keys" "auth.existingSecret" "admin_token" "auth.existingSecret" "viewer_token" "auth.existingSecret" }}
+{{- $ours := dict "project" "project" "location" "location" "database_url" "database.existingSecret" "bind" "service.port" "probe_bind" "delivery.separate" "spool_dir" "spool.enabled" "api_keys" "auth.existingSecret" "admin_token" "auth.existingSecret" "viewer_token" "auth.existingSecret" }}
 {{- range $setting, $value := $ours }}
 {{- if hasKey $.Values.config $setting }}
 {{- fail (printf "config.%s is the chart's to set. Use the value %s." $setting $value) }}

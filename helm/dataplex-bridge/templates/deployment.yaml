@@ -2,12 +2,13 @@
 {{- range $component := ternary (list "receiver" "delivery") (list "receiver") .Values.delivery.separate }}
 {{- with $ }}
 {{- $receives := eq $component "receiver" }}
+{{- $hasSpool := and $receives (not (empty (include "bridge.hasSpool" .))) }}
 {{- $hasKeys := and $receives .Values.auth.enabled }}
 {{- $drainSeconds := ternary (int .Values.drainSeconds) 0 (and $receives (not (empty $onPostgresql))) }}
 {{- $selector := include "bridge.componentSelector" (list . $component) }}
 ---
 apiVersion: apps/v1
-kind: Deployment
+kind: {{ ternary "StatefulSet" "Deployment" $hasSpool }}
 metadata:
   {{- include "bridge.metadata" (list . (ternary "" "-delivery" $receives)) | nindent 2 }}
 spec:
@@ -18,6 +19,21 @@ spec:
   {{- else if not .Values.autoscaling.enabled }}
   replicas: {{ ternary (ternary 1 2 (empty $onPostgresql)) .Values.replicas (kindIs "invalid" .Values.replicas) }}
   {{- end }}
+  {{- if $hasSpool }}
+  serviceName: {{ include "bridge.name" . }}
+  podManagementPolicy: Parallel
+  # A claim outlives its pod and the release, because it may hold acknowledged events.
+  volumeClaimTemplates:
+    - metadata: {name: spool}
+      spec:
+        accessModes: [ReadWriteOnce]
+        {{- with .Values.spool.storageClass }}
+        storageClassName: {{ quote . }}
+        {{- end }}
+        resources:
+          requests:
+            storage: {{ .Values.spool.size | default "10Gi" | quote }}
+  {{- else }}
   strategy:
     {{- if $onPostgresql }}
     type: RollingUpdate
@@ -26,6 +42,7 @@ spec:
     # The volume is on one node at a time.
     type: Recreate
     {{- end }}
+  {{- end }}
   selector:
     matchLabels:
       {{- $selector | nindent 6 }}
@@ -41,8 +58,8 @@ spec:
         {{- end }}
     spec:
       {{- include "bridge.pod" . | nindent 6 }}
-      # The bridge takes at most 20 s to drain.
-      terminationGracePeriodSeconds: {{ add $drainSeconds 30 }}
+      # The bridge takes at most 20 s to drain, and 20 s more for a spool.
+      terminationGracePeriodSeconds: {{ add $drainSeconds (ternary 50 30 $hasSpool) }}
       {{- if .Values.topologySpreadConstraints }}
       topologySpreadConstraints: {{ toJson .Values.topologySpreadConstraints }}
       {{- else if $onPostgresql }}
@@ -72,6 +89,9 @@ spec:
               {{- else }}
               value: sqlite:////data/bridge.db
               {{- end }}
+            {{- if $hasSpool }}
+            - {name: BRIDGE_SPOOL_DIR, value: /spool}
+            {{- end }}
             {{- if $hasKeys }}
             - {name: BRIDGE_API_KEYS_FILE, value: /etc/bridge/auth/api-keys}
             - {name: BRIDGE_ADMIN_TOKEN_FILE, value: /etc/bridge/auth/admin-token}
@@ -113,6 +133,9 @@ spec:
             {{- end }}
             {{- if not $onPostgresql }}
             - {name: data, mountPath: /data}
+            {{- end }}
+            {{- if $hasSpool }}
+            - {name: spool, mountPath: /spool}
             {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
