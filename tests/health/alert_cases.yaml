@@ -49,6 +49,25 @@ tests:
           - {labels: '{alertname="BridgeDown", namespace="a"}', value: 1}
           - {labels: '{alertname="BridgeDatabaseDown", namespace="b"}', value: 1}
 
+  - name: one spool drains after a short outage, one has room for days, one is filling and one is full
+    interval: 1m
+    input_series:
+      - {series: bridge_build_info, values: 1x20}
+      - {series: 'bridge_spool_oldest_seconds{pod="brief"}', values: 0x16 0+60x3}
+      - {series: 'bridge_spool_oldest_seconds{pod="roomy"}', values: 0+60x20}
+      - {series: 'bridge_spool_events{pod="roomy"}', values: 0+100x20}
+      - {series: 'bridge_spool_free_bytes{pod="roomy"}', values: 900000-100x20}
+      - {series: 'bridge_spool_events{pod="filling"}', values: 0+100x20}
+      - {series: 'bridge_spool_free_bytes{pod="filling"}', values: 5000-100x20}
+      - {series: 'bridge_spool_free_bytes{pod="full"}', values: 0x20}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="BridgeSpoolNotDraining", pod="roomy"}', value: 1}
+          - {labels: '{alertname="BridgeSpoolFilling", pod="filling"}', value: 1}
+          - {labels: '{alertname="BridgeSpoolFilling", pod="full"}', value: 1}
+
   - name: the store is filling up and slow
     interval: 1m
     input_series:

@@ -27,8 +27,30 @@ groups:
           severity: critical
         annotations:
           summary: The bridge cannot reach its database.
-          description: At least one replica can store nothing, and answers 503.
+          description: At least one replica answers 503, or keeps its events in its spool if it has one.
           runbook: docs/runbook.md#bridgedatabasedown
+
+      - alert: BridgeSpoolNotDraining
+        # Not aggregated, since each replica has a spool of its own.
+        expr: bridge_spool_oldest_seconds > 300
+        labels:
+          severity: warning
+        annotations:
+          summary: Events are waiting in a replica's spool.
+          description: The oldest has waited {{ $value | humanizeDuration }}. Keep that replica and its disk.
+          runbook: docs/runbook.md#bridgespoolnotdraining
+
+      - alert: BridgeSpoolFilling
+        expr: |
+          bridge_spool_free_bytes == 0
+          or (predict_linear(bridge_spool_free_bytes[15m], 3600) < 0 and bridge_spool_events > 0)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A replica's spool is full, or will be within an hour.
+          description: With the spool full and the database away, producers get 503.
+          runbook: docs/runbook.md#bridgespoolfilling
 
       - alert: BridgeCannotStore
         expr: |
@@ -106,7 +128,7 @@ groups:
           severity: warning
         annotations:
           summary: The bridge's disk is nearly full.
-          description: '{{ $value | humanizePercentage }} is free. Under BRIDGE_MIN_FREE_DISK_MB, producers get 503.'
+          description: '{{ $value | humanizePercentage }} is free. Under the floor, producers get 503.'
           runbook: docs/runbook.md#bridgedisklow
 
   - name: dataplex-bridge.delivery
