@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 import structlog
@@ -19,9 +20,10 @@ from bridge.dataplex.pace import Pacer
 from bridge.dataplex.retry import FIRST_DELAY_SECONDS
 from bridge.delivery.breaker import Breaker
 from bridge.delivery.deleter import Deleter
+from bridge.delivery.large_runs import LargeRuns
 from bridge.delivery.outage_check import check_outages
 from bridge.delivery.outcomes import outcome_of, outcome_of_crash
-from bridge.delivery.planner import plan_attempts
+from bridge.delivery.planner import RunAttempt, plan_attempts
 from bridge.delivery.refusals import RefusalsInARow
 from bridge.delivery.sender import AttemptResult, Sender
 from bridge.delivery.verifier import Verifier, reads_per_minute
@@ -65,6 +67,7 @@ class DeliveryWorker:
         self._in_flight: dict[asyncio.Task[None], AttemptResult] = {}
         self._finished: list[tuple[AttemptResult, Outcome]] = []
         self._wake, self._stopping = asyncio.Event(), False
+        self._large = LargeRuns(self._wake)
         # When a run last got through. Other runs' failures count only against that.
         self._last_success_at: float | None = None
         self._resumes, self._should_hurry, self._may_have_strays = 0, False, False
@@ -91,13 +94,13 @@ class DeliveryWorker:
             for task in (*self._in_flight, *operation_tasks):
                 task.cancel()
             self._thread.shutdown(wait=False)
+            self._large.close()
             await self._api.close()
             await self._undo_late_writes(unrecorded)
 
     def _active_runs(self) -> set[bytes]:
-        return {
-            result.attempt.run.key for result in [*self._in_flight.values(), *(result for result, _ in self._finished)]
-        }
+        results = [*self._in_flight.values(), *(result for result, _ in self._finished)]
+        return {run.key for run in (*self._large.runs, *(result.attempt.run for result in results))}
 
     async def _undo_late_writes(self, keys: set[bytes]) -> None:
         """The lease fences the store, but not the API.
@@ -140,6 +143,7 @@ class DeliveryWorker:
     async def single_pass(self) -> float:
         """Stores what has finished, starts what is due, and says how long there is nothing more to do."""
         self._wake.clear()
+        self._large.finish_done()
         await self._record_finished()
         await self._follow_controls()
         await self._report()
@@ -162,24 +166,30 @@ class DeliveryWorker:
             order, due_since, self._probed_at = Order.NEWEST_UNTRIED, self._probed_at, now
         else:
             return POLL_SECONDS
-        attempts = await self._in_thread(
-            lambda: plan_attempts(
-                self._queue, self._queue.take(now, room, order, due_since=due_since), self._settings, now
+        taken = await self._in_thread(lambda: self._queue.take(now, room, order, due_since=due_since))
+        ordinary, large = self._large.split(taken, lambda run: run)
+        if large:
+            plan = partial(plan_attempts, self._queue, large, self._settings, now)
+            self._large.start(large, plan, lambda planned: self._send(planned.result(), is_probe))
+        if ordinary:
+            self._send(
+                await self._in_thread(lambda: plan_attempts(self._queue, ordinary, self._settings, now)), is_probe
             )
-        )
+        return GATHER_SECONDS if taken else POLL_SECONDS
+
+    def _send(self, attempts: list[RunAttempt], is_probe: bool) -> None:
         for attempt in attempts:
             result = self._sender.prepare(attempt, is_probe)
             task = asyncio.create_task(self._sender.send(result))
             self._in_flight[task] = result
             task.add_done_callback(self._on_finished)
-        return GATHER_SECONDS if attempts else POLL_SECONDS
 
     def _room(self) -> int:
         if self._sender.is_held:
             return 0
         # About a second's worth of calls. More would only stand in line, ahead of live events.
         wanted = 1 if self._breaker.is_tripped else max(4, min(MAX_RUNS_IN_FLIGHT, int(self._pacer.pace.per_second)))
-        return wanted - len(self._in_flight)
+        return wanted - len(self._in_flight) - len(self._large.runs)
 
     def _on_finished(self, task: asyncio.Task[None]) -> None:
         result, now = self._in_flight.pop(task), time.time()
@@ -199,11 +209,25 @@ class DeliveryWorker:
         self._wake.set()
 
     async def _record_finished(self) -> None:
-        finished, now = list(self._finished), time.time()
-        if not finished:
-            return
-        await self._in_thread(lambda: self._queue.record([outcome for _, outcome in finished], now))
-        del self._finished[: len(finished)]
+        now = time.time()
+        ordinary, large = self._large.split(self._finished, lambda finished: finished[0].attempt.run)
+        self._finished = list(ordinary)
+        if large:
+            record = partial(self._queue.record, [outcome for _, outcome in large], now)
+            self._large.start([result.attempt.run for result, _ in large], record, partial(self._end_record, large))
+        if ordinary:
+            await self._in_thread(lambda: self._queue.record([outcome for _, outcome in ordinary], now))
+            del self._finished[: len(ordinary)]
+            self._account_for_all(ordinary)
+
+    def _end_record(self, finished: list[tuple[AttemptResult, Outcome]], record: asyncio.Future[None]) -> None:
+        if error := record.exception():
+            self._finished += finished
+            raise error
+        self._account_for_all(finished)
+
+    def _account_for_all(self, finished: list[tuple[AttemptResult, Outcome]]) -> None:
+        now = time.time()
         for result, outcome in finished:
             self._account_for(result, outcome, now)
         calls, settled = (
@@ -288,12 +312,14 @@ class DeliveryWorker:
 
     async def _drain(self) -> None:
         """Lets the runs in flight finish. Any that cannot are put back: repeating a write is safe."""
+        await self._large.wait(DRAIN_SECONDS)
         if self._in_flight:
             _, late = await asyncio.wait(list(self._in_flight), timeout=DRAIN_SECONDS)
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
         await self._record_finished()
+        await self._large.wait(DRAIN_SECONDS)
 
     async def _sleep(self, seconds: float) -> None:
         began = time.monotonic()

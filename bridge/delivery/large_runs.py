@@ -1,0 +1,72 @@
+"""Plans and records large runs on a thread of their own, so that ordinary runs do not wait for them."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
+
+from bridge.store.queue.runs import DueRun
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Packed. An ordinary run has a few thousand, and this many can hold some thousands of datasets.
+LARGE_BYTES = 16 * 1024
+
+
+class _Work(NamedTuple):
+    runs: Sequence[DueRun]
+    finish: Callable[[Any], None]
+
+
+def is_large(run: DueRun) -> bool:
+    blobs = (run.folded, run.memory, *(event.payload for event in run.events))
+    return sum(len(blob) for blob in blobs if blob) > LARGE_BYTES
+
+
+class LargeRuns:
+    def __init__(self, wake: asyncio.Event) -> None:
+        self._wake = wake
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="large-runs")
+        self._work: dict[asyncio.Future[Any], _Work] = {}
+
+    @property
+    def runs(self) -> list[DueRun]:
+        return [run for work in self._work.values() for run in work.runs]
+
+    def split(self, items: Sequence[Item], run_of: Callable[[Item], DueRun]) -> tuple[list[Item], list[Item]]:
+        """The ordinary items, and those for this thread.
+
+        A job's runs share its process and its part of the ledger, so two threads never work on one job at once.
+        """
+        jobs = {_job(run) for run in (*self.runs, *filter(is_large, map(run_of, items)))}
+        sides: tuple[list[Item], list[Item]] = ([], [])
+        for item in items:
+            sides[_job(run_of(item)) in jobs].append(item)
+        return sides
+
+    def start(
+        self, runs: Sequence[DueRun], work: Callable[[], Result], finish: Callable[[asyncio.Future[Result]], None]
+    ) -> None:
+        future = asyncio.get_running_loop().run_in_executor(self._thread, work)
+        future.add_done_callback(lambda _: self._wake.set())
+        self._work[future] = _Work(runs, finish)
+
+    def finish_done(self) -> None:
+        """Calls `finish` for all work that has ended. What that raises is passed on."""
+        for future in [future for future in self._work if future.done()]:
+            self._work.pop(future).finish(future)
+
+    async def wait(self, seconds: float) -> None:
+        if self._work:
+            await asyncio.wait(list(self._work), timeout=seconds)
+        self.finish_done()
+
+    def close(self) -> None:
+        for future in self._work:
+            future.cancel()
+        self._thread.shutdown(wait=False)
+
+
+def _job(run: DueRun) -> tuple[str, str]:
+    return run.job_namespace, run.job_name

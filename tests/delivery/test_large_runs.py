@@ -1,0 +1,66 @@
+"""A large run holds up no ordinary one."""
+
+import threading
+
+import pytest
+
+from bridge.delivery import worker
+from bridge.store.database import StoreUnavailable
+from bridge.store.queue.runs import RunQueue
+from tests.support.events import drawn, link_of, run_event
+from tests.support.in_process import set_constants
+from tests.support.waiting import wait_for
+
+INPUTS = [f"table_{n * 7919}" for n in range(400)]
+
+
+@pytest.fixture(autouse=True)
+def small_limit(monkeypatch):
+    set_constants(monkeypatch, LARGE_BYTES=1200)
+
+
+def intercept(monkeypatch, step, before):
+    """Calls `before` whenever the large run is about to be planned, or to be recorded."""
+    real_plan, real_record = worker.plan_attempts, RunQueue.record
+
+    def plan(queue, due, *arguments):
+        if any(run.job_name == "large" for run in due):
+            before()
+        return real_plan(queue, due, *arguments)
+
+    def record(queue, outcomes, now):
+        if any(outcome.settled_run and outcome.settled_run.job_name == "large" for outcome in outcomes):
+            before()
+        return real_record(queue, outcomes, now)
+
+    monkeypatch.setattr(*((worker, "plan_attempts", plan) if step == "plan" else (RunQueue, "record", record)))
+
+
+@pytest.mark.parametrize("step", ["plan", "record"])
+def test_an_ordinary_run_is_delivered_while_a_large_one_is_worked_on(in_process, emulator, monkeypatch, step):
+    reached, may_go_on = threading.Event(), threading.Event()
+    intercept(monkeypatch, step, lambda: reached.set() or may_go_on.wait(60))
+    bridge = in_process().deliver()
+    try:
+        bridge.send(run_event("large", reads=INPUTS))
+        wait_for(reached.is_set, "the large run")
+        bridge.send(run_event("plain"))
+        wait_for(lambda: bridge.counts() == {"pending": 1, "delivered": 1}, "the ordinary run")
+        assert link_of("plain") in drawn(emulator)
+    finally:
+        may_go_on.set()
+    assert bridge.drain() == {"delivered": 2}
+    assert len(drawn(emulator)) == len(INPUTS) + 1
+
+
+@pytest.mark.parametrize("step", ["plan", "record"])
+def test_a_large_run_outlasts_a_failure_of_the_database(in_process, emulator, monkeypatch, step):
+    failures = [StoreUnavailable("The database is not available")]
+
+    def fail_once():
+        if failures:
+            raise failures.pop()
+
+    intercept(monkeypatch, step, fail_once)
+    assert in_process().deliver().settle(run_event("large", reads=INPUTS)) == {"delivered": 1}
+    assert (len(drawn(emulator)), failures) == (len(INPUTS), [])
