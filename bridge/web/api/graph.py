@@ -13,9 +13,10 @@ from bridge.graph.formats.export import ExportQuery
 from bridge.graph.impact import Impact, Origins, ReachQuery
 from bridge.graph.search_terms import SearchAnswer, SearchRequest
 from bridge.web.auth.access import Role, open_to
+from bridge.web.auth.viewers import without_sql
 from bridge.web.endpoints import answers_with, typed
 from bridge.web.problems import problem
-from bridge.web.services import services
+from bridge.web.services import may_operate, services
 
 graph_api = Blueprint("graph", __name__, url_prefix="/api/v1")
 
@@ -36,7 +37,8 @@ def dataplex_failed(error: DataplexFailed) -> Response:
 @typed
 def search_links(body: SearchRequest) -> SearchAnswer:
     """Follow links breadth first, in the ledger or, with `locations`, in Dataplex."""
-    return search.search(services().database, services().settings, body)
+    found = search.search(services().database, services().settings, body)
+    return found if may_operate() else without_sql(found)
 
 
 @graph_api.get("/graph/impact")
@@ -76,7 +78,8 @@ def show_dataset(query: OneDatasetQuery) -> DatasetDetail:
 @typed
 def show_link(query: LinkQuery) -> LinkDetail:
     """One link, with its columns and its jobs, their SQL and their recent runs."""
-    return datasets.show_link(services().database, services().settings.rules, query)
+    link = datasets.show_link(services().database, services().settings.rules, query)
+    return link if may_operate() else without_sql(link)
 
 
 @graph_api.get("/graph/export")

@@ -1,0 +1,25 @@
+"""What a viewer may not read. Masking leaves a statement's numbers, and they can be as private as its strings."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+Model = TypeVar("Model", bound=BaseModel)
+
+# In a process's attributes: the bridge's statement, and the one that Google's own services record.
+SQL_ATTRIBUTES = ("sql", "query")
+
+
+def without_sql(answer: Model) -> Model:
+    """At any depth, a field called `sql` becomes null, and a process's attributes lose their statement."""
+    return answer.model_copy(update={name: _withheld(name, value) for name, value in answer})
+
+
+def _withheld(name: str, value: Any) -> Any:
+    if name == "sql":
+        return None
+    if name == "attributes" and value:
+        return {key: inner for key, inner in value.items() if key not in SQL_ATTRIBUTES}
+    if isinstance(value, list):
+        return [_withheld("", item) for item in value]
+    return without_sql(value) if isinstance(value, BaseModel) else value
