@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import structlog
 
 from bridge.dataplex.retry import is_exhausted
+from bridge.delivery.routing import runs_to_plan
 from bridge.errors import BridgeError
 from bridge.events.event import Event, Payload
 from bridge.plan.memory import Progress, RunMemory
@@ -84,7 +85,7 @@ class RunAttempt:
 
 
 def plan_attempts(queue: RunQueue, due: Sequence[DueRun], settings: Settings, now: float) -> list[RunAttempt]:
-    attempts = [RunAttempt(run) for run in due]
+    attempts = [RunAttempt(run) for run in runs_to_plan(queue, due, settings, now)]
     known = processes.load(queue.database, queue.destination, {attempt.process_id for attempt in attempts})
     plans = [_plan_or_fail(attempt, known.get(attempt.process_id), settings, now) for attempt in attempts]
     queue.store_plans([plan for plan in plans if plan], _describe_processes(attempts, known, now), now)
@@ -130,6 +131,9 @@ def _plan(attempt: RunAttempt, process: ProcessRecord | None, settings: Settings
             attempt.memory, attempt.process, attempt.carried = memory, process, _carried(memory)
         return None
 
+    if memory.has_moved:
+        # It goes on here after all, without the events that it took along.
+        memory.has_moved, memory.has_lost_events = False, True
     lineage = without_retracted(translate(folded, settings.rules), memory)
     timing = Timing(now, run.first_received_at, run.last_received_at, settings.hold_seconds)
     # Passthrough leaves the links to Google, but the ledger is kept in both modes.

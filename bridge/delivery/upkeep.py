@@ -7,11 +7,13 @@ import traceback
 from collections import defaultdict
 
 import structlog
+from sqlalchemy import Connection
 
 from bridge.dataplex.retry import Backoff
 from bridge.operations import running
 from bridge.settings import Settings
-from bridge.store import operations
+from bridge.settings.live import Reloadable
+from bridge.store import operations, reloads
 from bridge.store.counts import samples, tallies
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.leases import LeaseLost, Leases
@@ -122,6 +124,8 @@ class Upkeep:
         before = max(self._started_at, now - ROLLOUT_SECONDS)
         with self._database.read() as connection:
             unknown = reroute.destinations_with_work(connection) - self._configured
+            if unknown and self._all_follow_one_reload(connection):
+                before = max(before, now - reloads.SILENT_SECONDS)
             orphans = [name for name in unknown if reroute.has_runs_to_move(connection, name, before)]
         moved = 0
         for name in orphans:
@@ -133,5 +137,14 @@ class Upkeep:
                 moved += runs
         return moved > 0
 
-    def _choose(self, key_name: str | None, namespace: str) -> str:
-        return str(choose_destination(self._settings.routes, self._settings.require_destination(), key_name, namespace))
+    def _all_follow_one_reload(self, connection: Connection) -> bool:
+        """Then an event that a receiver routed just before it followed need not wait out a rollout."""
+        followed = {(report.reload_id, report.digest) for report in reloads.reports(self._database, connection)}
+        return len(followed) == 1 and all(
+            id_ and digest == Reloadable.of(self._settings).digest for id_, digest in followed
+        )
+
+    def _choose(self, key_name: str | None, namespace: str, job: str) -> str:
+        """Routes by dataset are left to the delivery of the destination that this gives."""
+        routes, default = self._settings.routes, self._settings.require_destination()
+        return str(choose_destination(routes, default, key_name, namespace, job))

@@ -19,6 +19,7 @@ from bridge.store.queue import arrivals
 from bridge.store.queue.arrivals import Arrival
 from bridge.store.queue.inbox import Inbox
 from bridge.translate.filters import dropped_reason, skip_reason
+from bridge.translate.routed_names import names_in_event
 from bridge.translate.routes import choose_destination, may_send
 
 # Where keys are off, these name the producers. The list is closed because the names become metric labels.
@@ -95,7 +96,9 @@ class Receiver:
         if limits is not None and event.job_name and not may_send(limits, event.job_namespace):
             message = f"the key {key_name} may not send jobs of {event.job_namespace[:100]!r}. See key_namespaces."
             raise NamespaceNotAllowed("job.namespace", message)
-        destination = choose_destination(settings.routes, self._default, key_name, event.job_namespace)
+        # For this event alone. Delivery decides for the whole run.
+        job, datasets = (event.job_namespace, event.job_name), names_in_event(event, settings.rules, key_name)
+        destination = choose_destination(settings.routes, self._default, key_name, *job, datasets)
         reason = self._reason_to_skip(event, settings.rules)
         return arrivals.accepted(event, str(destination), _producer(event.payload, caller), key_name, reason, now)
 

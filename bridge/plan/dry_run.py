@@ -13,6 +13,7 @@ from bridge.translate.job_sql import ChildStatement, child_statement
 from bridge.translate.knowledge import Fact, Knowledge, Topic, after_lesson
 from bridge.translate.lineage import Destination, Lineage, Link
 from bridge.translate.report import TranslationReport
+from bridge.translate.routed_names import routed_names
 from bridge.translate.routes import Route, choose_destination, may_send
 from bridge.translate.rules import Rules
 from bridge.translate.translation import explain
@@ -78,7 +79,8 @@ class DryRun:
         return f"refused, as key_namespaces does not let {self._key} send this job namespace"
 
     def _run(self, folded: FoldedRun, lineage: Lineage, report: TranslationReport | None) -> Json:
-        destination = choose_destination(self._routes, self._default, self._key, folded.job_namespace)
+        job, datasets = (folded.job_namespace, folded.job_name), routed_names(folded, lineage, self._rules)
+        destination = choose_destination(self._routes, self._default, self._key, *job, datasets)
         shown = {
             "job_namespace": folded.job_namespace,
             "job_name": folded.job_name,

@@ -64,6 +64,18 @@ class RunMemory:
     retracted: frozenset[str] = frozenset()
     # An erasure has taken its events, so those that it has now no longer tell all that it drew.
     has_lost_events: bool = False
+    # The marks of the links that were withdrawn as stale. They come back if the rules draw them again.
+    withdrawn: frozenset[str] = frozenset()
+    # How often that has happened. It salts new ids, which so are never those of an event that is being deleted.
+    withdrawals: int = 0
+    # The run has gone on in another destination, so all that it wrote here is stale.
+    has_moved: bool = False
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether this destination has, or may have, anything of a run that is still its own."""
+        writes = (self.run, *self.messages)
+        return not self.has_moved and any(write and write.progress is not Progress.REFUSED for write in writes)
 
     @property
     def has_planned_writes(self) -> bool:
@@ -90,6 +102,9 @@ class RunMemory:
             "replays": self.replays,
             "retracted": sorted(self.retracted),
             "has_lost_events": self.has_lost_events,
+            "withdrawn": sorted(self.withdrawn),
+            "withdrawals": self.withdrawals,
+            "has_moved": self.has_moved,
         }
 
     @classmethod
@@ -102,6 +117,9 @@ class RunMemory:
             replays=stored["replays"],
             retracted=frozenset(stored.get("retracted", ())),
             has_lost_events=stored.get("has_lost_events", False),
+            withdrawn=frozenset(stored.get("withdrawn", ())),
+            withdrawals=stored.get("withdrawals", 0),
+            has_moved=stored.get("has_moved", False),
         )
 
 

@@ -1,7 +1,7 @@
 """Which project and location a run goes to, and which namespaces a key may speak for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
@@ -30,24 +30,36 @@ def _location(text: str) -> str:
     return text
 
 
+def _dataset_glob(text: str) -> str:
+    # Such a route would match nothing, and the lineage would go to the default location without a word.
+    if re.match(r"\w+://", text) or not re.search(r"[:*?]", text):
+        raise ValueError(
+            "write a glob over fully qualified names, as `translate` shows them, such as bigquery:acme.eu_*"
+        )
+    return text
+
+
+DatasetGlob = Annotated[Text, AfterValidator(_dataset_glob)]
 Project = Annotated[str, AfterValidator(_project)]
 Location = Annotated[str, AfterValidator(_location)]
 
 
 class Route(BaseModel):
-    """Sends the jobs of a namespace, of a key, or of both at once, to a destination of their own."""
+    """Sends the runs that fit all its conditions to a destination of their own."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     namespace: Text | None = None
     key: Text | None = None
+    job: Text | None = None
+    dataset: DatasetGlob | None = None
     project: Project
     location: Location
 
     @model_validator(mode="after")
     def _selects_something(self) -> Self:
-        if self.namespace is None and self.key is None:
-            raise ValueError("say what to route: give a job namespace, the name of a key, or both")
+        if not (self.namespace or self.key or self.job or self.dataset):
+            raise ValueError("say what to route: give at least one of namespace, key, job and dataset")
         return self
 
     @property
@@ -55,15 +67,46 @@ class Route(BaseModel):
         return Destination(self.project, self.location)
 
 
-def choose_destination(routes: Sequence[Route], default: Destination, key: str | None, namespace: str) -> Destination:
-    """The first route that fits and names the key, else the first that fits, else the default.
+def choose_destination(
+    routes: Sequence[Route],
+    default: Destination,
+    key: str | None,
+    namespace: str,
+    job: str = "",
+    datasets: Iterable[str] = (),
+) -> Destination:
+    """`datasets` are fully qualified names. They are read only if a route asks about them."""
+    fitting = fitting_routes(routes, key, namespace, job)
+    claim = first_claim(fitting, set(datasets)) if fitting and fitting[0].dataset else None
+    return claim.destination if claim else unclaimed_destination(fitting, default)
 
-    A key is proved and a namespace only claimed, so the key's route wins.
+
+def fitting_routes(routes: Sequence[Route], key: str | None, namespace: str, job: str) -> list[Route]:
+    """Those that fit the job, whatever its datasets, in order of rank.
+
+    A dataset's route comes first, so that its lineage stays in its location whoever sends it. Next, a key is proved
+    and a name only claimed, so the key's route wins. Otherwise the first in the file does.
     """
-    fitting = [
-        route for route in routes if route.key in (None, key) and glob_matches(route.namespace or "*", namespace)
-    ]
-    return min(fitting, key=lambda route: route.key is None).destination if fitting else default
+    fitting = (
+        route
+        for route in routes
+        if route.key in (None, key)
+        and glob_matches(route.namespace or "*", namespace)
+        and glob_matches(route.job or "*", job)
+    )
+    return sorted(fitting, key=lambda route: (route.dataset is None, route.key is None))
+
+
+def first_claim(fitting: Sequence[Route], datasets: Collection[str]) -> Route | None:
+    """The first route by dataset that matches any of them."""
+    claims = (
+        r for r in fitting if r.dataset and any(glob_matches(r.dataset, fqn, ignore_case=True) for fqn in datasets)
+    )
+    return next(claims, None)
+
+
+def unclaimed_destination(fitting: Sequence[Route], default: Destination) -> Destination:
+    return next((route.destination for route in fitting if route.dataset is None), default)
 
 
 def may_send(patterns: Sequence[str], namespace: str) -> bool:

@@ -115,15 +115,6 @@ def write_again(database: Database, keys: Collection[bytes], now: float) -> set[
     return busy
 
 
-def inherit_retractions(connection: Connection, key: bytes, packed_memory: bytes | None) -> None:
-    """For a run that goes on in another destination, under `key`. What was retracted stays so there."""
-    retracted = RunMemory.from_json(unpack(packed_memory)).retracted if packed_memory else frozenset()
-    for run in by_keys(connection, [key]) if retracted else ():
-        memory = run.memory()
-        memory.retracted |= retracted
-        connection.execute(update(runs).where(runs.c.key == key).values(memory=pack(memory.to_json())))
-
-
 def _conditions(scope: RunScope) -> list[ColumnElement[bool]]:
     given = {name: getattr(scope, name) for name in ("destination", "job_namespace", "job_name")}
     conditions = [runs.c[name] == value for name, value in given.items() if value is not None]

@@ -1,18 +1,22 @@
-"""Moves the waiting runs of a destination that is no longer configured to where today's routes send them."""
+"""Moves a run, with all its events, from one destination to another."""
 
 import math
+import random
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, update
 
+from bridge.plan.memory import RunMemory
 from bridge.store.counts import tallies
 from bridge.store.database import Database
 from bridge.store.leases import Lease, fenced
-from bridge.store.queue import remembered
+from bridge.store.packing import pack
 from bridge.store.queue.arrivals import run_key
-from bridge.store.queue.schedule import DueRow, make_due
+from bridge.store.queue.run_parts import memory_of
+from bridge.store.queue.schedule import SETTLE_SECONDS, DueRow, make_due
 from bridge.store.schema import EventState, events, runs
 
 RUNS_PER_STEP = 50
@@ -28,20 +32,51 @@ def destinations_with_work(connection: Connection) -> set[str]:
 
 
 def reroute(
-    database: Database, lease: Lease, choose: Callable[[str | None, str], str], now: float, before: float = math.inf
+    database: Database,
+    lease: Lease,
+    choose: Callable[[str | None, str, str], str],
+    now: float,
+    before: float = math.inf,
 ) -> int:
-    """Moves a few runs under their old destination's lease, and says how many. `choose` takes key and namespace.
+    """Moves a few runs of a destination that is no longer configured, under its lease, and says how many.
 
-    Only runs whose last event came `before` are moved.
+    `choose` takes the key, the namespace and the job. Only runs whose last event came `before` are moved.
     """
     waiting = select(runs).where(_waiting(lease.name, before)).limit(RUNS_PER_STEP)
     changes: tallies.Changes = Counter()
     with fenced(database, lease) as connection:
         moving = connection.execute(waiting.with_for_update(skip_locked=True)).all()
         for run in moving:
-            _move(database, connection, run, choose(run.key_name, run.job_namespace), changes, now)
+            _move(database, connection, run, choose(run.key_name, run.job_namespace, run.job_name), changes, now)
         tallies.add(database, connection, changes, now)
     return len(moving)
+
+
+def send_on(database: Database, lease: Lease, key: bytes, to: str, now: float) -> None:
+    """For a run that the lease's holder has taken."""
+    changes: tallies.Changes = Counter()
+    with fenced(database, lease) as connection:
+        names = connection.execute(
+            select(*runs.c["job_namespace", "job_name", "run_id"]).where(runs.c.key == key)
+        ).one()
+        both = {run.key: run for run in _locked(connection, [key, run_key(to, *names)])}
+        if all(not run.taken for run in both.values() if run.key != key):
+            _move(database, connection, both[key], to, changes, now)
+            tallies.add(database, connection, changes, now)
+        else:
+            # Its part there is in flight, and the outcome would overwrite what the move brings.
+            later = now + SETTLE_SECONDS * (1 + random.random())
+            connection.execute(update(runs).where(runs.c.key == key).values(taken=0, due_at=later))
+
+
+def take_in(database: Database, lease: Lease, key: bytes, others: Collection[bytes], now: float) -> None:
+    """Joins other destinations' parts to a run that the lease's holder has taken. One that is in flight is left."""
+    changes: tallies.Changes = Counter()
+    with fenced(database, lease) as connection:
+        for run in _locked(connection, [key, *others]):
+            if run.key != key and not run.taken:
+                _move(database, connection, run, lease.name, changes, now)
+        tallies.add(database, connection, changes, now)
 
 
 def has_runs_to_move(connection: Connection, destination: str, before: float) -> bool:
@@ -50,6 +85,10 @@ def has_runs_to_move(connection: Connection, destination: str, before: float) ->
 
 def _waiting(destination: str, before: float) -> ColumnElement[bool]:
     return (runs.c.destination == destination) & runs.c.due_at.is_not(None) & (runs.c.last_received_at < before)
+
+
+def _locked(connection: Connection, keys: Collection[bytes]) -> Sequence[Row[*tuple[Any, ...]]]:
+    return connection.execute(select(runs).where(runs.c.key.in_(keys)).order_by(runs.c.key).with_for_update()).all()
 
 
 def _move(
@@ -63,20 +102,38 @@ def _move(
     key = run_key(to, run.job_namespace, run.job_name, run.run_id)
     twin = events.alias("twin")
     already_there = exists().where(twin.c.digest == events.c.digest, twin.c.destination == to)
-    # Its delivered events go too: the new destination has seen nothing of this run.
-    for state in (EventState.PENDING, EventState.DELIVERED):
+    # Its delivered events are pending again: the new destination has seen nothing of this run.
+    again = {"state": EventState.PENDING, "changed_at": now, "cause": None, "reason": None}
+    for state in (EventState.PENDING, EventState.DELIVERED, EventState.FAILED, EventState.SKIPPED):
         these = (events.c.run_key == run.key) & (events.c.state == state)
+        news = again if state in (EventState.PENDING, EventState.DELIVERED) else {}
         dropped = connection.execute(delete(events).where(these, already_there)).rowcount
-        moved = connection.execute(
-            update(events).where(these).values(destination=to, run_key=key, state=EventState.PENDING, changed_at=now)
-        ).rowcount
+        moved = connection.execute(update(events).where(these).values(destination=to, run_key=key, **news)).rowcount
         changes[state, run.destination] -= dropped + moved
-        changes[EventState.PENDING, to] += moved
+        changes[EventState.PENDING if news else state, to] += moved
     same = DueRow._make(getattr(run, name) for name in DueRow._fields)
     make_due(database, connection, [same._replace(key=key, destination=to, due_at=now)])
-    remembered.inherit_retractions(connection, key, run.memory)
-    # Its oldest events may have been swept, and then only this remembers them.
-    connection.execute(update(runs).where(runs.c.key == key, runs.c.folded.is_(None)).values(folded=run.folded))
-    connection.execute(
-        update(runs).where(runs.c.key == run.key).values(due_at=None, taken=0, tried_at=None, amended_by=None)
-    )
+    left = memory_of(run.memory)
+    _arrive(connection, key, left, run.folded, run.first_received_at)
+    if run.memory is None:
+        connection.execute(delete(runs).where(runs.c.key == run.key))
+        return
+    # What it wrote here is remembered, so that `retract --stale` can clear it.
+    memory = pack(replace(left, has_moved=True, replays=run.replays).to_json())
+    idle = {"due_at": None, "taken": 0, "tried_at": None, "amended_by": None}
+    connection.execute(update(runs).where(runs.c.key == run.key).values(memory=memory, folded=None, **idle))
+
+
+def _arrive(
+    connection: Connection, key: bytes, left: RunMemory, folded: bytes | None, first_received_at: float
+) -> None:
+    """What was retracted stays so. The fold comes too, since the run's oldest events may have been swept."""
+    (run,) = _locked(connection, [key])
+    memory, packed = memory_of(run.memory), run.memory
+    if memory.has_moved or not left.retracted <= memory.retracted or left.has_lost_events:
+        memory.retracted |= left.retracted
+        memory.has_moved, memory.has_lost_events = False, memory.has_lost_events or left.has_lost_events
+        packed = pack(memory.to_json())
+    news = {"memory": packed, "folded": run.folded or folded}
+    news["first_received_at"] = min(run.first_received_at, first_received_at)
+    connection.execute(update(runs).where(runs.c.key == key).values(news))

@@ -13,7 +13,7 @@ NOW = T0 + 7200
 
 
 def move_all(database, queue):
-    while reroute.reroute(database, queue.lease, lambda _key, _namespace: NEW, NOW):
+    while reroute.reroute(database, queue.lease, lambda *_: NEW, NOW):
         pass
     return RunQueue(database, Leases(database, "test").acquire(NEW))
 

@@ -1,0 +1,96 @@
+"""Keeps each run whole and in the right destination, before anything of it is planned."""
+
+from collections.abc import Sequence
+
+from bridge.plan.placement import Placement, RunFacts, RunPart, has_named_all, place
+from bridge.settings import Mode, Settings
+from bridge.store.packing import unpack
+from bridge.store.queue import reroute, run_parts
+from bridge.store.queue.arrivals import restored
+from bridge.store.queue.run_parts import OtherPart, memory_of
+from bridge.store.queue.runs import DueRun, Outcome, RunQueue
+from bridge.translate import ids
+from bridge.translate.filters import dropped_reason, job_dropped_reason, skip_reason
+from bridge.translate.fold import FoldedRun
+from bridge.translate.lineage import Destination
+from bridge.translate.routed_names import routed_names
+from bridge.translate.routes import fitting_routes
+from bridge.translate.translation import translate
+
+# A run that waits is woken by its next event. It also looks again now and then, since the routes may change.
+RECHECK_SECONDS = 60
+
+
+def runs_to_plan(queue: RunQueue, due: Sequence[DueRun], settings: Settings, now: float) -> list[DueRun]:
+    """Those that are whole and belong here. The others are moved, joined or left to wait, and are no longer taken."""
+    if len(settings.destinations) == 1 or not due:
+        return list(due)
+    elsewhere = [str(place) for place in settings.destinations if str(place) != queue.destination]
+    senders = run_parts.key_names(queue.database, due)
+    others = run_parts.other_parts(queue.database, due, senders, elsewhere)
+    staying, waiting, put_back = [], {}, []
+    for run in due:
+        parts = others.get(run.key, [])
+        placement = _placement(queue, run, senders[run.key], parts, settings, now)
+        if placement is None:
+            pause = max(RECHECK_SECONDS, (now - run.first_received_at) / 4)
+            waiting[run.key] = min(now + pause, run.first_received_at + settings.hold_seconds)
+        elif str(placement.destination) != queue.destination:
+            reroute.send_on(queue.database, queue.lease, run.key, str(placement.destination), now)
+        elif joining := [part.key for part in parts if placement.is_binding or not part.has_begun]:
+            reroute.take_in(queue.database, queue.lease, run.key, joining, now)
+            put_back.append(Outcome(run.key, retry_at=now))
+        else:
+            staying.append(run)
+    run_parts.await_route(queue.database, queue.lease, [run for run in due if run.key in waiting], waiting, now)
+    queue.record(put_back, now)
+    return staying
+
+
+def _placement(
+    queue: RunQueue, run: DueRun, key_name: str | None, others: Sequence[OtherPart], settings: Settings, now: float
+) -> Placement | None:
+    here = Destination(*queue.destination.split("/"))
+    fitting = fitting_routes(settings.routes, key_name, run.job_namespace, run.job_name)
+    by_dataset = any(route.dataset for route in fitting)
+    if not (run.events or run.folded) or job_dropped_reason(run.job_namespace, run.job_name, settings.rules):
+        return Placement(here)
+    try:
+        memory = memory_of(run.memory)
+        folds = _folds(run, others, settings) if by_dataset else []
+        datasets = set[str]().union(
+            *(routed_names(folded, translate(folded, settings.rules), settings.rules) for folded in folds)
+        )
+    except Exception:  # noqa: BLE001 - the planner meets the same fault, and fails the run with its cause
+        return Placement(here)
+    if by_dataset and not folds:
+        return Placement(here)
+    parts = [RunPart(here, memory.has_begun)]
+    parts += [RunPart(Destination(*part.destination.split("/")), part.has_begun) for part in others]
+    is_final = any(map(has_named_all, folds)) or now >= run.first_received_at + settings.hold_seconds
+    job_places = []
+    if by_dataset and not datasets:
+        names = run_parts.job_places(
+            queue.database, ids.process_id(run.job_namespace, run.job_name), settings.destinations
+        )
+        job_places = [Destination(*name.split("/")) for name in names]
+    facts = RunFacts(parts, datasets, is_final, run.replays != memory.replays, job_places)
+    placement = place(fitting, settings.require_destination(), facts)
+    # Its later events would never be read, since each take begins with the same ones.
+    if placement is None and run_parts.exceeds_a_take(queue.database, run.key):
+        return place(fitting, settings.require_destination(), facts._replace(is_final=True))
+    return placement
+
+
+def _folds(run: DueRun, others: Sequence[OtherPart], settings: Settings) -> list[FoldedRun]:
+    """Each part that has anything to write."""
+    reason_to_skip, folds = dropped_reason if settings.mode is Mode.PASSTHROUGH else skip_reason, []
+    for packed, events in [(run.folded, run.events), *((part.folded, part.events) for part in others)]:
+        folded = FoldedRun.from_json(unpack(packed)) if packed else FoldedRun()
+        for pending in events:
+            event = restored(pending.kind, pending.payload, run.job_namespace, run.job_name, run.run_id)
+            if not reason_to_skip(event, settings.rules):
+                folded.add(event, pending.key_name)
+        if folded.first_time:
+            folds.append(folded)
+    return folds
