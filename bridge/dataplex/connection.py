@@ -25,6 +25,8 @@ class Connection:
         """With `location`, it goes there instead, with the destination's project, identity and kind of endpoint."""
         self.destination = destination._replace(location=location or destination.location)
         self.options = settings.options(destination)
+        # Google's client sets no deadline of its own.
+        self.timeout = settings.call_timeout_seconds
         self._emulator = settings.emulator_host
         self._own = self._credentials = None if self._emulator else default_credentials()
         if self._own and self.options.impersonate_service_account:

@@ -1,8 +1,10 @@
 """The bridge's writes, deletions and reads as calls of Google's client. Every call gives an Answer, and none raises."""
 
+import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from google.api_core.exceptions import GoogleAPICallError
@@ -17,13 +19,13 @@ from bridge.dataplex.answers import CREDENTIALS_ERROR, ENCODING_ERROR, Answer, M
 from bridge.dataplex.connection import Connection
 from bridge.events.event import Payload
 from bridge.plan.memory import LinksWrite
-from bridge.translate.lineage import LineageProcess, LineageRun, RunState
+from bridge.translate.lineage import LineageProcess, LineageRun, LinkIdentity, RunState
 
-# The client sets no deadline of its own.
-DEADLINE_SECONDS = 10
 ABSENT_PROCESS = "dataplex-bridge-outage-check"
 # gRPC's own words when google-auth could not get a token. It reports that as UNAVAILABLE.
 TOKEN_FAILURE = "Getting metadata from plugin failed"
+# It goes into a command that an operator pastes, so it is taken only in this form.
+CONSUMER = re.compile(r"projects/([a-z0-9.:-]+)")
 
 
 @dataclass
@@ -32,8 +34,20 @@ class Readback:
 
     # None if it has no such run.
     state: str | None = None
-    lineage_events: set[str] = field(default_factory=set)
+    # The links of each, by its id.
+    lineage_events: dict[str, set[LinkIdentity]] = field(default_factory=dict)
     # None after the last page.
+    next_page: str | None = ""
+
+
+@dataclass
+class UpstreamSearch:
+    """A search for the links into one table, or into some of its columns, as far as it has been read."""
+
+    target: str
+    # At most 20. The empty path stands for the table.
+    fields: Sequence[tuple[str, ...]]
+    links: set[LinkIdentity] = field(default_factory=set)
     next_page: str | None = ""
 
 
@@ -148,11 +162,27 @@ class LineageApi:
 
         def keep(page: Any) -> None:
             # Returned names hold the project's number, so only their last part can be compared.
-            found.lineage_events.update(event.name.rpartition("/")[2] for event in page.lineage_events)
+            for event in page.lineage_events:
+                found.lineage_events[event.name.rpartition("/")[2]] = identities(type(event).pb(event).links)
             found.next_page = page.next_page_token or None
 
         send = self._client.list_lineage_events
         return await self._call(Method.LIST_LINEAGE_EVENTS, send, api.ListLineageEventsRequest, fill, keep)
+
+    async def search_links(self, search: UpstreamSearch) -> Answer:
+        """One page."""
+        token, search.next_page = search.next_page, None
+
+        def fill(request: Any) -> None:
+            request.parent, request.page_size, request.page_token = self._location, 100, token
+            for path in search.fields:
+                request.targets.entities.add(fully_qualified_name=search.target, field=path)
+
+        def keep(page: Any) -> None:
+            search.links |= identities(page.links)
+            search.next_page = page.next_page_token or None
+
+        return await self._call(Method.SEARCH_LINKS, self._client.search_links, api.SearchLinksRequest, fill, keep)
 
     async def _call(
         self,
@@ -163,7 +193,7 @@ class LineageApi:
         keep: Callable[[Any], None] = lambda _: None,
     ) -> Answer:
         began = time.monotonic()
-        answer = await _answer(method, send, request_type, fill, keep)
+        answer = await _answer(method, partial(send, timeout=self.connection.timeout), request_type, fill, keep)
         metrics.API_SECONDS.labels(method).observe(time.monotonic() - began)
         metrics.API_CALLS.labels(str(self.destination), method, answer.code).inc()
         return answer
@@ -183,7 +213,7 @@ async def _answer(
     except (ValueError, TypeError, OverflowError, RecursionError, ProtobufError) as error:
         return Answer(method, ENCODING_ERROR, message=f"it cannot be put in the API's form ({type(error).__name__})")
     try:
-        keep(await send(request=request_type.wrap(request), timeout=DEADLINE_SECONDS, retry=None))
+        keep(await send(request=request_type.wrap(request), retry=None))
     except (GoogleAPICallError, GoogleAuthError) as error:
         return answer_of(method, error)
     return Answer(method)
@@ -196,7 +226,16 @@ def answer_of(method: Method, error: GoogleAPICallError | GoogleAuthError) -> An
     if TOKEN_FAILURE in message:
         return Answer(method, CREDENTIALS_ERROR, message=message)
     code: Any = error.grpc_status_code
-    return Answer(method, code.name if code else "UNKNOWN", error.reason or "", message)
+    consumer = CONSUMER.fullmatch((error.metadata or {}).get("consumer", ""))
+    return Answer(
+        method, code.name if code else "UNKNOWN", error.reason or "", message, consumer[1] if consumer else ""
+    )
+
+
+def identities(links: Iterable[Any]) -> set[LinkIdentity]:
+    """Of the links in a lineage event or in a search's answer."""
+    ends = ((link.source, link.target) for link in links)
+    return {(a.fully_qualified_name, b.fully_qualified_name, tuple(a.field), tuple(b.field)) for a, b in ends}
 
 
 def _fill_times(message: Any, start_time: str, end_time: str | None) -> None:

@@ -15,7 +15,8 @@ from bridge.errors import DataplexFailed, InvalidRequest
 from bridge.settings import Settings
 from bridge.translate.lineage import Destination
 
-DEADLINE_SECONDS = 25
+# A search of many hops takes longer than other calls.
+LEAST_TIMEOUT_SECONDS = 25
 # Without this, a link names its processes and says no more about them.
 WITH_DETAILS = [("x-goog-fieldmask", "links,links.processes.process,unreachable")]
 
@@ -74,7 +75,8 @@ def _call(
     try:
         with connection.lineage_channel() as channel:
             client = api.LineageClient(transport=LineageGrpcTransport(channel=channel))
-            return list(client.search_lineage_streaming(message, timeout=DEADLINE_SECONDS, metadata=metadata))
+            timeout = max(connection.timeout, LEAST_TIMEOUT_SECONDS)
+            return list(client.search_lineage_streaming(message, timeout=timeout, metadata=metadata))
     except PermissionDenied as error:
         account = connection.service_account or "the bridge's account"
         remedy = f"Grant {account} roles/datalineage.viewer in {destination.project}, and wherever the lineage is held."

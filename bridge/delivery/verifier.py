@@ -34,7 +34,7 @@ class Verifier(OperationWorker):
             return False
         operation, runs = work
         try:
-            findings = await self._check_all(runs)
+            findings = await self._check_all(runs, bool(operation.subject.get("search")))
         except ReadFailed as failure:
             # Unlike a deletion, it is not worth finishing later: the operator wants to know now.
             is_final = judge(failure.answer) in (Meaning.BLOCKED, Meaning.REFUSED)
@@ -51,8 +51,10 @@ class Verifier(OperationWorker):
     def _report(self, operation: OperationRecord, error: str, is_final: bool) -> None:
         verify.report_failure(self._database, operation, self._destination, error, is_final, time.time())
 
-    async def _check_all(self, runs: Sequence[RememberedRun]) -> list[RunComparison]:
-        checks = [asyncio.create_task(verify.compare(run, self._api, self._read, time.time())) for run in runs]
+    async def _check_all(self, runs: Sequence[RememberedRun], search: bool) -> list[RunComparison]:
+        checks = [
+            asyncio.create_task(verify.compare(run, self._api, self._read, time.time(), search=search)) for run in runs
+        ]
         try:
             return await asyncio.gather(*checks)
         finally:

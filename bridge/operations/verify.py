@@ -3,6 +3,7 @@
 Only a destination's delivery may call Google, so each reads its own share: `next_runs`, `compare`, then `record`.
 """
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,10 +12,11 @@ from typing import Any, NamedTuple, Self
 from pydantic import Field, StrictBool
 
 from bridge.dataplex.answers import Answer
-from bridge.dataplex.lineage_api import LineageApi, Readback
+from bridge.dataplex.lineage_api import LineageApi, Readback, UpstreamSearch
 from bridge.operations.records import BulkAnswer, started
 from bridge.operations.requests import Previewable, destinations_named, require_translation
-from bridge.plan.amendments import SURELY_KEPT_SECONDS, MissingWrites, repair, shortfall, worth_checking
+from bridge.plan.amendments import SURELY_KEPT_SECONDS
+from bridge.plan.comparison import MissingWrites, links_of, repair, shortfall, worth_checking
 from bridge.plan.memory import RunMemory
 from bridge.plan.writes import DAY
 from bridge.settings import Settings
@@ -25,15 +27,21 @@ from bridge.store.queue import processes, remembered
 from bridge.store.queue.filters import Moment, Words
 from bridge.store.queue.remembered import RememberedRun, RunScope
 from bridge.translate.ids import new_request_id
+from bridge.translate.lineage import LinkIdentity
 
 EXAMPLES_KEPT = 100
+ENTITIES_PER_SEARCH = 20
 COUNTS = ("runs_checked", "links_checked", "runs_missing", "runs_in_wrong_state", "links_missing", "runs_repaired")
+
+# Makes a call at the destination's pace, and raises if it fails.
+Read = Callable[[Callable[[], Awaitable[Answer]]], Awaitable[None]]
 
 
 class VerifyRequest(Previewable, extra="forbid"):
     since: Moment | None = Field(None, description="Runs with an event since this time or age. 24h; at most 29d")
     destination: Words | None = Field(None, description="project/location")
     repair: StrictBool = Field(False, description="Write again what is missing")
+    search: StrictBool = Field(False, description="Also search for each link that is there, as a user would")
 
 
 @dataclass
@@ -54,6 +62,8 @@ class RunComparison(NamedTuple):
     run: RememberedRun
     expected: RunMemory
     shortfall: MissingWrites
+    # The links that Dataplex holds and its search does not give. None if no search was asked for.
+    not_found: int | None
 
 
 def preview(database: Database, settings: Settings, wanted: VerifyRequest, now: float) -> BulkAnswer:
@@ -90,16 +100,31 @@ def next_runs(database: Database, destination: str, limit: int) -> tuple[Operati
     return None
 
 
-async def compare(
-    run: RememberedRun, api: LineageApi, read: Callable[[Callable[[], Awaitable[Answer]]], Awaitable[None]], now: float
-) -> RunComparison:
-    """`read` makes a call at the destination's pace, and raises if it fails."""
+async def compare(run: RememberedRun, api: LineageApi, read: Read, now: float, *, search: bool) -> RunComparison:
     expected, found = worth_checking(run.memory(), now), Readback()
     if expected.run:
         await read(partial(api.read_run, run.name, found))
     while found.state and expected.lineage_events and found.next_page is not None:
         await read(partial(api.read_lineage_events, run.name, found))
-    return RunComparison(run, expected, shortfall(expected, found.state, found.lineage_events))
+    missing = shortfall(expected, found.state, found.lineage_events)
+    held = links_of(expected.lineage_events) - missing.links
+    return RunComparison(run, expected, missing, len(await _not_found(held, api, read)) if search else None)
+
+
+async def _not_found(links: set[LinkIdentity], api: LineageApi, read: Read) -> set[LinkIdentity]:
+    # Tables and columns are searched apart.
+    by_target = defaultdict[tuple[str, bool], set[tuple[str, ...]]](set)
+    for _, target, _, path in links:
+        by_target[target, bool(path)].add(path)
+    unseen = set(links)
+    for (target, _), paths in by_target.items():
+        fields = sorted(paths)
+        for first in range(0, len(fields), ENTITIES_PER_SEARCH):
+            search = UpstreamSearch(target, fields[first : first + ENTITIES_PER_SEARCH])
+            while search.next_page is not None:
+                await read(partial(api.search_links, search))
+            unseen -= search.links
+    return unseen
 
 
 def record(
@@ -119,7 +144,9 @@ def record(
             if missing and not remembered.hold(connection, run):
                 break
             if missing and operation.subject.get("repair"):
-                remembered.amend(connection, run, repair(run.memory(), missing, new_request_id), operation.id, now)
+                remembered.amend(
+                    connection, run, repair(run.memory(), run.name, missing, new_request_id), operation.id, now
+                )
                 processes.mark_lost(connection, destination, [run.process_id] if missing.run_is_missing else [])
                 result["runs_repaired"] += 1
             _add_to_result(result, finding)
@@ -148,24 +175,33 @@ def _first_position(settings: Settings, wanted: VerifyRequest, now: float) -> Ve
 
 
 def _add_to_result(result: dict[str, Any], finding: RunComparison) -> None:
-    run, expected, missing = finding
-    links_missing = sum(len(write.links) for write in missing.lineage_events)
+    run, expected, missing, not_found = finding
+    links_missing = len(missing.links)
+    searched = {} if not_found is None else {"links_not_found": not_found}
+    if not_found is not None:
+        result["links_not_found"] = result.get("links_not_found", 0) + not_found
     result["runs_checked"] += expected.run is not None
-    result["links_checked"] += sum(len(write.links) for write in expected.lineage_events)
+    result["links_checked"] += len(links_of(expected.lineage_events))
     result["runs_missing"] += missing.run_is_missing
     result["runs_in_wrong_state"] += missing.state_is_wrong
     result["links_missing"] += links_missing
-    if missing and len(result["examples"]) < EXAMPLES_KEPT:
-        problem = (
-            "run missing" if missing.run_is_missing else "wrong state" if missing.state_is_wrong else "links missing"
-        )
+    if (missing or not_found) and len(result["examples"]) < EXAMPLES_KEPT:
         result["examples"].append(
             {
                 "destination": run.destination,
                 "namespace": run.job_namespace,
                 "job": run.job_name,
                 "run_id": run.run_id,
-                "problem": problem,
+                "problem": _problem(missing),
                 "links_missing": links_missing,
+                **searched,
             }
         )
+
+
+def _problem(missing: MissingWrites) -> str:
+    if missing.run_is_missing:
+        return "run missing"
+    if missing.state_is_wrong:
+        return "wrong state"
+    return "links missing" if missing.lineage_events else "links dropped" if missing.dropped else "not found by search"

@@ -100,6 +100,7 @@ class Settings(AccessSettings):
     quota_project: Project | None = None
     regional_endpoint: bool = False
     writes_per_minute: int | None = Field(None, ge=1)
+    call_timeout_seconds: float = Field(10, gt=0, le=600)
     catalog_entries: bool = False
     hold_seconds: float = Field(86_400, ge=0, allow_inf_nan=False)
     sql: Annotated[Literal["masked", "full", "off"], Word] = "masked"

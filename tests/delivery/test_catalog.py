@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from bridge.delivery.catalog.worker import CatalogWorker
 from bridge.emulator import Behaviour, Fault, Quotas
+from bridge.emulator.names import project_number
 from bridge.health.status import read_catalog_status
 from bridge.store.catalog import entries as catalog
 from bridge.store.catalog.schema import catalog_entries
@@ -190,7 +191,7 @@ def test_its_quota_is_its_own(bridge, emulator):
 
     bridge.settle(load("one"))
 
-    assert "entry quota in shop" in trouble(bridge).remedy
+    assert f"entry quota in {project_number('shop')}" in trouble(bridge).remedy
     assert bridge.destination()["pace_per_minute"] == 4800
 
 

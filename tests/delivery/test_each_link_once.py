@@ -80,10 +80,9 @@ def test_an_event_that_arrives_during_a_call_is_not_settled_by_it(in_process, da
     assert (states(emulator), drawn(emulator)) == (["COMPLETED"], [link_of("a")])
 
 
-def test_a_call_that_lands_late_cannot_reopen_a_run(in_process, emulator, monkeypatch):
-    set_constants(monkeypatch, DEADLINE_SECONDS=0.3)
+def test_a_call_that_lands_late_cannot_reopen_a_run(in_process, emulator):
     emulator.inject(Fault("OK", methods=["CreateRun"], hang_seconds=1))
-    bridge = in_process().deliver()
+    bridge = in_process(call_timeout_seconds=0.3).deliver()
     bridge.send(run_event("a", "START"))
     wait_for(lambda: emulator.calls["CreateRun"])
     assert bridge.settle(run_event("a")) == {"delivered": 2}

@@ -19,9 +19,9 @@ ROUTES = [{"namespace": "europe", "project": "shop", "location": "eu"}]
     ids=lambda trouble: trouble["code"],
 )
 def test_one_destinations_trouble_does_not_delay_another(in_process, emulator, monkeypatch, trouble):
-    set_constants(monkeypatch, DEADLINE_SECONDS=600, DRAIN_SECONDS=0)
+    set_constants(monkeypatch, DRAIN_SECONDS=0)
     emulator.inject(Fault(**trouble, containing="locations/eu"))
-    bridge = in_process(routes=ROUTES).deliver()
+    bridge = in_process(routes=ROUTES, call_timeout_seconds=600).deliver()
     bridge.send(*(run_event(f"eu{n}", namespace="europe") for n in range(10)))
     wait_for(lambda: emulator.calls)
     bridge.send(run_event("home"))

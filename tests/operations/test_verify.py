@@ -1,7 +1,7 @@
 import pytest
 
 from bridge.delivery.verifier import reads_per_minute
-from bridge.emulator import Fault
+from bridge.emulator import Behaviour, Fault
 from bridge.plan.writes import LINKS_PER_EVENT
 from bridge.settings import Settings
 from tests.support.events import drawn, link_of, run_event
@@ -75,3 +75,59 @@ def test_reads_keep_within_the_quota_that_destinations_share(location, quota_pro
     routes = [{"namespace": "x", "project": "second", "location": location}]
     settings = Settings(project="shop", location=location, quota_project=quota_project, routes=routes)
     assert reads_per_minute(settings, settings.destination) == pace
+
+
+def with_columns(run, count=1):
+    event = run_event(run)
+    sources = {f"c{n}": {"inputFields": [event["inputs"][0] | {"field": f"c{n}"}]} for n in range(count)}
+    event["outputs"][0]["facets"] = {"columnLineage": {"fields": sources}}
+    return event
+
+
+def test_links_that_were_accepted_and_dropped_are_missing_until_a_repair_is_kept(in_process, emulator):
+    emulator.column_links = "drop"
+    bridge = in_process().deliver()
+    bridge.settle(with_columns("load"))
+
+    for _ in range(2):
+        operation = carry_out(bridge, "verify", repair=True)
+        assert findings(operation) == {"load": "links dropped"}
+        assert (operation["result"]["links_checked"], operation["result"]["links_missing"]) == (2, 1)
+
+    emulator.column_links = "store"
+    carry_out(bridge, "verify", repair=True)
+    assert findings(carry_out(bridge, "verify")) == {}
+    assert len(drawn(emulator)) == 2
+
+
+def test_a_search_tells_links_that_are_held_from_those_that_users_find(bridge, cli, emulator):
+    bridge.deliver().settle(with_columns("seen", 25))
+    assert "a search finds every link" in cli("verify", "--search").stdout
+    assert emulator.calls["SearchLinks"] == 3
+
+    emulator.behaviour = Behaviour(search_delay_seconds=3600)
+    bridge.settle(with_columns("unseen"))
+
+    assert "Nothing is missing." in cli("verify").stdout
+    result = cli("verify", "--search", "--repair", status=1)
+    assert "holds 2 links that its search does not find" in result.stderr
+    assert (result.stdout.count("not found by search"), len(drawn(emulator))) == (1, 28)
+
+
+def test_a_page_above_the_usual_limit_on_replies_is_read(in_process, emulator):
+    bridge = in_process().deliver()
+    bridge.settle(
+        run_event("wide", reads=[f"t{n}{'x' * 900}" for n in range(50)], writes=[f"o{n}{'x' * 900}" for n in range(50)])
+    )
+
+    result = carry_out(bridge, "verify")["result"]
+
+    assert sum(type(event).pb(event).ByteSize() for event in emulator.lineage_events()) > 4 * 2**20
+    assert (result["links_checked"], result["links_missing"]) == (2500, 0)
+
+
+def test_a_remedy_names_the_project_that_the_error_is_about(in_process, emulator):
+    bridge = in_process().deliver()
+    bridge.settle(run_event("load"))
+    emulator.inject(Fault("PERMISSION_DENIED", "SERVICE_DISABLED", methods=["GetRun"], consumer="projects/4711"))
+    assert ended(bridge, bridge.post("verify"))["error"].endswith("--project=4711")
