@@ -20,7 +20,10 @@ PROSE = ("sql", "description", "error")
 
 class LinkDecision(Enum):
     KEEP = auto()
+    # For good.
     RETRACT = auto()
+    # For as long as the rules do not draw it.
+    WITHDRAW = auto()
     # It is true, but Google reports it itself: it leaves Dataplex, and stays in the ledger.
     LEAVE_TO_GOOGLE = auto()
 
@@ -53,12 +56,12 @@ def withdraw(memory: RunMemory, run_name: str, judge: Judge, new_request_id: Cal
     writes: list[LinksWrite] = []
     withdrawn: dict[tuple[object, ...], Link] = {}
     doomed: dict[str, int] = {}
-    retracted = set(memory.retracted)
+    retracted, stale = set(memory.retracted), set(memory.withdrawn)
     unlinked = _unlinked_tables(memory, judge)
     for write in memory.lineage_events:
         by_decision: dict[LinkDecision, list[Link]] = {decision: [] for decision in LinkDecision}
         for link in write.links:
-            decision = LinkDecision.RETRACT if link.ends in unlinked else judge(write, link)
+            decision = unlinked.get(link.ends) or judge(write, link)
             by_decision[
                 LinkDecision.KEEP
                 if decision is LinkDecision.LEAVE_TO_GOOGLE and write.progress not in SENT
@@ -67,14 +70,15 @@ def withdraw(memory: RunMemory, run_name: str, judge: Judge, new_request_id: Cal
         kept, left, gone = (
             by_decision[LinkDecision.KEEP],
             by_decision[LinkDecision.LEAVE_TO_GOOGLE],
-            by_decision[LinkDecision.RETRACT],
+            by_decision[LinkDecision.RETRACT] + by_decision[LinkDecision.WITHDRAW],
         )
         if not gone and not left:
             writes.append(write)
             continue
         before = len(withdrawn)
         withdrawn |= {link.identity: link for link in gone + left}
-        retracted.update(map(link_mark, gone))
+        retracted.update(map(link_mark, by_decision[LinkDecision.RETRACT]))
+        stale.update(map(link_mark, by_decision[LinkDecision.WITHDRAW]))
         if write.progress in SENT:
             doomed[write.id] = len(withdrawn) - before
         if kept and write.progress in SENT:
@@ -86,18 +90,27 @@ def withdraw(memory: RunMemory, run_name: str, judge: Judge, new_request_id: Cal
             writes.append(replace(write, links=tuple(kept)))
         if left:
             writes.append(replace(write, id="", request_id="", links=tuple(left), progress=Progress.OMITTED))
-    amended = replace(memory, lineage_events=writes, retracted=frozenset(retracted))
+    amended = replace(
+        memory,
+        lineage_events=writes,
+        retracted=frozenset(retracted),
+        withdrawn=frozenset(stale),
+        withdrawals=memory.withdrawals + bool(doomed),
+    )
     return Withdrawal(amended, list(withdrawn.values()), doomed)
 
 
-def _unlinked_tables(memory: RunMemory, judge: Judge) -> set[tuple[str, str]]:
+def _unlinked_tables(memory: RunMemory, judge: Judge) -> dict[tuple[str, str], LinkDecision]:
     """The pairs that lose their table link. A column link that stayed would draw it all the same."""
-    gone: set[tuple[str, str]] = set()
+    gone: dict[tuple[str, str], LinkDecision] = {}
     kept: set[tuple[str, str]] = set()
     for write in memory.lineage_events:
         for link in () if write.of_columns else write.links:
-            (gone if judge(write, link) is LinkDecision.RETRACT else kept).add(link.ends)
-    return gone - kept
+            if (decision := judge(write, link)) in (LinkDecision.RETRACT, LinkDecision.WITHDRAW):
+                gone[link.ends] = decision
+            else:
+                kept.add(link.ends)
+    return {ends: decision for ends, decision in gone.items() if ends not in kept}
 
 
 def without_prose(attributes: Attributes) -> Attributes:

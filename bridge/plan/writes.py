@@ -95,14 +95,22 @@ def plan_writes(
 
 
 def without_retracted(lineage: Lineage, memory: RunMemory) -> Lineage:
-    """A column link goes with the link between its tables."""
+    """A column link goes with the link between its tables, and a dataset with its last link."""
     if not memory.retracted:
         return lineage
     tables = tuple(link for link in lineage.table_links if link_mark(link) not in memory.retracted)
     gone = {link.ends for link in set(lineage.table_links) - set(tables)}
     columns = (link for link in lineage.column_links if link.ends not in gone)
+    unread = {source for source, _ in gone} - {link.source for link in tables}
+    unwritten = {target for _, target in gone} - {link.target for link in tables}
+    inputs = tuple(fqn for fqn in lineage.inputs if fqn not in unread)
+    outputs = tuple(fqn for fqn in lineage.outputs if fqn not in unwritten)
+    named = {*inputs, *outputs, *(end for link in tables for end in link.ends)}
     return replace(
         lineage,
+        inputs=inputs,
+        outputs=outputs,
+        descriptions=tuple(description for description in lineage.descriptions if description.fqn in named),
         table_links=tables,
         column_links=tuple(link for link in columns if link_mark(link) not in memory.retracted),
     )
@@ -197,6 +205,7 @@ def _links_writes(
     omitted = {link.identity for write in counted if write.progress is Progress.OMITTED for link in write.links}
     is_refresh = len(counted) < len(memory.lineage_events)
     salt = datetime.fromtimestamp(since, UTC).date().isoformat() if is_refresh else ""
+    salt += f"/{memory.withdrawals}" if memory.withdrawals else ""
     # Google may count its 30 days from the event's time, so a stream's links carry its latest time.
     times = (lineage.latest_time, None) if memory.refreshed_at else (lineage.run.start_time, lineage.run.end_time)
     planned_at = max(timing.last_received_at, since)

@@ -33,7 +33,7 @@ def links_of(database: Database, job: LedgerJob) -> JobLinks:
     for run in remembered.each(database, RunScope(*job)):
         memory = run.memory()
         found.drawn.update(link.identity for write in memory.lineage_events for link in write.links)
-        found.retracted.update(memory.retracted)
+        found.retracted.update(memory.retracted, memory.withdrawn)
     return found
 
 

@@ -3,20 +3,16 @@
 from functools import cache
 from typing import Self
 
-import structlog
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 
+from bridge.operations.retract.today import Today, today_of
 from bridge.plan.amendments import Judge, LinkDecision
 from bridge.plan.memory import LinksWrite
-from bridge.plan.writes import LinkTiming, is_left_to_google, link_timing
+from bridge.plan.writes import is_left_to_google
 from bridge.store.queue.filters import Moment, Words
 from bridge.store.queue.remembered import RememberedRun, RunScope
-from bridge.translate.filters import job_dropped_reason
-from bridge.translate.lineage import Link, LinkIdentity
+from bridge.translate.lineage import Link
 from bridge.translate.rules import Rules
-from bridge.translate.translation import translate
-
-log = structlog.get_logger(__name__)
 
 
 class Selection(BaseModel):
@@ -30,7 +26,9 @@ class Selection(BaseModel):
     destination: Words | None = Field(None, description="project/location")
     since: Moment | None = Field(None, description="Drawn for events received at or after this time, or age (12h, 7d)")
     until: Moment | None = Field(None, description="Drawn for events received before this time")
-    stale: StrictBool = Field(False, description="Only links that today's rules would not draw")
+    stale: StrictBool = Field(
+        False, description="Only what today's rules and routes would not draw. It comes back if they do"
+    )
 
     @model_validator(mode="after")
     def _narrows(self) -> Self:
@@ -54,35 +52,23 @@ def judge_of(wanted: Selection, run: RememberedRun, rules: Rules, asked_at: floa
     """Links drawn for events that came after the operator asked are not among those that were meant."""
     since = wanted.since.timestamp() if wanted.since else 0
     until = min(wanted.until.timestamp(), asked_at) if wanted.until else asked_at
-    decisions = cache(lambda: _decisions_today(run, rules))
+    by_the_rules = cache(lambda: stale_judge(today_of(run, rules)))
 
     def judge(write: LinksWrite, link: Link) -> LinkDecision:
         if not since <= write.planned_at < until or wanted.dataset not in (None, link.source, link.target):
             return LinkDecision.KEEP
-        if not wanted.stale:
-            return LinkDecision.RETRACT
-        today = decisions()
-        return LinkDecision.KEEP if today is None else today.get(link.identity, LinkDecision.RETRACT)
+        return by_the_rules()(write, link) if wanted.stale else LinkDecision.RETRACT
 
     return judge
 
 
-def _decisions_today(run: RememberedRun, rules: Rules) -> dict[LinkIdentity, LinkDecision] | None:
-    """The links that the run would draw today. None if that cannot be known, and then nothing of it is stale."""
-    if job_dropped_reason(run.job_namespace, run.job_name, rules):
-        return {}
-    if run.is_dbt_noise and rules.skip_dbt_statements_and_tests:
-        return {}
-    if (folded := run.folded()) is None or run.memory().has_lost_events:
-        return None
-    try:
-        lineage = translate(folded, rules)
-    except Exception:  # noqa: BLE001 - one run's fault must not stop the others
-        log.warning("a run cannot be translated, so none of its links is stale", job=run.job_name[:200])
-        return None
-    if link_timing(lineage, rules) is LinkTiming.NEVER:
-        return {}
-    return {
-        link.identity: LinkDecision.LEAVE_TO_GOOGLE if is_left_to_google(lineage, link) else LinkDecision.KEEP
-        for link in (*lineage.table_links, *lineage.column_links)
+def stale_judge(today: Today | None) -> Judge:
+    if today is None:
+        return lambda _write, _link: LinkDecision.KEEP
+    decisions = {
+        link.identity: LinkDecision.LEAVE_TO_GOOGLE
+        if today.lineage and is_left_to_google(today.lineage, link)
+        else LinkDecision.KEEP
+        for link in today.links
     }
+    return lambda _write, link: decisions.get(link.identity, LinkDecision.WITHDRAW)

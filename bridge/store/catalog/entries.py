@@ -51,11 +51,14 @@ def record(
             connection.execute(update(entries).where(one), changes)
 
 
-def erase(connection: Connection, fqns: Collection[str], now: float) -> None:
-    """Has these datasets' entries deleted in every destination. All but a hash of each name is forgotten at once."""
+def erase(connection: Connection, fqns: Collection[str], now: float, destination: str | None = None) -> None:
+    """Has these datasets' entries deleted, by default everywhere. All but a hash of each name is forgotten at once."""
+    which = entries.c.state != EntryState.ERASING
+    if destination:
+        which &= entries.c.destination == destination
     for keys in in_chunks(sorted({entry_key(fqn) for fqn in fqns}), KEYS_PER_QUERY):
-        _locked(connection, entries.c.state != EntryState.ERASING, keys)
-        erasing = update(entries).where(entries.c.key.in_(keys), entries.c.state != EntryState.ERASING)
+        _locked(connection, which, keys)
+        erasing = update(entries).where(entries.c.key.in_(keys), which)
         forgotten = {"knowledge": None, "error": None, "remedy": None, "failures": 0}
         connection.execute(
             erasing.values(state=EntryState.ERASING, version=entries.c.version + 1, due_at=now, **forgotten)

@@ -79,6 +79,15 @@ class LedgerJob(NamedTuple):
     name: str
 
 
+class UnlinkedUse(NamedTuple):
+    """A dataset that a job reads or writes, with no link of that job on that side."""
+
+    job_id: int
+    job: LedgerJob
+    fqn: str
+    last_at: float
+
+
 def matching_links(
     connection: Connection, wanted: LinkFilter, limit: int, *, columns: bool = False, after: DrawnLink | None = None
 ) -> list[DrawnLink]:
@@ -116,6 +125,41 @@ def matching_jobs(connection: Connection, wanted: LinkFilter, limit: int) -> lis
     if wanted.dataset is not None:
         query = query.where(jobs.c.id.in_(select(uses.c.job_id).where(uses.c.dataset_id == dataset_id(wanted.dataset))))
     return [LedgerJob(*row) for row in connection.execute(query.order_by(jobs.c.id).limit(limit))]
+
+
+def unlinked_uses(connection: Connection, wanted: LinkFilter, job_limit: int, after: int | None) -> list[UnlinkedUse]:
+    """Those of the next jobs that have any, in the order of the jobs' ids. The times play no part."""
+    conditions = [*_job_conditions(wanted), *_is_unlinked()]
+    conditions += [] if after is None else [uses.c.job_id > after]
+    conditions += [] if wanted.dataset is None else [uses.c.dataset_id == dataset_id(wanted.dataset)]
+    query = select(uses.c.job_id).join(jobs, jobs.c.id == uses.c.job_id).where(*conditions).order_by(uses.c.job_id)
+    job_ids = connection.scalars(query.distinct().limit(job_limit)).all()
+    query = query.join(datasets, datasets.c.id == uses.c.dataset_id).where(uses.c.job_id.in_(job_ids))
+    rows = connection.execute(
+        query.add_columns(datasets.c.fqn, last_seen(uses), *jobs.c["destination", "namespace", "name"])
+    )
+    return [UnlinkedUse(id_, LedgerJob(*job), fqn, last_at) for id_, fqn, last_at, *job in rows]
+
+
+def unused_in(connection: Connection, destination: str, fqns: Collection[str]) -> list[str]:
+    """Those that no job of the destination reads or writes."""
+    unused = {dataset_id(fqn): fqn for fqn in fqns}
+    for some in in_chunks(list(unused)):
+        theirs = uses.c.dataset_id.in_(some), uses.c.job_id == jobs.c.id, jobs.c.destination == destination
+        for id_ in connection.scalars(select(uses.c.dataset_id).where(*theirs).distinct()):
+            del unused[id_]
+    return sorted(unused.values())
+
+
+def withdraw_unlinked(database: Database, connection: Connection, job: LedgerJob, fqns: Iterable[str]) -> list[str]:
+    """The job no longer counts as using these, unless by a link. Returns the datasets that went too."""
+    lock(database, connection, alone=True)
+    id_, ids = job_id(*job), {dataset_id(fqn) for fqn in fqns}
+    for some in in_chunks(ids):
+        connection.execute(delete(uses).where(uses.c.job_id == id_, uses.c.dataset_id.in_(some), *_is_unlinked()))
+    _forget_unused_outputs(connection, id_)
+    _forget_drawings(connection, [id_])
+    return _recount(connection, ids)
 
 
 def withdraw(database: Database, connection: Connection, job: LedgerJob, links: Iterable[Link]) -> list[str]:
@@ -248,6 +292,14 @@ def _matching(table: Table, wanted: LinkFilter) -> Select[*tuple[Any, ...]]:
         its_jobs = select(uses.c.job_id).where(uses.c.dataset_id == dataset_id(wanted.dataset))
         query = query.where(table.c.job_id.in_(its_jobs), _touches(table, dataset_id(wanted.dataset)))
     return query.where(*seen_between(table, wanted.since, wanted.until))
+
+
+def _is_unlinked() -> list[ColumnElement[bool]]:
+    """Of a row of `uses`."""
+    return [
+        ~exists().where(table_links.c.job_id == uses.c.job_id, table_links.c[end] == uses.c.dataset_id, side)
+        for end, side in (("source_id", ~uses.c.writes), ("target_id", uses.c.writes))
+    ]
 
 
 def _job_conditions(wanted: LinkFilter) -> list[ColumnElement[bool]]:

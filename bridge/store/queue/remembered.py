@@ -41,6 +41,8 @@ class RememberedRun(NamedTuple):
     packed_fold: bytes | None
     # Every stored event of it was skipped as a dbt statement or test, and it has some.
     is_dbt_noise: bool
+    # Without any, it cannot be replayed.
+    has_events: bool
 
     @property
     def name(self) -> str:
@@ -131,5 +133,10 @@ def _find(connection: Connection, *where: ColumnElement[bool], limit: int | None
     noise = (events.c.state.concat("") == EventState.SKIPPED) & IS_DBT_NOISE
     is_dbt_noise = exists().where(theirs) & ~exists().where(theirs, ~noise)
     names = ("key", "destination", "job_namespace", "job_name", "run_id", "key_name", "memory", "folded")
-    query = select(*(runs.c[name] for name in names), is_dbt_noise).where(*where).order_by(runs.c.key).limit(limit)
+    query = (
+        select(*(runs.c[name] for name in names), is_dbt_noise, exists().where(theirs))
+        .where(*where)
+        .order_by(runs.c.key)
+        .limit(limit)
+    )
     return [RememberedRun._make(row) for row in connection.execute(query)]
