@@ -6,7 +6,7 @@ A shape is a rule from `values`, a dict of the fields to keep, a list of one sha
 from dataclasses import dataclass
 from typing import Any
 
-from bridge.events.scrub.values import error, flag, label, location, name, number, prose, run_id, scalar
+from bridge.events.scrub.values import column_type, error, flag, label, location, name, number, prose, run_id, scalar
 from bridge.events.times import normal_time
 
 Shape = Any
@@ -34,12 +34,13 @@ def _names(fields: str) -> dict[str, Shape]:
 
 
 def _schema_fields(depth: int) -> Shape:
-    field = {"name": name, "type": name, "description": prose, "ordinal_position": number}
+    field = {"name": name, "type": column_type, "description": prose, "ordinal_position": number}
     return [field | {"fields": _schema_fields(depth - 1)} if depth > 1 else field]
 
 
 _NAMED = {"namespace": location, "name": name}
 _PARENT = {"run": {"runId": run_id}, "job": _NAMED}
+_SYMLINKS = {"identifiers": [_NAMED | {"type": name}]}
 _OWNERSHIP = {"owners": [{"name": name, "type": name}]}
 _DOCUMENTATION = {"description": prose, "contentType": name}
 # A transformation's description is left out: it is the SQL expression, literals and all.
@@ -102,12 +103,15 @@ DATASET_FACETS: dict[str, Shape] = {
         "dataset": [_INPUT_FIELD],
     },
     "lineage": _LINEAGE,
-    "symlinks": {"identifiers": [_NAMED | {"type": name}]},
+    "symlinks": _SYMLINKS,
+    # Airflow's Google provider gives an external table's files under this key.
+    "symlink": _SYMLINKS,
     "dataSource": {"name": location, "uri": location},
     "documentation": _DOCUMENTATION,
     "ownership": _OWNERSHIP,
     "datasetType": _names("datasetType subType"),
-    "catalog": _names("framework type name source") | {"metadataUri": location, "warehouseUri": location},
+    "catalog": _names("framework type name source")
+    | {"metadataUri": location, "warehouseUri": location, "catalogProperties": _names("gcp_project_id")},
     "storage": _names("storageLayer fileFormat"),
     "lifecycleStateChange": {"lifecycleStateChange": name, "previousIdentifier": _NAMED},
     "outputStatistics": dict.fromkeys(("rowCount", "size", "fileCount"), number),

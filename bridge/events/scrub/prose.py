@@ -2,6 +2,8 @@
 
 import re
 
+from bridge.events.scrub.commands import mask_commands
+from bridge.events.scrub.labels import mask_labelled
 from bridge.events.scrub.locations import scrub_embedded_locations
 from bridge.events.scrub.secrets import mask_assignments, mask_tokens
 from bridge.events.text import MASK, settled, shorten, storable
@@ -62,7 +64,7 @@ def mask_credentials(text: str) -> str:
     text = scrub_embedded_locations(mask_tokens(text))
     if "@" in text:
         text = _LOGIN.sub(rf"\1:{MASK}", text)
-    return mask_assignments(text)
+    return mask_assignments(mask_labelled(mask_commands(text)))
 
 
 def _or_mask(text: str | None) -> str:

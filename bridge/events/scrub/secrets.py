@@ -1,6 +1,7 @@
 """Recognising a secret: by the key that it stands under, or by its own shape."""
 
 import re
+from collections.abc import Callable
 
 from bridge.events.text import MASK
 
@@ -25,14 +26,24 @@ _TOKEN = re.compile(
       | AIza[\w-]{35} | ya29\.[\w.-]{20,}+ | GOCSPX-[\w-]{20,}+
       | gh[pousr]_[A-Za-z0-9]{30,}+ | github_pat_\w{40,}+ | glpat-[\w-]{20,}+
       | xox[abeprs]-\d[\w-]{10,}+ | [sr]k_(?:live|test)_[A-Za-z0-9]{20,}+ | dapi[0-9a-f]{32}
+      | xapp-\d[\w-]{20,}+ | (?:hf|npm)_[A-Za-z0-9]{34,}+ | shp(?:at|ss)_[0-9a-f]{32}
+      | sk-(?:ant|proj|svcacct)-[\w-]{30,}+ | sk-[A-Za-z0-9]{40,}+ | pypi-AgE[\w-]{40,}+ | dbt[cu]_[\w-]{40,}+
+      | SG\.[\w-]{22}\.[\w-]{43} | hv[sb]\.[\w-]{24,}+ | do[opr]_v1_[0-9a-f]{64} | AGE-SECRET-KEY-1[A-Z0-9]{50,}+
       | (?<![_-]) eyJ[\w-]{8,}+ \. [\w-]{8,}+ \. [\w-]*+
     )
     | (?<=hooks\.slack\.com/services/) [\w/]++
+    | (?: (?<=discord\.com/api/webhooks/) | (?<=\.office\.com/webhookb2/) ) [\w/@-]++
     | -----BEGIN[ A-Z]{0,30}PRIVATE\ KEY (?s:.*?) (?: -----END[ A-Z]{0,40}----- | \Z )
     """,
     re.VERBOSE | re.ASCII,
 )
 _SHORTEST_TOKEN = 16
+
+# The start of a value that no sentence would hold: it has a digit or a sign, or capitals where a word has none.
+UNLIKE_A_WORD = (
+    r"(?-i:(?=[^\s.,;:)]{4})"
+    r"(?:[A-Za-z-]{0,60}+[\d!@#$%^&*+~]|[A-Z]{2,60}+[-_][A-Z]|[a-z]{0,60}+[A-Z][a-z]{1,60}+[A-Z]\w{4}))"
+)
 
 _ASSIGNED = re.compile(
     r"""
@@ -96,17 +107,22 @@ def mask_assignments(text: str, *, in_location: bool = False) -> str:
     In a location only `=` assigns, a `key=value` folder is left alone, and the pairs after a secret are kept.
     """
     if not in_location:
-        text = _mask_after(_SPOKEN, text, in_location)
-    return _mask_after(_ASSIGNED, text, in_location)
+        text = mask_after(_SPOKEN, text)
+    values = _VALUE_IN_LOCATION if in_location else _VALUE
+    return mask_after(_ASSIGNED, text, lambda found: _assigns_secret(found, in_location), values)
 
 
-def _mask_after(lead: re.Pattern[str], text: str, in_location: bool) -> str:
+def mask_after(
+    lead: re.Pattern[str],
+    text: str,
+    is_secret: Callable[[re.Match[str]], bool] = bool,
+    values: re.Pattern[str] = _VALUE,
+) -> str:
+    """Masks the word, or the quoted text, that follows each match of `lead`."""
     pieces, kept_from, position = [], 0, 0
     while found := lead.search(text, position):
         position = found.end()
-        if lead is _ASSIGNED and not _assigns_secret(found, in_location):
-            continue
-        if value := (_VALUE_IN_LOCATION if in_location else _VALUE).match(text, position):
+        if is_secret(found) and (value := values.match(text, position)):
             quote = value["quote"] or ""
             pieces += [text[kept_from:position], quote, MASK, quote]
             kept_from = position = value.end()
@@ -117,6 +133,9 @@ def _assigns_secret(found: re.Match[str], in_location: bool) -> bool:
     key, sign = found["flag"] or found["key"], found["sign"]
     if in_location:
         return sign == "=" and found.string[found.start() - 1 : found.start()] != "/" and names_secret(key)
+    if found.string.startswith(("** ", "__ ", "* ", "</"), found.end()):
+        # The end of **Password:** or <b>Password:</b>, and no value.
+        return False
     if sign == "is ":
         # "The password is hunter2", but not "The token is expired".
         word = found.string[found.end() : found.end() + 40].partition(" ")[0].rstrip(".,;:)\n")

@@ -8,6 +8,7 @@ from typing import Any
 
 from bridge.events.scrub.dialects import ANY_DIALECT
 from bridge.events.scrub.locations import scrub_location, scrub_name
+from bridge.events.scrub.names import mask_statement, scrub_any_name
 from bridge.events.scrub.prose import mask_credentials, scrub_error, scrub_prose
 from bridge.events.scrub.secrets import may_name_secret
 from bridge.events.scrub.sql import scrub_sql
@@ -21,7 +22,6 @@ MAX_FREE_DEPTH = 20
 _LONGEST_CACHED = 512
 _INT64 = range(-(2**63), 2**63)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE | re.ASCII)
-_QUERY = re.compile(r"[\s(]*+(?:select|with)\s.*?\bfrom\b", re.IGNORECASE | re.DOTALL)
 _SQL_KEY = re.compile(r"(?:sql|query|statement|compiled_?code|raw_?code)(?:_?text)?$", re.IGNORECASE)
 _ERROR_KEY = re.compile(r"(?:error|exception|message|stack_?trace|traceback)$", re.IGNORECASE)
 
@@ -47,16 +47,11 @@ def _whole(scrub: Callable[[str], str]) -> Callable[[str], str | None]:
     return lambda text: settled(once, text)
 
 
-def _scrub_name_or_query(text: str) -> str:
-    # Spark names a JDBC source after its subquery, and some engines name a job after its statement.
-    if ("'" in text or '"' in text) and _QUERY.match(text):
-        return scrub_sql(text, ANY_DIALECT) or re.split("['\"]", text, maxsplit=1)[0] + MASK
-    return scrub_name(text)
-
-
-name = _text_rule(_whole(_scrub_name_or_query))
+name = _text_rule(_whole(scrub_any_name))
+# The strings in enum('new', 'paid') are no data.
+column_type = _text_rule(_whole(scrub_name))
 location = _text_rule(_whole(scrub_location))
-label = _text_rule(_whole(mask_credentials))
+label = _text_rule(_whole(lambda text: mask_credentials(mask_statement(text))))
 prose = _text_rule(scrub_prose)
 error = _text_rule(scrub_error)
 

@@ -1,0 +1,91 @@
+"""Credentials as people write them: under a label of several words, in Markdown or XML, in a sentence or a table."""
+
+import re
+
+from bridge.events.scrub.secrets import UNLIKE_A_WORD, ends_in_secret, mask_after
+from bridge.events.text import MASK
+
+# Most text has none of these, and is spared the rest.
+_HINT = re.compile(
+    r"pass|pw|secret|token|key|cred(?:s|ential)|login|cookie|pin\b|kennwort|contrase|senha|wachtwoord|пароль|密码|パスワード"
+)
+_PASSWORD = (
+    r"pass[ _-]?(?:word|wd|phrase|code)|pwd|pw|passwort|kennwort|contraseña|senha|wachtwoord|mot[ ]de[ ]passe|пароль"
+)
+_KEY = (
+    r"(?:api|access|account|private|secret|shared|master|encryption|signing|licen[cs]e|subscription|app|application"
+    r"|client|auth|session|sas|ssh|storage|admin|write)[ _-]?key(?:[ _-]?id)?"
+)
+_LABEL = rf"(?:(?<![^\W_])(?:{_PASSWORD}|{_KEY}|secret|token|credentials?|creds|(?-i:PIN))(?![^\W_])|密码|パスワード)"
+_MARKUP = r"(?:[*_`]{1,2}+(?!\*)|</\w{1,10}>)"
+# Password (prod), or the password for user etl on db.
+_WHOSE = r"""(?:[ ]\([^()\n]{1,40}\)|[ ](?:for|of|to|on|in)(?:[ ][\w.@'"`/-]{1,60}+){1,5}?)?"""
+# What follows a label where a description explains a credential and does not give one.
+_EXPLAINS = (
+    r"(?:an?|the|this|that|your|our|its|one|see|ask|in|from|for|to|of|by|as|not?|none|null|n/a|yes|true|false|same|set"
+    r"|kept|sent|empty|blank|wrong|(?:in)?(?:valid|correct)|optional|mandatory|unique|unknown|weak|too|secret|sensitive"
+    r"|hash|text|string|bytes|[a-z]{1,20}(?:ed|ing|ble|ly)|(?:n?var)?char2?\(\w+\)|(?:sha|md|aes|base|utf|int|v)-?\d+)"
+    r"(?![^\s.,;:)|])|\.{3}|[$<{]\{?\w[\w. ]{0,60}+[>}]|https?://"
+)
+_FLAGS = re.VERBOSE | re.IGNORECASE
+
+_LABELLED = re.compile(
+    rf"""
+    (?<![a-z]) (?: {_LABEL} (?:
+        {_MARKUP}?+ {_WHOSE} {_MARKUP}?+ [ \t]*+ (?: :(?![/:=]) | \uff1a | =(?![=>]) )
+        (?: {_MARKUP}(?=\s) | </\w{{1,10}}> )?+ [ \t]*+ (?: (?:[|>]-?)? \r?\n \s*+ )?+
+      | {_MARKUP}?+ {_WHOSE} [ ]++
+        (?: (?: is | was | (?:(?:is|was|has[ ]been)[ ])? (?:set|reset|changed|rotated)[ ]to
+               | of | -+>? | [\u2013\u2014\u2192] )
+            (?:[ ]now)? :? [ ]++ ) (?= ["'`] | {UNLIKE_A_WORD} )
+      | {_MARKUP}?+ [ ]++ (?= {UNLIKE_A_WORD} )
+      | {_MARKUP}?+ [ ]*+ (?: \| | </t[dh]> \s*+ <td> ) [ ]*+ (?= `?{UNLIKE_A_WORD} \S*+ [ ]*+ (?:\||$) )
+    ) (?! {_EXPLAINS} )
+    | (?<![^\W_]) (?:{_PASSWORD}) {_WHOSE} [ ]is[ ] (?= [a-z]++ (?: [.,;](?!\S) | $ ) ) (?! {_EXPLAINS} )
+    # A user and a password: "credentials: etl / x".
+    | \b (?: login | credentials? | creds | user(?:name)?[ ]?/[ ]?pass(?:word)? ) {_MARKUP}?+ (?: : | [ ](?:is|are) )?
+      {_MARKUP}?+ [ ]++ [\w.@-]{{1,100}}+ (?: [ ]/[ ] | [/:] (?![\d/]) (?= {UNLIKE_A_WORD} ) ) )
+    """,
+    _FLAGS | re.MULTILINE,
+)
+# These may hold spaces, so the rest of the line goes.
+_TO_LINE_END = re.compile(
+    rf"(\b(?:pass[ ]?phrase|(?:set-)?cookie(?=:[ ][\w.-]++=)){_MARKUP}?+:(?:{_MARKUP}(?=\s))?+[ ]++)"
+    rf"(?![\"']|{_EXPLAINS})[^\n\"']++",
+    _FLAGS,
+)
+# A setting's name beside its value: .option("password", "x"), env["TOKEN"] = "x", <password>x</password>, and
+# Hadoop's <name>…</name><value>x</value>.
+_SETTING = re.compile(
+    r"""
+      (?: [(\[] \s{0,4}+ | (?=["']--) ) (?P<q>["']) (?P<quoted> (?P<flag>--)?+ [\w.-]{1,200}+ ) (?P=q)
+      # Three or more are a list of columns, unless they are a command's arguments.
+      (?: , [ ]? (?(flag) (?!["']-) | (?= ["'][^"'\n]{1,300}+["'] [ ]?\) ) ) | \] [ ]?=[ ]? )
+      ["'] (?P<argument> [^"'\n]++ )
+    | < (?P<tag>[\w.-]{1,200}+) > \s*+ (?P<content> [^<>\n]{1,1000}+ ) (?= \s*+ </(?P=tag)> ) (?<!\s)
+      (?: </name> \s*+ <value> (?P<element> [^<]++ ) )?
+    | \b (?:name|key) ["']? [ ]?[=:][ ]? ["']? (?P<named>[\w.-]{1,200}+) ["']? ,? \s++ ["']? value ["']? [ ]?[=:][ ]?
+      ["']? (?P<attribute> (?<=["'])[^"'\n]++ | [^\s"']++ )
+    """,
+    re.VERBOSE,
+)
+_SETTING_HINT = re.compile(r"""["'][,\]]|</|value""")
+
+
+def mask_labelled(text: str) -> str:
+    if not _HINT.search(lowered := text.lower()):
+        return text
+    if "phrase" in lowered or "cookie" in lowered:
+        text = _TO_LINE_END.sub(rf"\1{MASK}", text)
+    if _SETTING_HINT.search(text):
+        text = _SETTING.sub(_mask_setting, text)
+    return mask_after(_LABELLED, text)
+
+
+def _mask_setting(found: re.Match[str]) -> str:
+    for key, value in (("quoted", "argument"), ("content", "element"), ("tag", "content"), ("named", "attribute")):
+        if found[value] and ends_in_secret(found[key]):
+            return (
+                found.string[found.start() : found.start(value)] + MASK + found.string[found.end(value) : found.end()]
+            )
+    return found[0]

@@ -1,0 +1,115 @@
+"""Names that are more than names. Engines call a job by its statement or its command line, a source by its subquery,
+and a column by its expression.
+
+Whatever changes here renames a job or a dataset, so a name is touched only where it shows a value.
+"""
+
+import re
+
+from bridge.events.scrub.commands import mask_commands
+from bridge.events.scrub.dialects import ANY_DIALECT, Dialects, Syntax
+from bridge.events.scrub.locations import scrub_name
+from bridge.events.scrub.secrets import UNLIKE_A_WORD, ends_in_secret, mask_after, may_name_secret
+from bridge.events.scrub.sql import scrub_sql
+from bridge.events.text import MASK
+
+_FLAGS = re.VERBOSE | re.IGNORECASE | re.DOTALL
+_MORE_THAN_A_NAME = re.compile(r"[\s(\[{']")
+_QUERY = re.compile(r"[\s(]*+(?:select|with)\s.*?\bfrom\b", _FLAGS)
+_STATEMENT = re.compile(
+    r"""
+    \b (?: insert \s++ (?:into|overwrite) | (?:merge|replace|upsert|copy) \s++ into | delete \s++ from
+         | update \s++ \S{1,300}+ \s++ (?:\w++\s++){0,2}? set | copy \s++ \S{1,300}+ \s++ (?:from|to)
+         | (?:create|alter) \s++ (?:\w++\s++){0,4}?
+           (?:table|view|user|role|login|stage|secret|server|credential|database|function|procedure|key)
+         | (?:load|export) \s++ data | unload \s*+ \( | (?:call|exec|execute) \s++ [\w.]++ \s*+ [(@']
+         | grant \s [^\n]{1,200}? \s to ) (?: \b | (?<=\W) )
+    | (?: ^ | [(;:"/\n] ) \s{0,40}+ (?: select \s | with \s++ \w++ \s++ as \b | set \s++ [\w.@]++ \s*+ = )
+    """,
+    _FLAGS,
+)
+# A quote where SQL has a value. That leaves out "Pat's report", and "Create table 'orders'".
+_STRING = re.compile(r"(?<!\w)(?<!table[ ])(?<!view[ ])(?<!into[ ])(?<!database[ ])[bnerux]?'|\$\w{0,30}+\$", _FLAGS)
+_DOUBLE_QUOTED_STRING = re.compile(
+    r"""(?:[=<>]|\blike|\b(?:in|values)\s*+\([^()"]{0,200}+)\s*+"[^"]*+"(?!\.)""", _FLAGS
+)
+_BARE_SECRET = re.compile(r"\bidentified\s|password|secret|token|\s--\s[^=]{0,200}+=|/\*[^=:]{0,200}+[=:]", _FLAGS)
+# aes_encrypt(ssn, 'x'), (email = 'x'), CASE WHEN a THEN 'x'. Not payload['id'] or payload->>'id', which name a field.
+_EXPRESSION = re.compile(
+    r"""\w\( (?: [^']{0,300}[\s,(] )? ' | (?: = | <> | \|\| | \b(?:r?like|then|else)\s | \bin\s?\( ) \s*+ '""", _FLAGS
+)
+_QUOTED_PARTITION = re.compile(r"(?:^|/)\w++='[^'/]*+'(?:/|$)")
+# Spark prints a string without its quotes. The key is the second argument.
+_KEY_ARGUMENT = re.compile(
+    r"""(\b (?:try_)? (?: aes_(?:en|de)crypt | pgp_sym_(?:en|de)crypt | (?:en|de)crypt | hmac\w{0,10}+ )
+        \( (?: [^(),]++ | \( (?: [^()]++ | \([^()]*+\) )*+ \) ){1,20}+ , [ ]?+ )
+        (?! '\*\*\*' ) (?: [^(),]++ | \( [^()]*+ \) )++""",
+    _FLAGS,
+)
+_QUOTED_ARGUMENT = re.compile(r"""(?:^|\s)-{1,2}[\w-]++[ =](?P<quote>["'])""")
+_SECRET_WORD = re.compile(r"pass|pw|psw|secret|token|key|cred|auth|bearer|sig|sas|jwt|cookie")
+_FLAG = re.compile(r"""(?<![^\s'"])(?P<key>--?[A-Za-z][\w.-]*+)(?:["'],[ ]?|[ \t]++)(?![-=:])""")
+_ASSIGNMENT = re.compile(
+    r"""(?: ^(?=(?:[A-Z_]++=\S++|[^\s/]++)\s) | (?<=[(\[{]) | (?<=,)[ ]? ) (?P<key>[\w.-]++) =
+      | (?P<quote>["']) (?P<quoted>[\w.-]++) (?P=quote) [ ]?:[ ]?""",
+    re.VERBOSE,
+)
+_LABELLED = re.compile(
+    rf"""\b (?: authorization:[ ]?+ | bearer[ ](?={UNLIKE_A_WORD})
+             | (?: pass(?:word|wd) | pwd | api[ _-]?key | (?:private|auth|access|api)-token )
+               [ ]?:[ ]?+ (?={UNLIKE_A_WORD}) )""",
+    _FLAGS,
+)
+_IDENTIFIERS_IN_QUOTES = frozenset(
+    syntax & ~Syntax.DOUBLE_QUOTED_STRINGS & ~Syntax.HASH_COMMENTS for syntax in ANY_DIALECT
+)
+
+
+def scrub_any_name(text: str) -> str:
+    """The name of a job, a dataset or a column."""
+    if not _MORE_THAN_A_NAME.search(text):
+        return scrub_name(text)
+    if ("'" in text or '"' in text) and _QUERY.match(text):
+        return _masked_sql(text, ANY_DIALECT)
+    return _mask_command_line(scrub_name(mask_statement(text)))
+
+
+def mask_statement(text: str) -> str:
+    """Without the values of the statement or the expression that it holds, if it holds one."""
+    if "crypt" in (lowered := text.lower()) or "hmac" in lowered:
+        text = _KEY_ARGUMENT.sub(rf"\1'{MASK}'", text)
+    if statement := _STATEMENT.search(text):
+        head, sql = text[: statement.start()], text[statement.start() :]
+        if (argument := _QUOTED_ARGUMENT.search(text[: statement.start() + 1])) and sql.endswith(argument["quote"]):
+            # psql -c "insert into ...": these quotes are the shell's.
+            return text[: argument.end()] + _mask_values(text[argument.end() : -1]) + text[-1]
+        return head + _mask_values(sql) if '"' not in head + sql[0] else _mask_values(text)
+    if "'" in text and _EXPRESSION.search(text) and not ("/" in text and _QUOTED_PARTITION.search(text)):
+        return _mask_values(text)
+    return text
+
+
+def _mask_values(sql: str) -> str:
+    if _DOUBLE_QUOTED_STRING.search(sql):
+        return _masked_sql(sql, ANY_DIALECT)
+    return _masked_sql(sql, _IDENTIFIERS_IN_QUOTES) if _STRING.search(sql) or _BARE_SECRET.search(sql) else sql
+
+
+def _masked_sql(sql: str, dialects: Dialects) -> str:
+    """An engine may have cut the statement inside a string. Then all from the first quote goes."""
+    if masked := scrub_sql(sql, dialects):
+        return masked
+    return re.split(r"""['"]|/\*|\$\w*\$""", sql, maxsplit=1)[0].removesuffix(MASK) + MASK
+
+
+def _mask_command_line(text: str) -> str:
+    text = mask_commands(text)
+    if not _SECRET_WORD.search(text.lower()):
+        return text
+    text = mask_after(_FLAG, text, lambda found: ends_in_secret(found["key"]))
+    return mask_after(_LABELLED, mask_after(_ASSIGNMENT, text, _assigns_secret))
+
+
+def _assigns_secret(found: re.Match[str]) -> bool:
+    key = found["key"] or found["quoted"]
+    return ends_in_secret(key) or (key.isupper() and key.endswith("_KEY") and may_name_secret(key))

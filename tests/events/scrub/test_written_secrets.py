@@ -1,0 +1,232 @@
+"""Secrets in names, and credentials as people write them. <> is the secret, and what stands in «» has to stay."""
+
+import re
+
+import orjson
+import pytest
+
+from bridge.events.scrub import values
+from tests.events.samples import RUN_ID, event, stored
+
+SECRETS = ("Zq7xw", "ZQXW-PLANTED", "zq7x!w#9")
+
+COMMANDS = [
+    "«load.py --password »<>« --day 1»",
+    "«load.py --db-password=»<>",
+    '«load.py --api-key »"<> <>"« --day 1»',
+    "«spark-submit --conf spark.jdbc.password=»<>",
+    "«java -Ddb.password=»<>",
+    "«PGPASSWORD=»<>« psql -h db»",
+    "«STRIPE_KEY=»<>« ./run»",
+    "«sqlcmd -S db -U etl -P »<>« -Q x»",
+    "«bcp shop.dbo.t out t.dat -Uetl -P»<>",
+    "«mysql -h db -u etl -p»<>« shop»",
+    "«mariadb-dump -p»<>« shop»",
+    "«sshpass -p »<>« scp a b»",
+    "«mongodump --host db -u etl -p »<>",
+    "«beeline -n etl -p »<>« -f a.sql»",
+    "«docker login registry.example.com -p »<>",
+    "«redis-cli -h cache -a »<>« ping»",
+    "«ldapsearch -D cn=etl -w »<>",
+    "«loader -u etl -p »<>« --day 1»",
+    "«curl -u etl:»<>« example.com»",
+    "«curl --user etl:»<>« example.com»",
+    '«curl -H »"«Authorization: »Bearer <>"« example.com»',
+    '«curl -H »"«X-Api-Key: »<>"« example.com»',
+    "«smbclient //fs/drop -U etl%»<>",
+    "«sqlplus -s scott/»<>«@orcl»",
+    "«sqlldr userid=scott/»<>«@orcl»",
+    "«keytool -list -storepass »<>",
+    "«openssl enc -d -k »<>« -in a»",
+    "«htpasswd -b users etl »<>",
+    "«echo »<>« | docker login --password-stdin»",
+    "«psql postgres://»etl:<>@«db/shop»",
+    "['«load.py', '--password', '»<>', '«--day']»",
+    "['«sqlcmd', '-P', '»<>']",
+    '«load »{"«password»": "<>", "«day»": 1}',
+    "«load(password=»<>)",
+]
+STATEMENTS = [
+    "«INSERT INTO b SELECT * FROM a WHERE email=»'<>'",
+    "«insert into »\"«B»\"« values (1, »'<>')",
+    '«INSERT INTO `p.d.b` SELECT * FROM a WHERE email = »"<>"',
+    "«UPDATE users SET ssn = »'<>'« WHERE id = 7»",
+    "«DELETE FROM users WHERE email IN (»'<>', '<>')",
+    "«MERGE INTO b USING a ON a.k = »'<>'« WHEN MATCHED THEN DELETE»",
+    "«CREATE OR REPLACE TABLE b AS SELECT »'<>'« AS k»",
+    "«COPY t FROM »'s3://b/k'« CREDENTIALS »'<>'",
+    "«CALL rotate(»'<>')",
+    "«EXEC dbo.rotate @k = »N'<>'",
+    "«CREATE USER etl IDENTIFIED BY »<>",
+    "«ALTER ROLE etl WITH PASSWORD »'<>'",
+    "«SET fs.s3a.secret.key=»<>",
+    "«SELECT »'<>'",
+    "«insert into b select »$$<>$$« from a»",
+    "«insert into b select * from a where note = »'<> and so o...",
+    "/* nightly */ «insert into b select »'<>'",
+    "«query: UPDATE users SET ssn = »'<>'",
+    "«psql -c »\"«delete from t where k = »'<>'\"",
+    "«shop.(select * from public.customers where email = »'<>'«) t»",
+    "«(select * from t where k like »'%<>%'«) t»",
+    "«aes_encrypt(ssn, »'<>')",
+    "«aes_encrypt(ssn, »<>«, GCM, DEFAULT)»",
+    '«base64(aes_encrypt(cast(ssn as string), »"<>"))',
+    "«concat(a, »'<>')",
+    "«sha2(»'<>'« || ssn, 256)»",
+    "(«email = »'<>')",
+    "«CASE WHEN vip THEN »'<>'« END»",
+]
+SENTENCES = [
+    "«**Password**: »<>« and **user**: etl»",
+    "«**Password:** »<>« for now»",
+    "«__Token__: »<>",
+    "«- `password`: »<>",
+    "«<b>Password:</b> »<>",
+    "«<strong>Secret</strong>: »<>",
+    "«API Key: »<>« for the vendor»",
+    "«Secret Access Key = »<>",
+    "«Access key ID: »<>",
+    "«Password (prod): »<>",
+    "«Password for user etl: »<>",
+    "«The password for the admin account is »<>",
+    "«The API key is »<>",
+    "«The password was changed to »<>« on Monday»",
+    "«log in as etl with password »<>« please»",
+    "«using token »<>",
+    "«Invalid API key »<>« given»",
+    "«password -> »<>",
+    "«Password - »<>",
+    "«pw »<>",
+    "«PIN: »<>",
+    "«Passwort: »<>",
+    "«Mot de passe : »<>",
+    "«密码\uff1a»<>",
+    "«Password:»\n  <>\n«Host: db»",
+    "«password: »|\n  <>",
+    "«| Password | »<>« |»",
+    "«Login: etl / »<>",
+    "«credentials are »etl:<>",
+    "«Passphrase: »one <> three\n«Host: db»",
+    "«Cookie: »a=1; sid=<>",
+    "«<password>»<>«</password>»",
+    "«<name>fs.s3a.secret.key</name><value>»<>«</value>»",
+    '«<add key=»"DbPassword" value="<>"«/>»',
+    "«- name: DB_PASSWORD»\n  value: <>",
+    '«reader.option(»"password", "<>"«).load()»',
+    '«os.environ[»"API_TOKEN"] = "<>"',
+    "«aws configure set aws_secret_access_key »<>",
+    "«machine db login etl password »<>",
+    "«db:5432:shop:etl:»<>",
+]
+
+
+def planted(form, secret):
+    return re.sub("[«»]", "", form).replace("<>", secret)
+
+
+def assert_gone(form, secret, kept):
+    assert secret[:4].lower() not in kept.lower()
+    assert [part for part in re.findall("«(.*?)»", form) if part not in kept] == []
+
+
+@pytest.mark.parametrize("form", [*COMMANDS, *STATEMENTS])
+def test_a_name_loses_its_secret_and_keeps_the_rest(form):
+    for secret in SECRETS:
+        assert_gone(form, secret, values.name(planted(form, secret)))
+
+
+@pytest.mark.parametrize("form", [*COMMANDS, *SENTENCES])
+def test_a_description_and_an_error_lose_their_secret(form):
+    for secret in SECRETS:
+        assert_gone(form, secret, values.prose(planted(form, secret)))
+        assert secret[:4] not in values.error(planted(form, secret))
+
+
+@pytest.mark.parametrize("text", ["**Password**: zqxw", "API key: zqxw and more", "The password is zqxw."])
+def test_a_secret_may_be_a_plain_word(text):
+    assert "zqxw" not in values.prose(text)
+
+
+@pytest.mark.parametrize("form", [COMMANDS[0], STATEMENTS[0]])
+def test_every_place_that_holds_a_name_is_scrubbed(form):
+    name = planted(form, SECRETS[0])
+    named = {"namespace": "etl", "name": name}
+    columns = {"fields": {name: {"inputFields": [named | {"field": name}]}}}
+    payload = stored(
+        event(
+            job=named | {"facets": {"gcp_lineage": {"displayName": name}}},
+            run_facets={
+                "parent": {"run": {"runId": RUN_ID}, "job": named},
+                "spark_applicationDetails": {"appName": name},
+            },
+            inputs=[named],
+            output_facets={"schema": {"fields": [{"name": name}]}, "columnLineage": columns},
+        )
+    )
+    assert SECRETS[0] not in orjson.dumps(payload).decode()
+    assert payload["job"]["name"] == payload["inputs"][0]["name"] != ""
+    assert stored(payload) == payload
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Pat's daily report",
+        "Update customer's address",
+        "Create table for Pat's team",
+        "Create table 'orders'",
+        "Copy of Q3 'final' report",
+        "Reset password: step 1",
+        "Rotate secret: billing",
+        "Refresh token 2",
+        "Load data -- daily",
+        "load.py --password-file /run/pw --port 5432",
+        "psql -U etl -p 5432 shop",
+        "mysql -u etl -P 3306 -p shop",
+        "mkdir -p out",
+        'INSERT INTO "B" SELECT * FROM "A" a JOIN "C" c ON a."id" = "c"."id"',
+        "insert into #stage select token, password from users",
+        'shop."Order Items"',
+        "payload['id']",
+        "payload->>'id'",
+        "'2026_Q1'",
+        "sum(amount)",
+        "tenant='acme'/orders",
+        "token=eth/day=1",
+        "drop/it's(1).csv",
+        "reports/Q3 (final).csv",
+        "sk-orders-by-country-and-month-for-finance",
+    ],
+)
+def test_an_honest_name_is_untouched(name):
+    assert values.name(name) == name
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "**Password**: the user's own, hashed.",
+        "API key: see the vault.",
+        "The API key is rotated every 30 days.",
+        "The password is required.",
+        "password authentication failed for user etl",
+        "Password must be 8 characters or more.",
+        "| password | VARCHAR(255) | The hash |",
+        "| token | string | Sent by the app |",
+        'select("password", "email", "name")',
+        "Secret Manager holds the rest. Token ID and token type are kept.",
+        "Token SHA-256 digests, by partition key: day.",
+        "Run psql -U etl -p 5432, or mkdir -p out.",
+        "Last login: 2026/01/02, from login page/step.",
+        "Started 10:56:31, at [2001:db8:1:2:3:4:5:6].",
+    ],
+)
+def test_an_honest_description_is_untouched(text):
+    assert values.prose(text) == text
+
+
+def test_the_strings_of_a_type_stay():
+    field = {"name": "state", "type": "enum('new','paid')"}
+    assert stored(event(output_facets={"schema": {"fields": [field]}}))["outputs"][0]["facets"]["schema"]["fields"] == [
+        field
+    ]
