@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from bridge.events.event import Payload
 from bridge.translate.facets import dig, facet, objects, text
-from bridge.translate.left_to_google import google_service
+from bridge.translate.left_to_google import DATAPROC, google_service
 from bridge.translate.lineage import Attributes, LineageProcess, LineageRun, RunState
 
 MAX_SQL = 20_000
@@ -42,6 +42,7 @@ RUN_DETAILS = (
     "nominal_start_time",
 )
 
+_IN_PROJECT = re.compile(r"projects/([a-z][^/]*)/")
 _NOT_DISPLAYABLE = re.compile(r"[^\w :&.-]+")
 
 
@@ -49,6 +50,7 @@ def read_details(payload: Payload) -> dict[str, str]:
     """The details that one event gives, each cut to its limit."""
     found = _job_details(payload.get("job")) | _run_details(payload.get("run"), payload.get("job"))
     found["google_service"] = google_service(payload)
+    found["google_project"] = _google_project(payload)
     return {name: _cut(value, MAX_SQL if name == "sql" else MAX_DETAIL) for name, value in found.items() if value}
 
 
@@ -122,6 +124,17 @@ def _run_details(run: Payload | None, job: Payload | None) -> dict[str, str]:
         "dbt_invocation_id": text(facet(run, "dbt_run"), "invocation_id"),
         "nominal_start_time": text(facet(run, "nominalTime"), "nominalStartTime"),
     }
+
+
+def _google_project(payload: Payload) -> str:
+    """The project that ran the job, in which BigQuery's clients look for a table that names none."""
+    run = payload.get("run")
+    if project := text(facet(run, "gcp_dataproc") or facet(run, "gcp_dataproc_spark"), "projectId"):
+        return project
+    origin = facet(payload.get("job"), "gcp_lineage").get("origin")
+    # A task of Composer's takes its project from a connection, which the event does not show.
+    resource = text(origin, "sourceType").upper() == DATAPROC and _IN_PROJECT.match(text(origin, "name"))
+    return resource[1] if resource else ""
 
 
 def _job_label(parent: Payload | None) -> str:

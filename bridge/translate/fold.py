@@ -25,10 +25,13 @@ from bridge.translate.facets import facet, objects, text
 from bridge.translate.job_sql import ChildStatement, read_sql_details
 from bridge.translate.knowledge import Answers, Fact, FactKind
 from bridge.translate.lineage import Column, RunState
+from bridge.translate.relations import read_relations
 
 FORMAT = 1
 # Only the last attempts decide the state, and a producer that repeats START must not make the run grow.
 STARTS_KEPT = 20
+# An event with more datasets is taken for a summary. A stream that repeats all it has seen must not be kept whole.
+MAX_BATCH = 100
 
 _ENDINGS = {"COMPLETE": RunState.COMPLETED, "FAIL": RunState.FAILED, "ABORT": RunState.ABORTED}
 _NEVER_ENDING = ("STREAMING", "SERVICE")
@@ -40,6 +43,7 @@ _TABLES = {
     "stated": (True,),
     "temporary": (True,),
     "symlinks": (True, True, False),
+    "relations": (True, True, False),
     "lifecycle": (True, False),
     "column_lineage": (True, False, True, False, False),
     "lineage": (True, False, True, False, False),
@@ -69,6 +73,10 @@ class FoldedRun:
     temporary: set[RawName] = field(default_factory=set)
     # (dataset, its other name, TABLE or LOCATION)
     symlinks: set[tuple[RawName, RawName, str]] = field(default_factory=set)
+    # (dataset, another, the value of a Relation)
+    relations: set[tuple[RawName, RawName, str]] = field(default_factory=set)
+    # The sorted inputs and outputs of each event that reported both in the midst of the run.
+    batches: set[tuple[tuple[RawName, ...], tuple[RawName, ...]]] = field(default_factory=set)
     # (output, CREATE or DROP and so on)
     lifecycle: set[tuple[RawName, str]] = field(default_factory=set)
     schemas: Latest[tuple[Column, ...]] = field(default_factory=dict)
@@ -93,6 +101,7 @@ class FoldedRun:
         stamp = event.payload["eventTime"] + ("+" if event_type in _ENDINGS else "")
         self._add_details(stamp, event.payload)
         self._add_datasets(stamp, event.payload)
+        self._add_batch(event_type, event.payload)
         self._add_lineage(event.payload)
 
     def add_statement(self, statement: ChildStatement) -> None:
@@ -162,6 +171,7 @@ class FoldedRun:
             "answers": [
                 [kind.value, fqn, fact and fact.to_json()] for (kind, fqn), fact in sorted(self.answers.items())
             ],
+            "batches": sorted([[position[name] for name in side] for side in batch] for batch in self.batches),
             "documentation": [[position[name], *latest] for name, latest in sorted(self.documentation.items())],
         }
         for table, rows in tables.items():
@@ -195,6 +205,10 @@ class FoldedRun:
             getattr(run, table).update(_row(shape, row, names) for row in stored.get(table, ()))
         for index, stamp, columns in stored.get("schemas", ()):
             run.schemas[names[index]] = (stamp, tuple(map(Column._make, columns)))
+        run.batches = {
+            (tuple(names[index] for index in inputs), tuple(names[index] for index in outputs))
+            for inputs, outputs in stored.get("batches", ())
+        }
         run.documentation = {names[index]: (stamp, words) for index, stamp, words in stored.get("documentation", ())}
         return run
 
@@ -230,11 +244,22 @@ class FoldedRun:
         for dataset in (*inputs, *outputs):
             if dataset.get("facets"):
                 self._add_dataset_facets(raw_name(dataset), dataset, stamp)
+        for side, is_output in ((inputs, False), (outputs, True)):
+            for dataset in side:
+                self.relations.update((raw_name(dataset), *found) for found in read_relations(dataset, is_output))
         for output in outputs:
             name = raw_name(output)
             self.column_lineage.update(column_lineage_edges(name, facet(output, "columnLineage")))
             if change := text(facet(output, "lifecycleStateChange"), "lifecycleStateChange"):
                 self.lifecycle.add((name, change.upper()))
+
+    def _add_batch(self, event_type: str, payload: Payload) -> None:
+        """A batch run's START and its ending each give a part of one whole, so they are no batches."""
+        processing = text(facet(payload.get("job"), "jobType"), "processingType").upper()
+        if event_type == "RUNNING" or processing in _NEVER_ENDING:
+            inputs, outputs = (sorted(set(map(raw_name, objects(payload, side)))) for side in ("inputs", "outputs"))
+            if inputs and outputs and len(inputs) + len(outputs) <= MAX_BATCH:
+                self.batches.add((tuple(inputs), tuple(outputs)))
 
     def _add_dataset_facets(self, name: RawName, dataset: Payload, stamp: str) -> None:
         for symlink in objects(facet(dataset, "symlinks"), "identifiers"):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from bridge.translate.lineage import Basis
+
 MAX_NOTES = 10
 MAX_LEFT_OUT = 200
 _MAX_SHOWN = 200
@@ -16,6 +18,11 @@ class NameReason(NamedTuple):
     # None for a dataset that is left out.
     fqn: str | None
     steps: tuple[str, ...]
+
+
+class LinkReason(NamedTuple):
+    basis: Basis
+    text: str
 
 
 class LeftOut(NamedTuple):

@@ -34,6 +34,12 @@ def _expression(text: str) -> str:
     return text
 
 
+def _fqn(text: str) -> str:
+    if not re.match(r"[a-z][a-z0-9_-]*:[^/\s]", text):
+        raise ValueError("write a prefix, a colon and the segments, such as biglake:table:acme.lake.shop.orders")
+    return text
+
+
 def _folder(text: str) -> str:
     if not re.match(r"[A-Za-z][A-Za-z0-9]*://[^/*?]*/+[^/]", text):
         raise ValueError("write a URI with a path and no wildcard in its bucket, such as gs://acme-lake/raw/*")
@@ -47,6 +53,7 @@ Text = Annotated[str, Field(min_length=1, max_length=1000)]
 Host = Annotated[Text, AfterValidator(_host)]
 Instance = Annotated[Text, AfterValidator(_instance)]
 Expression = Annotated[Text, AfterValidator(_expression)]
+Fqn = Annotated[Text, AfterValidator(_fqn)]
 Folder = Annotated[Text, AfterValidator(_folder)]
 
 
@@ -70,6 +77,11 @@ class _Section(BaseModel):
         if wanted is tuple and not isinstance(value, list | tuple):
             raise ValueError("write a list, with `- ` before each entry")
         return value
+
+
+def _check_groups(expression: str, template: str) -> None:
+    if (wanted := highest_group(template)) > regex(expression).groups:
+        raise ValueError(f"name has no group \\{wanted}; put the part to keep in parentheses")
 
 
 class Alias(_Section):
@@ -103,14 +115,16 @@ class Rewrite(_Section):
     to_namespace: Text | None = None
     to_name: Text | None = None
     to_case: Literal["lower", "upper"] | None = None
+    to_fqn: Fqn | None = None
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        if not (self.to_namespace or self.to_name or self.to_case):
-            raise ValueError("give at least one of to_namespace, to_name and to_case")
-        wanted = highest_group(f"{self.to_namespace} {self.to_name}")
-        if wanted > regex(self.name).groups:
-            raise ValueError(f"name has no group \\{wanted}; put the part to keep in parentheses")
+        changes_name = self.to_namespace or self.to_name or self.to_case
+        if not (changes_name or self.to_fqn):
+            raise ValueError("give at least one of to_namespace, to_name and to_case, or to_fqn")
+        if changes_name and self.to_fqn:
+            raise ValueError("to_fqn is the whole name, so give it without to_namespace, to_name and to_case")
+        _check_groups(self.name, f"{self.to_namespace} {self.to_name} {self.to_fqn}")
         return self
 
 
@@ -146,6 +160,19 @@ class LeaveToGoogle(_Section):
     jobs: tuple[JobPattern, ...] = ()
 
 
+class NamingSwitches(_Section):
+    """Each gives some datasets or jobs other names than the first release did. Off, they keep those."""
+
+    date_folders: bool = True
+    bigquery_project: bool = True
+    bigquery_metastore: bool = True
+    table_paths: bool = True
+    cloud_sql_sockets: bool = True
+    fabric_warehouse: bool = True
+    older_glue: bool = True
+    whole_fqns: bool = True
+
+
 class Rules(_Section):
     aliases: tuple[Alias, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()
@@ -154,6 +181,7 @@ class Rules(_Section):
     drop_jobs: tuple[JobPattern, ...] = ()
     keep_facets: tuple[Text, ...] = ()
     leave_to_google: LeaveToGoogle = LeaveToGoogle()
+    naming: NamingSwitches = NamingSwitches()
 
     column_links: bool = True
     links_on_failure: bool = False

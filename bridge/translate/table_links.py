@@ -1,25 +1,20 @@
 """Which input feeds which output."""
 
-from collections.abc import Iterator
-from itertools import chain, islice, product
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, product, repeat
 
 from bridge.translate.claims import RunClaims, sources_of
 from bridge.translate.lineage import Basis
-from bridge.translate.report import MAX_LEFT_OUT, LeftOut, TranslationReport
+from bridge.translate.pairing import Pairs
+from bridge.translate.report import MAX_LEFT_OUT, LeftOut, LinkReason, TranslationReport
 from bridge.translate.rules import Rules
 from bridge.translate.sql.statements import sources_by_statement
-
-
-class LinkReason(NamedTuple):
-    basis: Basis
-    text: str
-
 
 STATED = LinkReason(Basis.STATED, "the lineage facet states it")
 NAMED = LinkReason(Basis.COLUMNS, "the output's column lineage names this source")
 SAME_STATEMENT = LinkReason(Basis.SQL, "one SQL statement names both")
 UNNAMED = LinkReason(Basis.ASSUMED, "no column lineage names this input, so it may feed any output")
+UNPAIRED = LinkReason(Basis.ASSUMED, "this input is paired with no output, so it may feed any")
 EVERY_INPUT = LinkReason(Basis.ASSUMED, "the output has no column lineage, so every input is taken to feed it")
 
 Source = tuple[str, LinkReason]
@@ -28,14 +23,16 @@ Source = tuple[str, LinkReason]
 class TableLinks:
     """Walks from each output to its sources. It is lazy, so a huge cross product costs no more than the cap."""
 
-    def __init__(self, claims: RunClaims, rules: Rules, report: TranslationReport) -> None:
+    def __init__(self, claims: RunClaims, pairs: Pairs, rules: Rules, report: TranslationReport) -> None:
         self._claims, self._cap, self._report = claims, rules.max_table_links_per_run, report
+        self._pairs = pairs
         self._outputs = set(claims.outputs)
         self._inputs = set(claims.inputs)
         self._untangled = self._untangle()
         facets = (*claims.stated.values(), *claims.column_lineage.values())
         named = sources_of(chain.from_iterable(facets))
         self._unnamed = [source for source in claims.inputs if source not in named]
+        self._unplaced = [source for source in self._unnamed if source not in pairs.placed]
         # Hidden datasets cost steps and give no link, so the cap alone would not bound the work.
         self._steps_left = 20 * self._cap + 10_000
         sides = (self._inputs - claims.hidden, self._outputs - claims.hidden - claims.deleted)
@@ -90,6 +87,7 @@ class TableLinks:
 
     def _sources(self, target: str, infer: bool) -> Iterator[Source]:
         claims = self._claims
+        yield from sorted(self._pairs.origins.get(target, {}).items())
         if target in claims.stated:
             yield from ((source, STATED) for source in sorted(sources_of(claims.stated[target])))
             return
@@ -97,15 +95,27 @@ class TableLinks:
             yield from ((source, SAME_STATEMENT) for source in sorted(self._untangled[target]))
             return
         yield from ((source, NAMED) for source in sorted(claims.sources_named(target)))
-        if infer and target in self._outputs and not claims.job_states_lineage:
-            yield from self._assumed(target)
+        if infer and target in self._outputs and not claims.job_states_lineage and target not in self._pairs.settled:
+            yield from self._inferred(target)
 
-    def _assumed(self, target: str) -> Iterator[Source]:
-        has_columns = target in self._claims.column_lineage
-        sources, reason = (self._unnamed, UNNAMED) if has_columns else (self._claims.inputs, EVERY_INPUT)
+    def _inferred(self, target: str) -> Iterator[Source]:
+        pairs, has_columns = self._pairs, target in self._claims.column_lineage
+        partners = pairs.sources.get(target)
+        assumed: Iterable[Source]
+        if partners is not None:
+            ranked = sorted(partners.items())
+            yield from (partner for partner in ranked if partner[1].basis is Basis.PAIRED)
+            rest = () if pairs.is_exclusive else self._unplaced
+            assumed = chain((one for one in ranked if one[1].basis is Basis.ASSUMED), zip(rest, repeat(UNPAIRED)))
+        elif pairs.is_exclusive:
+            assumed = zip(self._unplaced, repeat(UNPAIRED))
+        else:
+            assumed = (
+                zip(self._unnamed, repeat(UNNAMED)) if has_columns else zip(self._claims.inputs, repeat(EVERY_INPUT))
+            )
         if not self._skips_assumed:
-            yield from ((source, reason) for source in sources)
-        elif sources:
+            yield from assumed
+        elif any(assumed):
             self._skipped_targets.add(target)
 
     def _untangle(self) -> dict[str, set[str]]:
@@ -128,6 +138,9 @@ class TableLinks:
             (target in claims.stated, "the lineage facet does not name this source"),
             (claims.job_states_lineage, "the job's lineage facet has no entry for this output"),
             (target in self._untangled, "no SQL statement names both"),
+            (target in self._pairs.settled, "the output's own facets say where it comes from"),
+            (source in self._pairs.placed, "this input is paired with another output"),
+            (target in self._pairs.sources and self._pairs.is_exclusive, "this output is named after another input"),
             (target in self._skipped_targets, "it is only assumed, and rules.skip_assumed_many_to_many is on"),
         )
         default = "the output's column lineage does not name this input, and another output's does"

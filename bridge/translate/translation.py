@@ -13,7 +13,9 @@ from bridge.translate.left_to_google import left_to_google
 from bridge.translate.lineage import Lineage, Link
 from bridge.translate.names.naming import NameOutcome
 from bridge.translate.names.run_names import RunNames
+from bridge.translate.names.services import lacks_project
 from bridge.translate.names.transient import is_sql
+from bridge.translate.pairing import find_pairs
 from bridge.translate.report import NameReason, TranslationReport
 from bridge.translate.rules import Rules
 from bridge.translate.table_links import TableLinks
@@ -33,9 +35,11 @@ def explain(folded: FoldedRun, rules: Rules, knowledge: Knowledge | None = None)
 def _translate(
     folded: FoldedRun, rules: Rules, knowledge: Knowledge, report: TranslationReport, *, with_reasons: bool
 ) -> Lineage:
-    names = RunNames(folded, rules)
+    names = RunNames(folded, rules, knowledge)
+    # First, since it names further datasets, of which some may be hidden.
+    pairs = find_pairs(folded, names)
     claims = read_claims(folded, names)
-    tables = TableLinks(claims, rules, report)
+    tables = TableLinks(claims, pairs, rules, report)
     links = tables.choose()
     columns = ColumnLinks(claims, rules.max_column_links_per_run, report).choose(links) if rules.column_links else []
     _note_names(names, report)
@@ -64,6 +68,7 @@ def _translate(
         left_to_google=left.links,
         run_left_to_google=left.whole_run,
         bases={ends: reason.basis for ends, reason in links.items()},
+        lessons=names.lessons(),
     )
 
 
@@ -72,6 +77,10 @@ def _note_names(names: RunNames, report: TranslationReport) -> None:
     for raw, naming in namings.items():
         if naming.outcome is not NameOutcome.KEPT and not raw.is_job:
             report.note(f"Left out {{}}: {naming.steps[-1]}.", f"{raw.namespace} {_shown(raw)}".strip())
+        elif naming.name and raw.name and lacks_project(naming.name):
+            report.note(
+                "No project is known for {}. If it is a table, give it its project in rules.rewrites.", naming.fqn
+            )
     for host in {naming.loopback for naming in namings.values() if naming.loopback}:
         report.note("A loopback host ({}) is a different server on each machine. Name it in rules.aliases.", host)
 

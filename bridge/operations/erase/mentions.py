@@ -1,7 +1,7 @@
 """Whether an event or a run names a dataset, in any spelling and in any place."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
 from bridge.events.event import Event, EventKind
@@ -23,7 +23,7 @@ class Mentions:
         names = {value for value in map(_raw_name, _values(event.payload)) if value}
         if self._among(names, key, event.job_namespace):
             return True
-        if event.kind is EventKind.DATASET or not self._among(names, key, event.job_namespace, as_spark=True):
+        if event.kind is EventKind.DATASET or not self._may_be_among(names, key, event.job_namespace):
             return False
         folded = FoldedRun()
         folded.add(event, key)
@@ -35,11 +35,20 @@ class Mentions:
 
     def in_fold(self, folded: FoldedRun) -> bool:
         ends = (end for edge in (*folded.column_lineage, *folded.lineage) for end in (edge.source, edge.target))
-        names = {*folded.inputs, *folded.outputs, *(other for _, other, _ in folded.symlinks), *ends}
+        others = (other for _, other, _ in (*folded.symlinks, *folded.relations))
+        names = {*folded.inputs, *folded.outputs, *others, *ends}
         if self._among(names, folded.key, folded.job_namespace):
             return True
-        may_be = self._among(names, folded.key, folded.job_namespace, as_spark=True)
-        return may_be and any(naming.fqn == self._fqn for naming in RunNames(folded, self._rules).all().values())
+        if not (folded.answers or self._may_be_among(names, folded.key, folded.job_namespace)):
+            return False
+        run_names = RunNames(folded, self._rules)
+        run_names.previous_names()
+        return any(naming.fqn == self._fqn for naming in run_names.all().values())
+
+    def _may_be_among(self, names: Collection[RawName], key: str | None, job_namespace: str) -> bool:
+        """A run may also give a name its project, or show that a path is a table."""
+        has_word = any(self._word.search(raw.name) for raw in names)
+        return has_word or self._among(names, key, job_namespace, as_spark=True)
 
     def _among(self, names: Iterable[RawName], key: str | None, job_namespace: str, *, as_spark: bool = False) -> bool:
         """Spark leaves out a schema, and names a stream's files. Whether a name is meant so, only its run can tell."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from urllib.parse import unquote
 
 from bridge.translate.names.addresses import Host, NamespaceAddress, parse_host
 from bridge.translate.names.name import Name, Steps, System
@@ -9,7 +10,11 @@ from bridge.translate.patterns import glob_matches
 from bridge.translate.rules import Alias
 
 _CLOUD_SQL_PREFIXES = {"postgresql": "cloudsql_postgresql", "mysql": "cloudsql_mysql"}
-_CLOUD_SQL_SOCKET = re.compile(r"/cloudsql/((?:[a-z0-9.-]+:)?[a-z][a-z0-9-]*:[a-z]+-[a-z]+\d+:[\w-]+)")
+_CONNECTION_NAME = r"((?:[a-z0-9.-]++:)?[a-z][a-z0-9-]*+:[a-z]++-[a-z]++\d++:[\w-]++)"
+_CLOUD_SQL_SOCKET = re.compile(f"/cloudsql/{_CONNECTION_NAME}")
+# The proxy puts its sockets in any folder that it is told to, and Airflow makes a new one for each run.
+_SOCKET_ANYWHERE = re.compile(f"(?:^|[/ ]){_CONNECTION_NAME}")
+_SOCKET_PARAMETERS = ("unix_socket", "unixsocket", "unixsocketpath", "socket", "host")
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0|host\.docker\.internal")
 
 
@@ -35,6 +40,18 @@ def real_address(alias: Alias | None, system: System, address: NamespaceAddress,
     if not real.port and not parse_host(alias.host).port:
         real = real._replace(port=address.host.port)
     return address._replace(hosts=(_with_default_port(system, real),))
+
+
+def with_standard_socket(system: System, address: NamespaceAddress) -> NamespaceAddress:
+    """The address with a Cloud SQL socket, wherever it lay and however it was written, as `unix_socket`."""
+    if system.prefix not in _CLOUD_SQL_PREFIXES:
+        return address
+    in_path = _SOCKET_ANYWHERE.search(unquote(address.path))
+    elsewhere = unquote(f"{address.host.name} {address.parameter(*_SOCKET_PARAMETERS)}")
+    if not (socket := in_path or _SOCKET_ANYWHERE.search(elsewhere)):
+        return address
+    parameters = {**address.parameters, "unix_socket": f"/cloudsql/{socket[1]}"}
+    return address._replace(path="" if in_path else address.path, parameters=parameters)
 
 
 def managed_name(alias: Alias | None, name: Name, address: NamespaceAddress, steps: Steps) -> Name:

@@ -1,8 +1,11 @@
 """Systems that OpenLineage has no way to name. A producer, or a rewrite, gives Dataplex's own name whole."""
 
+from functools import lru_cache
+
 from bridge.translate.names import places, services
 from bridge.translate.names.identifiers import split_identifiers
-from bridge.translate.names.name import DatasetKind, Name, System
+from bridge.translate.names.name import CUSTOM, DatasetKind, Name, System
+from bridge.translate.names.systems import SYSTEMS
 
 # For each namespace: its label, and the most segments that it has with each subtype.
 _FORMATS: dict[str, tuple[str, dict[str, int]]] = {
@@ -21,6 +24,26 @@ _SYSTEMS = {
     word: System(label, word, (word,), DatasetKind.OTHER, places.nowhere, services.verbatim)
     for word, (label, _) in _FORMATS.items()
 }
+_KNOWN = {system.prefix.partition(":")[0]: system for system in SYSTEMS} | _SYSTEMS
+# Google does not list biglake, but its catalog shows it.
+PREFIXES = frozenset({*_KNOWN, "biglake"})
+
+
+def verbatim_name(fqn: str) -> Name:
+    prefix, _, rest = fqn.partition(":")
+    # A subtype, as in biglake:table:, is no part of the name.
+    subtype, colon, below = rest.partition(":")
+    parts = split_identifiers(below if colon and subtype.isidentifier() else rest)
+    return Name(_verbatim_system(prefix), prefix, (), tuple(part.text for part in parts), fqn)
+
+
+@lru_cache(maxsize=256)
+def _verbatim_system(prefix: str) -> System:
+    """No rule for paths or topics may change the name. A table stays one, so that a symlink can lead to it."""
+    known = _KNOWN.get(prefix)
+    is_table = prefix != CUSTOM and not (known and known.kind in (DatasetKind.PATH, DatasetKind.STREAM))
+    kind = DatasetKind.TABLE if is_table else DatasetKind.OTHER
+    return System(known.label if known else prefix, prefix, (prefix,), kind, places.nowhere, services.verbatim)
 
 
 def complete_name(namespace: str, name: str) -> Name | None:

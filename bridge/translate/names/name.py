@@ -53,6 +53,8 @@ class Name(NamedTuple):
     prefix: str
     place: tuple[str, ...]
     parts: tuple[str, ...]
+    # The FQN to the letter, where a rule gave it.
+    verbatim: str = ""
 
     @property
     def is_short(self) -> bool:
@@ -61,7 +63,7 @@ class Name(NamedTuple):
     @property
     def fqn(self) -> str:
         name = self.system.arrange(self) if self.system.arrange else self
-        fqn = f"{name.prefix}:{name._body()}"
+        fqn = self.verbatim or f"{name.prefix}:{name._body()}"
         return fqn if fqn.isprintable() else _CONTROL.sub(lambda control: f"%{ord(control[0]):02X}", fqn)
 
     def _body(self) -> str:

@@ -7,19 +7,21 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from bridge.translate.edges import RawName
-from bridge.translate.names import aliases, paths, places, tables, transient
+from bridge.translate.names import aliases, paths, places, services, tables, transient
 from bridge.translate.names.addresses import Host, NamespaceAddress, parse_address, parse_host
-from bridge.translate.names.complete import complete_name
+from bridge.translate.names.complete import PREFIXES, complete_name, verbatim_name
 from bridge.translate.names.name import DatasetKind, Name, Steps, System
 from bridge.translate.names.systems import BY_SCHEME, UNKNOWN_SYSTEM
 from bridge.translate.patterns import glob_matches, substitute
-from bridge.translate.rules import Rules
+from bridge.translate.rules import Rewrite, Rules
 
 MAX_FQN = 4_000
 
 _URI_IN_NAME = re.compile(r"(?:jdbc:)?([A-Za-z][\w+]+):/(/?)")
 _SIGNED_URL = re.compile(r"\?[\w-]+=.*", re.DOTALL)
 _INSTANCE_RESOURCE = re.compile(r"/projects/([^/]+)/instances/([^/]+)(?:/databases/([^/]+))?(?:/tables)?/*([^/]*)$")
+_FABRIC = re.compile(r"^\s*fabric-warehouse://", re.IGNORECASE)
+_OLDER_GLUE = re.compile(r"^\s*(?=aws:glue:)", re.IGNORECASE)
 _STORAGE_HOSTS = (
     (re.compile(r"storage\.(?:googleapis|cloud\.google)\.com()"), "gs"),
     (re.compile(r"(?:(.+)\.)?s3(?:[.-][a-z0-9-]+)?\.amazonaws\.com"), "s3"),
@@ -53,19 +55,27 @@ class Namer:
         self._rules = rules
         self._aliases = [alias for alias in rules.aliases if alias.applies_to(key, job_namespace)]
 
-    def name(self, raw: RawName, *, schema_omitted: bool = False, watched: bool = False) -> Naming:
-        """With `schema_omitted`, two parts are a database and a table. With `watched`, a file means its folder."""
+    def name(self, raw: RawName, *, schema_omitted: bool = False, watched: bool = False, project: str = "") -> Naming:
+        """With `schema_omitted`, two parts are a database and a table. With `watched`, a file means its folder.
+
+        `project` is that of a BigQuery table that names none.
+        """
         # The length comes first, as it bounds the work of every expression below.
         if len(raw.namespace) > MAX_FQN or len(raw.name) > 2 * MAX_FQN:
             return void(f"longer than the {MAX_FQN:,} characters that Dataplex allows")
         steps: Steps = []
+        rewritten, is_fqn = self._rewritten(raw, steps)
+        if is_fqn:
+            return self._naming(raw, verbatim_name(rewritten.name), steps)
         # macOS writes a letter and its accent apart, and every other system together.
-        namespace, text = (unicodedata.normalize("NFC", part) for part in self._rewritten(raw, steps))
+        namespace, text = (unicodedata.normalize("NFC", part) for part in (rewritten.namespace, rewritten.name))
         if transient.is_sql(text):
             return void("a query, not a dataset")
-        name, loopback = self._read(namespace, text, steps)
+        name, loopback = self._read(self._respelled(namespace, steps), text, steps)
         if schema_omitted:
             name = tables.in_default_schema(name, steps)
+        if project:
+            name = services.in_project(name, project, steps)
         temporary = transient.why_temporary(name)
         if name.system.kind is DatasetKind.PATH and not temporary:
             if watched and len(name.parts) > 1 and paths.names_a_file(name):
@@ -74,6 +84,13 @@ class Namer:
             name = name._replace(parts=self._folder(name, steps))
         if transient.is_placeholder(name) or _is_placeholder_table(name, text):
             return void("a placeholder, not a dataset")
+        return self._naming(raw, name, steps, temporary, loopback)
+
+    def checked(self, raw: RawName, name: Name, steps: Steps) -> Naming:
+        """For a name that was worked out from others. It may be temporary or dropped like any other."""
+        return self._naming(raw, name, steps, transient.why_temporary(name))
+
+    def _naming(self, raw: RawName, name: Name, steps: Steps, temporary: str = "", loopback: str = "") -> Naming:
         fqn = name.fqn
         if len(fqn) > MAX_FQN:
             return void(f"longer than the {MAX_FQN:,} characters that Dataplex allows")
@@ -87,17 +104,30 @@ class Namer:
                 return f"dropped by rules.drop_datasets.{index}"
         return ""
 
-    def _rewritten(self, raw: RawName, steps: Steps) -> tuple[str, str]:
+    def _rewritten(self, raw: RawName, steps: Steps) -> tuple[RawName, bool]:
+        """The name after the first rewrite that fits, and whether that is now a whole FQN."""
         for index, rule in enumerate(self._rules.rewrites):
             if not glob_matches(rule.namespace, raw.namespace):
                 continue
-            if (name := substitute(rule.name, rule.to_name or r"\0", raw.name)) is None:
+            if (name := substitute(rule.name, rule.to_fqn or rule.to_name or r"\0", raw.name)) is None:
                 continue
             steps.append(f"rewritten by rules.rewrites.{index}")
             namespace = rule.to_namespace and substitute(rule.name, rule.to_namespace, raw.name)
             name = {"lower": name.lower(), "upper": name.upper(), None: name}[rule.to_case]
-            return namespace or raw.namespace, name.strip()
-        return raw.namespace, raw.name.strip()
+            return RawName(namespace or raw.namespace, name.strip()), self._gives_fqn(rule)
+        return RawName(raw.namespace, raw.name.strip()), False
+
+    def _gives_fqn(self, rule: Rewrite) -> bool:
+        """Also a rule that writes a prefix as `to_namespace`, and begins `to_name` with it."""
+        prefix, colon, rest = (rule.to_name or "").partition(":")
+        spelled_out = bool(colon) and prefix == rule.to_namespace and prefix in PREFIXES and not rest.startswith("/")
+        return bool(rule.to_fqn) or (spelled_out and self._rules.naming.whole_fqns)
+
+    def _respelled(self, namespace: str, steps: Steps) -> str:
+        if self._rules.naming.fabric_warehouse and _FABRIC.match(namespace):
+            steps.append("a Fabric warehouse is reached as a SQL Server")
+            return _FABRIC.sub("sqlserver://", namespace)
+        return _OLDER_GLUE.sub("arn:", namespace) if self._rules.naming.older_glue else namespace
 
     def _read(self, namespace: str, text: str, steps: Steps) -> tuple[Name, str]:
         if complete := complete_name(namespace, text):
@@ -114,6 +144,8 @@ class Namer:
             steps.append(f"the default port is {system.port}")
         if len(address.hosts) > 1 and system is not UNKNOWN_SYSTEM:
             steps.append("of several hosts, the first by name stands for all")
+        if self._rules.naming.cloud_sql_sockets:
+            address = aliases.with_standard_socket(system, address)
         alias = aliases.find_alias(self._aliases, system, address)
         address = aliases.real_address(alias, system, address, steps)
         # The path of a Unix socket is no database.
@@ -132,7 +164,11 @@ class Namer:
             if all(map(glob_matches, globs, above)) and not any(map(paths.has_wildcard, above)):
                 steps.append(f"in a folder declared by rules.folders.{index}")
                 return above
-        return paths.dataset_folder(name.parts, steps)
+        parts = paths.dataset_folder(name.parts, steps, date_folders=self._rules.naming.date_folders)
+        if not parts and transient.is_placeholder(name._replace(parts=())):
+            # The root of a disk is no dataset, so a date is all the name that this one has.
+            return paths.dataset_folder(name.parts, [], date_folders=False)
+        return parts
 
 
 def void(reason: str) -> Naming:

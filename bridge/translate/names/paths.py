@@ -2,6 +2,7 @@
 
 import re
 
+from bridge.translate.names import dates
 from bridge.translate.names.addresses import NamespaceAddress
 from bridge.translate.names.name import DatasetKind, Name, Steps, System
 
@@ -14,6 +15,7 @@ _TIME_PARTITION = re.compile(
     r"(?:(?:dt|ds|date|year|month|day|hour|minute|yyyy|mm|dd|hh)=\d|\w+=(?:19|20)\d\d-\d\d-\d\d)[\dTZ:%A ._+-]*",
     re.IGNORECASE,
 )
+_SOME_DATE = "date=0"
 _FILE = re.compile(
     r"\.(?:csv|tsv|psv|txt|json|jsonl|ndjson|xml|parquet|pq|orc|avro|arrow|feather|xlsx?|dat|log|pdf|tfrecords?"
     r"|gz|bz2|zip|zst|lz4|snappy|deflate|crc)$",
@@ -48,8 +50,11 @@ def path(system: System, address: NamespaceAddress, name: str, steps: Steps) -> 
     return tuple(segments)
 
 
-def dataset_folder(segments: Segments, steps: Steps) -> Segments:
+def dataset_folder(segments: Segments, steps: Steps, *, date_folders: bool) -> Segments:
     """The path without what differs from one read or write of a dataset to the next."""
+    if date_folders and (dated := _dates_as_partitions(segments)) != segments:
+        steps.append("a folder named by a date is read as a partition")
+        segments = dated
     for index, segment in enumerate(segments):
         iceberg = segment == "metadata" and 0 < index == len(segments) - 2 and segments[-1].endswith(".metadata.json")
         if iceberg or has_wildcard(segment) or segment in _BOOKKEEPING:
@@ -81,6 +86,35 @@ def is_file(segment: str) -> bool:
     return _FILE.search(segment) is not None
 
 
+def table_folder(segments: Segments) -> Segments:
+    """The folder that a table would have if this path were its data. A table's files lie right in it."""
+    return segments[:-1] if segments and is_file(segments[-1]) else segments
+
+
+def stem(segment: str) -> str:
+    """A file's name without its extensions: orders.csv.gz is orders."""
+    while (extension := _FILE.search(segment)) and extension.start():
+        segment = segment[: extension.start()]
+    return segment
+
+
+def _dates_as_partitions(segments: Segments) -> Segments:
+    kept: list[str] = []
+    index = 0
+    while index < len(segments):
+        segment, length = segments[index], dates.date_length(segments, index)
+        is_last = index == len(segments) - 1
+        if is_last and kept and dates.is_date(stem(segment)):
+            # clicks/2026-12-19.json is a day of clicks. At the top of a bucket it could be a day of anything.
+            length = 1
+        elif index + 2 < len(segments) and segments[index + 1] in ("*", "??") and dates.is_date(f"{segment}-01"):
+            # A year, and a wildcard over its months.
+            length = 1
+        kept.append(_SOME_DATE if length else segment)
+        index += length or 1
+    return tuple(kept)
+
+
 def _why_not_a_dataset(segments: Segments) -> str:
     last = segments[-1]
     if _is_partition(last):
@@ -102,8 +136,8 @@ def _is_part_of_partition(segments: Segments) -> bool:
     if _ANONYMOUS_FILE.match(last):
         return True
     folder = next((segment for segment in reversed(segments[:-1]) if not _is_partition(segment)), "")
-    stem = last.partition(".")[0]
-    return is_file(last) and stem.startswith(folder) and _SERIAL.fullmatch(stem, len(folder)) is not None
+    start = last.partition(".")[0]
+    return is_file(last) and start.startswith(folder) and _SERIAL.fullmatch(start, len(folder)) is not None
 
 
 def _split(text: str) -> list[str]:

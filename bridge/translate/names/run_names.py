@@ -1,15 +1,19 @@
 """Names a run's datasets together: what one mention reveals, such as a path's table, holds for the others."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from bridge.translate.edges import RawName
 from bridge.translate.fold import FoldedRun
-from bridge.translate.names import paths
+from bridge.translate.knowledge import Facts, Knowledge
+from bridge.translate.names import paths, services
 from bridge.translate.names.declared import Declared
 from bridge.translate.names.name import DatasetKind, Name
 from bridge.translate.names.naming import NameOutcome, Namer, Naming, void
 from bridge.translate.names.symlinks import Meanings, Symlinks, only
+from bridge.translate.relations import Relation
 from bridge.translate.rules import Rules
 from bridge.translate.sql.statements import common_table_names
 
@@ -24,14 +28,22 @@ class _Side(NamedTuple):
 
 
 class RunNames:
-    def __init__(self, run: FoldedRun, rules: Rules) -> None:
+    def __init__(self, run: FoldedRun, rules: Rules, knowledge: Knowledge | None = None) -> None:
         self._run = run
         self._namer = Namer(rules, run.key, run.job_namespace)
         self._alone: dict[RawName, Naming] = {}
         # Spark streams only from folders, but names the files of each micro-batch.
         self._watches_folders = run.streaming and "spark" in run.engines
-        self._symlinks = Symlinks(run.symlinks, self._name_alone)
+        in_metastore = self._related(Relation.METASTORE_TABLE) if rules.naming.bigquery_metastore else []
+        self._symlinks = Symlinks(run.symlinks | {(*pair, "TABLE") for pair in in_metastore}, self._name_alone)
         inputs, outputs = sorted(run.inputs), sorted(run.outputs)
+        if rules.naming.bigquery_project and (project := run.detail("google_project")):
+            self._add_project(inputs, project)
+            self._add_project(outputs, project)
+        self._remembered: dict[str, Naming] = {}
+        if rules.naming.table_paths:
+            others = [other for _, other, _ in run.relations]
+            self._recall_tables([*inputs, *outputs, *others], knowledge or Knowledge(run.answers))
         if run.engines & _JDBC_ENGINES:
             self._add_default_schemas(inputs)
             self._add_default_schemas(outputs)
@@ -49,6 +61,75 @@ class RunNames:
     def all(self) -> dict[RawName, Naming]:
         """Those that stand only in a facet come first, and are here once they have been asked for."""
         return dict(sorted(self.mentioned.items())) | self.inputs | self.outputs
+
+    def previous_names(self) -> dict[str, set[str]]:
+        """What each renamed output was called before."""
+        found = defaultdict(set)
+        for dataset, previous in self._related(Relation.PREVIOUS_NAME):
+            if table := self._table_beside(dataset, previous):
+                self.mentioned[previous] = table
+            found[self.target(dataset).fqn].add(self.source(previous).fqn)
+        return {target: sources - {""} for target, sources in found.items() if target}
+
+    def external_files(self) -> dict[str, set[str]]:
+        """The files that each external table among the outputs reads."""
+        found = defaultdict(set)
+        for dataset, files in self._related(Relation.EXTERNAL_FILES):
+            # Airflow gives a wildcard's folder the same facet.
+            if (name := self._name_alone(dataset).name) and name.system.kind is DatasetKind.TABLE:
+                found[self.target(dataset).fqn].add(self._files(files).fqn)
+        return {target: sources - {""} for target, sources in found.items()}
+
+    def lessons(self) -> Facts:
+        # The table of a run that drops or fails to make it may not be there.
+        is_doubtful = "FAIL" in self._run.endings or any(change == "DROP" for _, change in self._run.lifecycle)
+        return {} if is_doubtful else self._symlinks.lessons(self._run.latest_time)
+
+    def _related(self, relation: Relation) -> list[tuple[RawName, RawName]]:
+        return sorted((dataset, other) for dataset, other, kind in self._run.relations if kind == relation)
+
+    def _files(self, raw: RawName) -> Naming:
+        """Not as any other name in a facet, which would take the files for another name of their table."""
+        if raw not in self.inputs:
+            self.mentioned[raw] = self._as_table(raw, self._name_alone(raw))
+        return self.inputs.get(raw) or self.mentioned[raw]
+
+    def _table_beside(self, dataset: RawName, previous: RawName) -> Naming | None:
+        """Spark gives a renamed table's old path alone. A catalog names a table's folder after the table."""
+        path, old = self._name_alone(dataset).name, self._name_alone(previous)
+        table = self._symlinks.table_of.get(dataset)
+        if previous in self.inputs or previous in self.outputs or not (path and old.name and table and table.name):
+            return None
+        is_beside = (path.place, path.parts[:-1]) == (old.name.place, old.name.parts[:-1])
+        if not (is_beside and old.name.parts and path.parts[-1:] == table.name.parts[-1:]):
+            return None
+        renamed = table.name._replace(parts=(*table.name.parts[:-1], old.name.parts[-1]), verbatim="")
+        return self._namer.checked(previous, renamed, [*old.steps, "the old folder of a renamed table"])
+
+    def _recall_tables(self, raws: Iterable[RawName], knowledge: Knowledge) -> None:
+        folders = {}
+        for raw in raws:
+            naming = self._name_alone(raw)
+            name = naming.name
+            is_path = name and name.system.kind is DatasetKind.PATH and naming.outcome is NameOutcome.KEPT
+            if name and is_path and raw not in self._symlinks.table_of and (folder := paths.table_folder(name.parts)):
+                folders[naming.fqn] = name._replace(parts=folder).fqn
+        if folders:
+            tables = knowledge.tables(folders.values())
+            named = {path: self._name_alone(tables[folder]) for path, folder in folders.items() if folder in tables}
+            self._remembered = {path: table for path, table in named.items() if table.name}
+
+    def _add_project(self, raws: list[RawName], project: str) -> None:
+        side = Declared(map(self._name_alone, raws))
+        for raw in raws:
+            name = self._alone[raw].name
+            if (
+                name
+                and raw not in self._run.temporary
+                and services.lacks_project(name)
+                and not side.abbreviated_by(name)
+            ):
+                self._alone[raw] = self._namer.name(raw, project=project)
 
     def _name_alone(self, raw: RawName) -> Naming:
         if raw not in self._alone:
@@ -148,6 +229,8 @@ class RunNames:
 
     def _as_table(self, raw: RawName, naming: Naming) -> Naming:
         table = self._symlinks.table_behind(raw, naming.fqn)
+        if table is None and naming.outcome is NameOutcome.KEPT and naming.fqn in self._remembered:
+            return _same_as(naming, self._remembered[naming.fqn], "an earlier run gave this path as a table's")
         if table is None or table.fqn == naming.fqn:
             return naming
         # A table that is written by way of a staging folder is no less real. One that the user drops stays dropped.

@@ -40,6 +40,19 @@ def bigquery_table(system: System, address: NamespaceAddress, name: str, steps: 
     return (parts[0], parts[1], plain) if plain.strip("*") else (parts[0], parts[1])
 
 
+def lacks_project(name: Name) -> bool:
+    """Two parts may also be a project and a dataset. Only a project's id can hold a hyphen."""
+    return name.prefix == "bigquery" and name.is_short and len(name.parts) == 2 and name.parts[0].isidentifier()
+
+
+def in_project(name: Name, project: str, steps: Steps) -> Name:
+    if not lacks_project(name) or name.parts[0] == project:
+        return name
+    steps.append("a table with no project is in the project that ran the job")
+    whole = ".".join((project, *name.parts))
+    return name._replace(parts=bigquery_table(name.system, NamespaceAddress("bigquery"), whole, steps))
+
+
 def bigquery_format(name: Name) -> Name:
     """A sharded table's name is the prefix of its shards."""
     if len(name.parts) == 3 and name.parts[2].endswith("*"):

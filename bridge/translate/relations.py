@@ -1,0 +1,59 @@
+"""Other datasets that a dataset's facets name: what it was called before, its files, and its table in BigQuery."""
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+
+from bridge.events.event import Payload
+from bridge.translate.edges import RawName, raw_name
+from bridge.translate.facets import dig, facet, objects, text
+
+_FEDERATED_WAREHOUSE = re.compile(r"bq://projects/([^/]+)")
+_TABLE_FOLDER = re.compile(r"(?:^|/)(\w+)\.db/([^/.]+)/*$")
+
+
+class Relation(StrEnum):
+    """The values are stored."""
+
+    PREVIOUS_NAME = "previous_name"
+    EXTERNAL_FILES = "external_files"
+    METASTORE_TABLE = "metastore_table"
+
+
+def read_relations(dataset: Payload, is_output: bool) -> Iterator[tuple[RawName, str]]:
+    if "facets" not in dataset and "outputFacets" not in dataset:
+        return
+    if table := _metastore_table(dataset):
+        yield table, Relation.METASTORE_TABLE.value
+    if not is_output:
+        # A job that only reads a table has not made it what it is.
+        return
+    change = facet(dataset, "lifecycleStateChange")
+    if text(change, "previousIdentifier", "name"):
+        yield raw_name(dig(change, "previousIdentifier")), Relation.PREVIOUS_NAME.value
+    # Airflow's Google provider writes the facet's key in the singular.
+    for key in ("symlink", "symlinks"):
+        for other in objects(facet(dataset, key), "identifiers"):
+            if text(other, "type").upper() == "FILE":
+                yield raw_name(other), Relation.EXTERNAL_FILES.value
+
+
+def _metastore_table(dataset: Payload) -> RawName | None:
+    """An Iceberg table in BigQuery metastore is a BigQuery table. Spark names it by its path."""
+    catalog = facet(dataset, "catalog")
+    if not catalog:
+        return None
+    project = ""
+    if text(catalog, "type").lower() in ("bigquerymetastore", "bigquery"):
+        project = text(catalog, "catalogProperties", "gcp_project_id").strip()
+    elif federated := _FEDERATED_WAREHOUSE.match(text(catalog, "warehouseUri")):
+        project = federated[1]
+    if not project:
+        return None
+    for other in objects(facet(dataset, "symlinks"), "identifiers"):
+        # The session's own name for the catalog may come first.
+        parts = text(other, "name").replace("`", "").split(".")[-2:]
+        if text(other, "type").upper() in ("TABLE", "") and len(parts) == 2 and "/" not in "".join(parts):
+            return RawName("bigquery", ".".join((project, *parts)))
+    folder = _TABLE_FOLDER.search(text(dataset, "name"))
+    return folder and RawName("bigquery", f"{project}.{folder[1]}.{folder[2]}")
