@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import structlog
 
@@ -51,6 +52,7 @@ log = structlog.get_logger(__name__)
 
 # Written again before Google's 30 days can run out, so that nothing hangs on how it reports a missing parent.
 PROCESS_LIFE_SECONDS = 25 * DAY
+BEFORE_ANY_RUN = "0001-01-01T00:00:00Z"
 
 
 @dataclass(slots=True)
@@ -214,10 +216,17 @@ def _describe_processes(
 
 
 def described(known: ProcessRecord | None, process_id: str, lineage: Lineage, now: float) -> ProcessRecord:
+    started_at = _unless_future(lineage.run.start_time, now)
     if known is None:
-        return ProcessRecord(process_id, lineage.process, lineage.run.start_time, version=1, written_at=None)
-    process, as_of = newer_process(known.process, known.as_of, lineage), max(known.as_of, lineage.run.start_time)
+        return ProcessRecord(process_id, lineage.process, started_at, version=1, written_at=None)
+    known_as_of = _unless_future(known.as_of, now)
+    process, as_of = newer_process(known.process, known_as_of, lineage), max(known_as_of, started_at)
     is_stale = known.written_at is not None and known.written_at < now - PROCESS_LIFE_SECONDS
     if process == known.process and not is_stale:
         return known._replace(as_of=as_of)
     return ProcessRecord(process_id, process, as_of, known.version + 1, written_at=None)
+
+
+def _unless_future(time: str, now: float) -> str:
+    """A run from a clock that is far ahead says nothing of which run is newer, so it outranks no later one."""
+    return time if datetime.fromisoformat(time).timestamp() <= now + DAY else BEFORE_ANY_RUN
