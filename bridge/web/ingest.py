@@ -11,6 +11,7 @@ from bridge import metrics
 from bridge.events.decode import TooLarge, decode_array, decode_text
 from bridge.events.event import InvalidEvent
 from bridge.intake.receiver import Caller, Receipt, Receiver
+from bridge.web.auth import guesses
 from bridge.web.auth.access import Access, Identity, Role
 from bridge.web.bodies import Body, make_rooms
 from bridge.web.exchange import Exchange, Receive, Scope, Send
@@ -94,6 +95,8 @@ class Ingest:
             log.exception("a request raised", route=scope["path"])
             # 503 is the one status that every producer retries, and after a 500 some drop the event.
             answer = Problem(503, OWN_FAULT).answer
+        if answer[0] == 429:
+            await asyncio.sleep(guesses.DELAY_SECONDS)
         metrics.RECEIVE_SECONDS.labels(answer[0]).observe(asyncio.get_running_loop().time() - exchange.began)
         return await exchange.answer(*answer)
 

@@ -9,6 +9,7 @@ from a2wsgi import WSGIMiddleware
 from flask import Flask
 from werkzeug.wsgi import ClosingIterator
 
+from bridge.web.auth import guesses
 from bridge.web.bodies import Body, make_rooms
 from bridge.web.exchange import MIN_BYTES_PER_SECOND, Exchange, Message, Receive, Scope, Send
 from bridge.web.ingest import Ingest, route_at
@@ -82,6 +83,9 @@ class _Answer:
     async def send(self, message: Message) -> None:
         if self._gone.done():
             return
+        if message.get("status") == 429:
+            # Here it holds no thread.
+            await asyncio.sleep(guesses.DELAY_SECONDS)
         if message["type"] == "http.response.body":
             # One part behind, so that the last goes with the empty message that ends the answer. Otherwise the client
             # could send its next request before the server is ready for it.

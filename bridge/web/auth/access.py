@@ -12,6 +12,7 @@ from bridge.settings import Settings
 from bridge.settings.secrets import admin_tokens, hash_of, producer_keys, viewer_tokens
 from bridge.web.auth import sessions
 from bridge.web.auth.google_tokens import IAP, ID_TOKEN, TokenKind, TokenVerifier, looks_signed
+from bridge.web.auth.guesses import Guesses
 from bridge.web.auth.origins import OriginCheck
 from bridge.web.auth.signing_keys import SigningKeys
 from bridge.web.problems import Refusal
@@ -21,6 +22,7 @@ log = structlog.get_logger(__name__)
 View = TypeVar("View", bound=Callable[..., object])
 READING = ("GET", "HEAD", "OPTIONS")
 LOG_SECONDS = 10
+TOO_MANY_GUESSES = "not known, and this address has tried many wrong secrets. A right one still works."
 
 
 class Role(StrEnum):
@@ -88,7 +90,8 @@ class Access:
         self._members = {Role.OPERATOR: set(settings.operator_accounts), Role.VIEWER: set(settings.viewer_accounts)}
         self._id_tokens = _verifier(ID_TOKEN, settings.id_token_audience, settings.id_token_keys_url)
         self._iap = _verifier(IAP, settings.iap_audience, settings.iap_keys_url)
-        self._logged_at = float("-inf")
+        self._logged_at: dict[str, float] = {}
+        self._guesses = Guesses()
 
     @property
     def has_tokens(self) -> bool:
@@ -110,10 +113,10 @@ class Access:
         try:
             identity = _choose(role, list(self._evidence(bearer, request)), bearer)
         except Refusal as refusal:
-            # The Python client hides our reply, so only the log can tell why a producer's events never arrive.
-            if role is Role.PRODUCER and time.monotonic() - self._logged_at > LOG_SECONDS:
-                self._logged_at = time.monotonic()
-                log.warning("a producer was refused", address=request.remote_addr, reason=str(refusal))
+            self._log_refusal(role, refusal, request, has_bearer=bool(bearer))
+            # Google's tokens change every hour, and cannot be guessed.
+            if refusal.status == 401 and bearer and not looks_signed(bearer) and self.is_guessing(request, bearer):
+                raise Refusal(429, TOO_MANY_GUESSES, "Authorization") from None
             raise
         if identity.proof is not Proof.BEARER and request.method not in READING:
             self.origins.refuse_other_origins(request)
@@ -130,6 +133,17 @@ class Access:
         """The cookie's value, if this is an admin's or a viewer's token."""
         is_known = any(tokens.holder_of(token) for tokens in self._tokens.values())
         return sessions.begin(hash_of(token), time.time()) if is_known else None
+
+    def is_guessing(self, request: Request, wrong_secret: str) -> bool:
+        return self._guesses.are_too_many(request.remote_addr or "", wrong_secret, time.monotonic())
+
+    def _log_refusal(self, role: Role, refusal: Refusal, request: Request, has_bearer: bool) -> None:
+        """The Python client hides our reply. A browser that has not signed in yet is no news."""
+        message = "a producer was refused" if role is Role.PRODUCER else "a token was refused"
+        is_due = time.monotonic() - self._logged_at.get(message, float("-inf")) > LOG_SECONDS
+        if is_due and (role is Role.PRODUCER or has_bearer):
+            self._logged_at[message] = time.monotonic()
+            log.warning(message, address=request.remote_addr, reason=str(refusal))
 
     def _evidence(self, bearer: str, request: Request) -> Iterator[Identity | Refusal]:
         """All that the request proves, or fails to. Behind IAP it may carry a token as well as IAP's header."""

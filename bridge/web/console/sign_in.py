@@ -27,10 +27,11 @@ def show_form() -> Response | str:
 @sign_in_pages.post("/sign-in")
 @open_to(Role.ANYONE)
 def sign_in() -> Response | tuple[str, int]:
-    session = services().access.begin_session(request.form.get("token", "").strip())
+    access, token = services().access, request.form.get("token", "").strip()
+    session = access.begin_session(token)
     if session is None:
         log.warning("a sign-in was refused", address=request.remote_addr)
-        return _form(is_wrong=True), 403
+        return _form(is_wrong=True), 429 if access.is_guessing(request, token) else 403
     response = redirect(_wanted_page(), 303)
     sessions.write_cookie(request, response, sessions.COOKIE, session)
     return response
