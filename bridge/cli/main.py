@@ -23,6 +23,7 @@ COMMANDS = {
     "replay": "operations.replay",
     "resume": "operations.pause",
     "retract": "operations.retract",
+    "selftest": "selftest",
     "send": "send",
     "serve": "serve",
     "status": "status",

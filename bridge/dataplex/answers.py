@@ -25,8 +25,11 @@ class Method(StrEnum):
     DELETE_PROCESS = "DeleteProcess"
     GET_RUN = "GetRun"
     LIST_LINEAGE_EVENTS = "ListLineageEvents"
+    LIST_PROCESSES = "ListProcesses"
     SEARCH_LINKS = "SearchLinks"
     CREATE_ENTRY_GROUP = "CreateEntryGroup"
+    DELETE_ENTRY_GROUP = "DeleteEntryGroup"
+    LIST_ENTRIES = "ListEntries"
     GET_ENTRY = "GetEntry"
     CREATE_ENTRY = "CreateEntry"
     UPDATE_ENTRY = "UpdateEntry"
@@ -34,7 +37,15 @@ class Method(StrEnum):
 
 
 CATALOG_METHODS = frozenset(
-    {Method.CREATE_ENTRY_GROUP, Method.GET_ENTRY, Method.CREATE_ENTRY, Method.UPDATE_ENTRY, Method.DELETE_ENTRY}
+    {
+        Method.CREATE_ENTRY_GROUP,
+        Method.DELETE_ENTRY_GROUP,
+        Method.LIST_ENTRIES,
+        Method.GET_ENTRY,
+        Method.CREATE_ENTRY,
+        Method.UPDATE_ENTRY,
+        Method.DELETE_ENTRY,
+    }
 )
 
 
@@ -178,9 +189,11 @@ ROLES = {
     Method.DELETE_PROCESS: "roles/datalineage.editor",
     Method.GET_RUN: "roles/datalineage.viewer",
     Method.LIST_LINEAGE_EVENTS: "roles/datalineage.viewer",
+    Method.LIST_PROCESSES: "roles/datalineage.viewer",
     Method.SEARCH_LINKS: "roles/datalineage.viewer",
     **dict.fromkeys(CATALOG_METHODS, "roles/dataplex.entryOwner"),
     Method.CREATE_ENTRY_GROUP: "roles/dataplex.entryGroupOwner",
+    Method.DELETE_ENTRY_GROUP: "roles/dataplex.entryGroupOwner",
 }
 
 

@@ -15,10 +15,14 @@ class MissingCatalogClient(BridgeError):
     """Catalog entries are on, and google-cloud-dataplex is not installed."""
 
 
+def has_catalog_client() -> bool:
+    return importlib.util.find_spec(MODULE) is not None
+
+
 def require_catalog_client(settings: Settings) -> None:
     """For start-up. It does not import the client, so it is quick, and safe before a fork."""
     wanted = any(settings.options(destination).catalog_entries for destination in settings.destinations)
-    if wanted and importlib.util.find_spec(MODULE) is None:
+    if wanted and not has_catalog_client():
         raise MissingCatalogClient(
             "Catalog entries need google-cloud-dataplex, which is not installed.",
             f"{INSTALL}, or switch catalog_entries off.",

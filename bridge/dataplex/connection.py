@@ -47,9 +47,15 @@ class Connection:
         return str(self._emulator or f"{self.options.host(service, self.destination)}:443")
 
     def lineage_channel(self) -> grpc.Channel:
+        return self._channel(LINEAGE)
+
+    def catalog_channel(self) -> grpc.Channel:
+        return self._channel(CATALOG)
+
+    def _channel(self, service: str) -> grpc.Channel:
         if self._emulator:
             return grpc.insecure_channel(self.endpoint(), options=EMULATOR_OPTIONS)
-        channel: grpc.Channel = grpc_helpers.create_channel(self.endpoint(), **self._security(LINEAGE))
+        channel: grpc.Channel = grpc_helpers.create_channel(self.endpoint(service), **self._security(service))
         return channel
 
     def async_lineage_channel(self) -> grpc.aio.Channel:

@@ -50,6 +50,7 @@ class Api:
             "SearchLinks": partial(search.search_links, self.records),
             "BatchSearchLinkProcesses": partial(search.search_link_processes, self.records),
             "CreateEntryGroup": catalog.create_group,
+            "DeleteEntryGroup": catalog.delete_group,
             "GetEntryGroup": catalog.get_group,
             "CreateEntry": catalog.create,
             "UpdateEntry": catalog.update,
@@ -89,7 +90,4 @@ class Api:
             require(self.column_links == "drop" or not columns, "lineage_event.links: column links are not accepted")
             for index in reversed(columns):
                 del links[index]
-        for link in links if self.records.behaviour.names == "lower_case" else ():
-            for end in (link.source, link.target):
-                end.fully_qualified_name = end.fully_qualified_name.lower()
         return self._events.create(request)

@@ -5,11 +5,14 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+import grpc
+from google.protobuf.empty_pb2 import Empty
+
 from bridge.emulator import entry_rules, names, paging
 from bridge.emulator.behaviour import Behaviour
 from bridge.emulator.names import ResourceKind
 from bridge.emulator.operations import Operations
-from bridge.emulator.protocol import AlreadyExists, Denied, Message, NotFound, catalog_class, require
+from bridge.emulator.protocol import AlreadyExists, BadRequest, Denied, Message, NotFound, catalog_class, require
 
 _GROUP_ID = re.compile(r"[a-z](?:[a-z0-9-]{0,61}[a-z0-9])?")
 _UPDATABLE = ("fully_qualified_name", "entry_source", "aspects")
@@ -49,6 +52,13 @@ class Catalog:
             self._groups[group.name] = group
         metadata = catalog_class("OperationMetadata")(target=group.name, verb="create")
         return self._operations.finished(group.name, metadata, group)
+
+    def delete_group(self, request: Message) -> Message:
+        name = self.get_group(request).name
+        if any(names.parent_of(entry) == name for entry in self.entries):
+            raise BadRequest("the entry group still has entries", grpc.StatusCode.FAILED_PRECONDITION)
+        del self._groups[name]
+        return self._operations.finished(name, catalog_class("OperationMetadata")(target=name, verb="delete"), Empty())
 
     def get_group(self, request: Message) -> Message:
         return self._group(names.canonical(request.name, ResourceKind.ENTRY_GROUP, "name"))

@@ -56,7 +56,7 @@ METHODS = {
     **_lineage(("writes",), "DeleteProcess", "DeleteRun", "DeleteLineageEvent"),
     **_lineage(("reads",), "GetProcess", "GetRun", "GetLineageEvent", "ListProcesses", "ListRuns", "ListLineageEvents"),
     **_lineage(("reads",), "SearchLinks", "BatchSearchLinkProcesses", STREAMING_SEARCH),
-    **_catalog("group_writes", "CreateEntryGroup"),
+    **_catalog("group_writes", "CreateEntryGroup", "DeleteEntryGroup"),
     **_catalog("entry_writes", "CreateEntry", "UpdateEntry", "DeleteEntry"),
     **_catalog("entry_reads", "GetEntryGroup", "GetEntry", "ListEntries"),
     **_operations("GetOperation", "ListOperations", "CancelOperation", "DeleteOperation"),

@@ -70,6 +70,9 @@ class Records:
         if not self.has(kind.parent, parent):
             raise NotFound(parent)
         delay = self._search_delay(resource) if kind is ResourceKind.EVENT else 0
+        for link in resource.links if kind is ResourceKind.EVENT and self.behaviour.names == "lower_case" else ():
+            for end in (link.source, link.target):
+                end.fully_qualified_name = end.fully_qualified_name.lower()
         siblings = self._children.setdefault(parent, [])
         previous = self._records[kind].get(name)
         if previous:

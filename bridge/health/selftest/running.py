@@ -1,0 +1,57 @@
+"""Runs the probes side by side, so that all share one wait, and words their report."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
+from typing import Any
+
+from bridge.dataplex.answers import Answer, remedy
+from bridge.dataplex.connection import Connection
+from bridge.dataplex.selftest_calls import CallFailed
+from bridge.health.selftest.experiment import Experiment
+from bridge.health.selftest.probes import PROBES, Observation, Probe, unknown
+
+
+def run_probes(experiment: Experiment, show: Callable[[Probe, Observation], None]) -> dict[Probe, Observation]:
+    """However it ends, no probe is still writing afterwards."""
+    with ThreadPoolExecutor(len(PROBES)) as threads:
+        try:
+            running = {threads.submit(_observe, probe, experiment): probe for probe in PROBES}
+            for done in as_completed(running):
+                show(running[done], done.result())
+        finally:
+            experiment.interrupted.set()
+    return {probe: done.result() for done, probe in running.items()}
+
+
+def _observe(probe: Probe, experiment: Experiment) -> Observation:
+    try:
+        return probe.run(experiment)
+    except CallFailed as failure:
+        return unknown("A call that it needs failed.", None, failure.answer)
+
+
+def shareable(probe: Probe, seen: Observation, connection: Connection) -> dict[str, Any]:
+    """With no project, account or text of Google's, which can quote both."""
+    failure = shareable_failure(seen.answer, connection) if seen.answer else {}
+    return {
+        "name": probe.name,
+        "outcome": seen.outcome,
+        "assumption": probe.assumption,
+        "observed": seen.observed,
+        "meaning": seen.meaning,
+        "remedy": seen.remedy or failure.get("remedy"),
+        "seconds": None if seen.seconds is None else round(seen.seconds, 1),
+        "error": failure.get("error"),
+    }
+
+
+def shareable_failure(answer: Answer, connection: Connection) -> dict[str, str]:
+    given = connection.options
+    account = given.impersonate_service_account and "SERVICE_ACCOUNT_EMAIL"
+    options = given.model_copy(
+        update={"impersonate_service_account": account, "quota_project": given.quota_project and "QUOTA_PROJECT"}
+    )
+    bare = replace(answer, message="", consumer=answer.consumer and "PROJECT_IN_THE_ERROR")
+    place = connection.destination._replace(project="PROJECT")
+    return {"error": str(bare), "remedy": remedy(bare, place, account, options)}
