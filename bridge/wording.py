@@ -1,5 +1,8 @@
 """Counts and durations as people read them, the same in the terminal and in the console."""
 
+from collections.abc import Mapping
+
+LEFT_ALONE = "What was left alone changed or went after the preview. Preview again to see what matches now."
 _UNITS = ((86_400, "d"), (3600, "h"), (60, "min"))
 
 
@@ -13,3 +16,16 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"
     return f"{max(seconds, 0):.0f} s"
+
+
+def effect_in_words(action: str, effect: Mapping[str, int]) -> str:
+    """What an operation has done, such as "3 delivered, 2 failed again". Empty if nothing."""
+    words = {
+        "delivered": "delivered",
+        "removed": "removed",
+        "failed": "failed again" if action == "replay" else "failed",
+        "skipped": "skipped",
+        "waiting": "still waiting",
+        "left_alone": "left alone",
+    }
+    return ", ".join(f"{effect[name]:,} {text}" for name, text in words.items() if effect.get(name))

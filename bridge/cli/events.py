@@ -120,10 +120,14 @@ def discard(client: BridgeClient, wanted: Json, **how: Any) -> None:
     if not wanted:
         raise click.UsageError("Say which events, for example with --state failed or --id 12.")
 
-    def preview(answer: Json) -> None:
-        print_preview(client, {"state": "delivered,skipped,failed,rejected"} | wanted, answer["matched"], "discarded")
-
-    act(client, "/discard", wanted, preview, "Discard them? They cannot be replayed afterwards.", **how)
+    act(
+        client,
+        "/discard",
+        wanted,
+        lambda answer: print_preview(client, answer, "discarded"),
+        "Discard them? They cannot be replayed afterwards.",
+        **how,
+    )
 
 
 def newest(client: BridgeClient, wanted: Json, limit: int, cursor: str | None = None) -> tuple[list[Json], str | None]:
@@ -136,12 +140,17 @@ def newest(client: BridgeClient, wanted: Json, limit: int, cursor: str | None = 
             return found, cursor
 
 
-def print_preview(client: BridgeClient, wanted: Json, matched: int, participle: str) -> None:
-    if not matched:
+def print_preview(client: BridgeClient, answer: Json, participle: str) -> None:
+    if not (matched := answer["matched"]):
         say(f"No event matches, so none is {participle}.")
         return
     say(f"{counted(matched, 'event')} would be {participle}" + (". The newest:" if matched > PREVIEWED else ":"))
-    _print_events(newest(client, wanted, min(matched, PREVIEWED))[0])
+    if ids := answer.get("newest"):
+        _print_events(newest(client, {"id": ",".join(map(str, ids[:PREVIEWED]))}, PREVIEWED)[0])
+    if rest := answer.get("rest_of_runs"):
+        say(
+            f"A run is replayed whole, so {counted(rest, 'more failed or skipped event')} of those runs would go along."
+        )
 
 
 def _print_events(found: list[Json]) -> None:

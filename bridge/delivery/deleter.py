@@ -26,10 +26,16 @@ class Deleter(OperationWorker):
         return False
 
     def _due(self) -> list[Deletion]:
+        limit = 1 if self._backoff.failures else CALLS_IN_FLIGHT
         with self._database.read() as connection:
-            return deletions.due(
-                connection, self._destination, time.time(), 1 if self._backoff.failures else CALLS_IN_FLIGHT
-            )
+            due = deletions.due(connection, self._destination, time.time(), limit)
+            spared = [one for one in due if deletions.is_in_use_again(connection, self._destination, one)]
+        if spared:
+            with self._database.write() as connection:
+                for one in spared:
+                    operations.report(connection, one.operation_id, self._destination, None)
+                deletions.settle(connection, [one.id for one in spared], [], time.time())
+        return [one for one in due if one not in spared]
 
     def _record(self, tried: Sequence[tuple[Deletion, Answer]]) -> None:
         done = [deletion for deletion, answer in tried if has_worked(answer)]

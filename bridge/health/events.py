@@ -1,7 +1,7 @@
 """Stored events as operators see them, in the API and in the console."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import RowMapping
@@ -16,6 +16,8 @@ from bridge.store.queue.filters import EventFilter
 from bridge.store.schema import EventState
 from bridge.translate import ids
 from bridge.translate.lineage import Link
+
+COUNT_SECONDS = 1
 
 
 def _cursor(text: str) -> str:
@@ -94,14 +96,27 @@ class FailureQuery(BaseModel, extra="forbid"):
     state: Literal["failed", "rejected"] = "failed"
 
 
+class FailureText(BaseModel):
+    error: str
+    events: int
+
+
 class Failure(BaseModel):
-    cause: str
+    cause: str = Field(description="A code, then the call or the field: INVALID_ARGUMENT from UpdateProcess")
+    code: str = Field(description="The cause's code alone")
     events: int
     jobs: int
     first_at: datetime
     last_at: datetime
     example_id: int
     example: str
+    errors: list[FailureText] = Field(description=f"The {browse.ERRORS_LISTED} commonest texts, the commonest first")
+
+
+class Matches(NamedTuple):
+    events: int
+    # False if there may be more.
+    is_complete: bool
 
 
 class Failures(BaseModel):
@@ -136,11 +151,28 @@ def show_event(database: Database, event_id: int, *, with_payload: bool = True) 
 def group_failures(database: Database, state: EventState) -> Failures:
     with database.read() as connection:
         groups = browse.failure_groups(connection, state)
-    return Failures(
-        failures=[
-            Failure(**group._asdict() | {"first_at": moment(group.first_at), "last_at": moment(group.last_at)})
-            for group in groups
-        ]
+    return Failures(failures=list(map(_failure, groups)))
+
+
+def count_events(database: Database, wanted: EventFilter) -> Matches:
+    return Matches(*browse.count_within(database, wanted, COUNT_SECONDS))
+
+
+def similar_jobs(database: Database, name: str | None) -> list[str]:
+    """For a filter that found nothing: the jobs that the name may be a part of."""
+    if name is None:
+        return []
+    with database.read() as connection:
+        return [job for job in browse.jobs_containing(connection, name) if job != name]
+
+
+def _failure(group: browse.FailureGroup) -> Failure:
+    return Failure(
+        **{name: getattr(group, name) for name in ("cause", "events", "jobs", "example_id", "example")},
+        code=group.cause.partition(" ")[0],
+        first_at=moment(group.first_at),
+        last_at=moment(group.last_at),
+        errors=[FailureText(error=error, events=number) for error, number in group.errors],
     )
 
 

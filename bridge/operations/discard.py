@@ -1,13 +1,15 @@
 """Discard: deletes stored events, a page at a time. What they drew stays."""
 
+import math
+
 from bridge.operations import stored_events
-from bridge.operations.records import BulkAnswer, started
-from bridge.operations.stored_events import EVENTS_PER_STEP, EventPosition
+from bridge.operations.records import show_operation
+from bridge.operations.stored_events import EVENTS_PER_STEP, EventPosition, EventsAnswer, ListPosition
 from bridge.settings import Settings
 from bridge.store import operations
 from bridge.store.database import Database
 from bridge.store.operations import Action, OperationRecord, OperationState
-from bridge.store.queue import browse, bulk
+from bridge.store.queue import bulk
 from bridge.store.queue.filters import EventFilter
 from bridge.store.schema import EventState
 
@@ -19,31 +21,36 @@ def narrowed(wanted: EventFilter) -> EventFilter:
     return EventFilter.model_validate({"state": DEFAULT_STATES, **wanted.given()})
 
 
-def preview(database: Database, _settings: Settings, wanted: EventFilter, _now: float) -> BulkAnswer:
-    with database.read() as connection:
-        return BulkAnswer(matched=browse.count(connection, narrowed(wanted)), dry_run=True, operation=None)
+def preview(database: Database, _settings: Settings, wanted: EventFilter, now: float) -> EventsAnswer:
+    return stored_events.preview(database, Action.DISCARD, wanted, narrowed(wanted), now)
 
 
-def start(database: Database, settings: Settings, wanted: EventFilter, actor: str, now: float) -> BulkAnswer:
+def start(database: Database, settings: Settings, wanted: EventFilter, actor: str, now: float) -> EventsAnswer:
     """Takes the first step too, so that a small one has its effect when this returns."""
-    matched = preview(database, settings, wanted, now).matched
-    operation = stored_events.record(database, Action.DISCARD, wanted, matched, actor, now)
-    step(database, settings, operation, now)
-    return BulkAnswer(matched=matched, dry_run=False, operation=started(database, operation.id))
+    answer, operation = stored_events.start(database, Action.DISCARD, wanted, narrowed(wanted), actor, now)
+    if operation.state is OperationState.RUNNING:
+        step(database, settings, operation, now)
+    return answer.model_copy(update={"operation": show_operation(database, operation.id)})
 
 
 def step(database: Database, _settings: Settings, operation: OperationRecord, now: float) -> bool:
-    wanted = narrowed(EventFilter.model_validate(operation.subject))
-    position = EventPosition.from_json(operation.position)
+    position: ListPosition | EventPosition
+    listed, pages, unchanged_since = [], [], math.inf
     with database.read() as connection:
-        pages = [
-            position.take(connection, wanted, operation.created_at, destination, EVENTS_PER_STEP)
-            for destination in list(position.after)
-        ]
+        if operation.preview_id:
+            position = ListPosition.from_json(operation.position)
+            for destination in list(position.after):
+                listed.append(position.take(connection, operation.preview_id, destination, EVENTS_PER_STEP))
+        else:
+            wanted = narrowed(EventFilter.model_validate(operation.subject))
+            position, unchanged_since = EventPosition.from_json(operation.position), operation.created_at
+            for destination in list(position.after):
+                pages.append(position.take(connection, wanted, unchanged_since, destination, EVENTS_PER_STEP))
     with database.write() as connection:
         if not operations.claim(connection, operation):
             return False
-        deleted = bulk.delete_unchanged(database, connection, pages, operation.created_at, now)
+        pages += [bulk.hold_unchanged(connection, events) for events in listed]
+        deleted = bulk.delete_unchanged(database, connection, pages, unchanged_since, now)
         operations.advance(connection, operation.id, position.to_json(), deleted)
         if not position.after:
             operations.finish(connection, operation.id, OperationState.DONE, now)

@@ -11,8 +11,24 @@ from bridge.events.times import moment
 from bridge.store import operations
 from bridge.store.database import Database
 from bridge.store.operations import Action, OperationRecord, OperationState
+from bridge.store.schema import EventState
 
 log = structlog.get_logger(__name__)
+
+
+class Effect(BaseModel):
+    """In events for a replay or a discard, in links for a retraction, and in both for an erasure."""
+
+    delivered: int = Field(description="Replayed events that were delivered")
+    failed: int = Field(
+        description="Replayed events that failed again, or events that failed when their run was written again"
+    )
+    skipped: int = Field(description="Replayed events that today's rules skip")
+    removed: int = Field(description="What was discarded, retracted or erased")
+    waiting: int = Field(description="What it has not come to yet, or has queued for Dataplex")
+    left_alone: int = Field(
+        description="What it did not touch, because that changed or went after the preview, or it was cancelled first"
+    )
 
 
 class Operation(BaseModel):
@@ -27,6 +43,7 @@ class Operation(BaseModel):
     )
     error: str | None = Field(description="What holds it up or has ended it, with the remedy")
     result: dict[str, Any] | None = Field(description="What a verification has found")
+    effect: Effect | None = Field(None, description="Of a replay, discard, retraction or erasure, so far")
     created_at: datetime
     finished_at: datetime | None
 
@@ -82,9 +99,26 @@ def _shown(operation: OperationRecord | None) -> Operation:
     return Operation(
         **{
             name: getattr(operation, name)
-            for name in ("id", "action", "actor", "state", "subject", "matched", "error", "result")
+            for name in ("id", "action", "actor", "state", "subject", "matched", "result")
         },
+        error=f"In {operation.error_place}: {operation.error}" if operation.error_place else operation.error,
+        effect=_effect(operation),
         completed=operation.processed - operation.waiting,
         created_at=moment(operation.created_at),
         finished_at=moment(operation.finished_at),
+    )
+
+
+def _effect(operation: OperationRecord) -> Effect | None:
+    if operation.covered is None:
+        return None
+    untouched = max(0, operation.covered - operation.processed)
+    is_running = operation.state is OperationState.RUNNING
+    return Effect(
+        delivered=operation.settled[EventState.DELIVERED],
+        failed=operation.settled[EventState.FAILED],
+        skipped=operation.settled[EventState.SKIPPED],
+        removed=0 if operation.action == Action.REPLAY else operation.processed - operation.waiting,
+        waiting=operation.waiting + (untouched if is_running else 0),
+        left_alone=0 if is_running else untouched,
     )

@@ -1,15 +1,17 @@
 """Replay: makes settled events pending again, a page at a time, behind live traffic."""
 
+from sqlalchemy import Connection, RowMapping
+
 from bridge.errors import InvalidRequest
 from bridge.operations import stored_events
-from bridge.operations.records import BulkAnswer, started
+from bridge.operations.records import show_operation
 from bridge.operations.requests import configured
-from bridge.operations.stored_events import EVENTS_PER_STEP, EventPosition
+from bridge.operations.stored_events import EVENTS_PER_STEP, EventPosition, EventsAnswer, ListedEvents, ListPosition
 from bridge.settings import Settings
 from bridge.store import operations
 from bridge.store.database import Database
 from bridge.store.operations import Action, OperationRecord, OperationState
-from bridge.store.queue import browse, bulk
+from bridge.store.queue import bulk
 from bridge.store.queue.filters import EventFilter
 from bridge.store.schema import EventState
 
@@ -22,45 +24,56 @@ NOT_REPLAYABLE = {
 
 
 def narrowed(wanted: EventFilter) -> EventFilter:
-    return EventFilter.model_validate({"state": DEFAULT_STATES, **wanted.given()})
-
-
-def preview(database: Database, _settings: Settings, wanted: EventFilter, _now: float) -> BulkAnswer:
     for state in wanted.state or ():
         if state in NOT_REPLAYABLE:
             raise InvalidRequest(*NOT_REPLAYABLE[state], field="state")
-    with database.read() as connection:
-        return BulkAnswer(matched=browse.count(connection, narrowed(wanted)), dry_run=True, operation=None)
+    return EventFilter.model_validate({"state": DEFAULT_STATES, **wanted.given()})
 
 
-def start(database: Database, settings: Settings, wanted: EventFilter, actor: str, now: float) -> BulkAnswer:
+def preview(database: Database, _settings: Settings, wanted: EventFilter, now: float) -> EventsAnswer:
+    return stored_events.preview(database, Action.REPLAY, wanted, narrowed(wanted), now)
+
+
+def start(database: Database, settings: Settings, wanted: EventFilter, actor: str, now: float) -> EventsAnswer:
     """Takes the first step too, so that a small one has its effect when this returns."""
-    matched = preview(database, settings, wanted, now).matched
-    operation = stored_events.record(database, Action.REPLAY, wanted, matched, actor, now)
-    step(database, settings, operation, now)
-    return BulkAnswer(matched=matched, dry_run=False, operation=started(database, operation.id))
+    answer, operation = stored_events.start(database, Action.REPLAY, wanted, narrowed(wanted), actor, now)
+    if operation.state is OperationState.RUNNING:
+        step(database, settings, operation, now)
+    return answer.model_copy(update={"operation": show_operation(database, operation.id)})
 
 
 def step(database: Database, settings: Settings, operation: OperationRecord, now: float) -> bool:
     """Queues a page for each destination that has room. It is done when all that it queued is settled."""
-    wanted = narrowed(EventFilter.model_validate(operation.subject))
-    position, pages = EventPosition.from_json(operation.position), []
+    position = (ListPosition if operation.preview_id else EventPosition).from_json(operation.position)
+    listed, pages = [], []
     with database.read() as connection:
         for destination in list(position.after):
             # The events of a destination that is no longer configured move to others, so all of them count.
             queued_in = destination if destination in configured(settings) else None
             room = EVENTS_PER_STEP - bulk.count_queued(connection, operation.id, queued_in)
-            if room >= EVENTS_PER_STEP // 2:
+            if room < EVENTS_PER_STEP // 2:
+                continue
+            if isinstance(position, ListPosition):
+                listed.append(position.take(connection, operation.preview_id or "", destination, room))
+            else:
+                wanted = narrowed(EventFilter.model_validate(operation.subject))
                 pages.append(position.take(connection, wanted, operation.created_at, destination, room))
-    if not pages and (position.after or operation.waiting):
+    if not (listed or pages) and (position.after or operation.waiting):
         return False
     with database.write() as connection:
         if not operations.claim(connection, operation):
             return False
-        # A run is judged whole. Were its START replayed and its FAIL left out, it would draw links that never were.
-        whole_runs = (EventState.SKIPPED, EventState.FAILED)
-        queued = bulk.requeue(database, connection, operation.id, pages, whole_runs, now)
+        pages += [_as_listed(connection, events) for events in listed]
+        queued = bulk.requeue(database, connection, operation.id, pages, now)
         operations.advance(connection, operation.id, position.to_json(), queued)
         if not position.after and not bulk.count_queued(connection, operation.id):
             operations.finish(connection, operation.id, OperationState.DONE, now)
     return bool(position.after)
+
+
+def _as_listed(connection: Connection, listed: ListedEvents) -> list[RowMapping]:
+    """A run's unsent events are replayed together. So a run with one that the preview did not show is left alone."""
+    rows = bulk.hold_unchanged(connection, listed)
+    ids, run_keys = {row["id"] for row in rows}, {row["run_key"] for row in rows if row["run_key"]}
+    changed = {row["run_key"] for row in bulk.unsent_of_runs(connection, run_keys) if row["id"] not in ids}
+    return [row for row in rows if row["run_key"] not in changed]

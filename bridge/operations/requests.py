@@ -12,7 +12,6 @@ from bridge.store.ledger.names import AmbiguousDataset, UnknownDataset, resolve
 # Counting reads every run that may match, and has to end well before a client or a proxy gives up.
 PREVIEW_SECONDS = 10
 FQN = re.compile(r"[a-z][\w-]*:[^/].*", re.DOTALL)
-COMPLETE = "False if counting was cut short. Then the counts are lower bounds, and the operation still does it all"
 
 
 class Previewable(BaseModel):

@@ -1,27 +1,38 @@
-"""What replay and discard share: a filter over stored events, and a way through them a page at a time."""
+"""What replay and discard share: a filter over stored events, the list of what it matched, and a way through that."""
 
+import time
+from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 from sqlalchemy import Connection, RowMapping
 
-from bridge.operations.requests import Previewable
+from bridge.operations import previews
+from bridge.operations.previews import Confirmable, Listing, Plan, PreviewAnswer
+from bridge.operations.requests import PREVIEW_SECONDS
 from bridge.store import operations
+from bridge.store import previews as stored_previews
 from bridge.store.counts import tallies
 from bridge.store.database import Database
 from bridge.store.operations import Action, OperationRecord
-from bridge.store.queue import bulk
+from bridge.store.queue import browse, bulk
 from bridge.store.queue.browse import Cursor
 from bridge.store.queue.filters import EventFilter
 from bridge.store.schema import EventState
 
-# For each destination. Also the most events that one replay keeps queued for one.
+# For each destination. Also about the most events that one replay keeps queued for one.
 EVENTS_PER_STEP = 1000
+EVENTS_PER_READ = 5000
+NEWEST_LISTED = 10
+
+# When each event entered its state, by its id. It is only ever compared with itself, so clocks may differ.
+ListedEvents = dict[int, float]
 
 
-class BulkRequest(Previewable, EventFilter):
+class BulkRequest(Confirmable, EventFilter):
     @model_validator(mode="after")
     def _has_a_filter(self) -> Self:
         if not self.given():
@@ -29,9 +40,41 @@ class BulkRequest(Previewable, EventFilter):
         return self
 
 
+class EventsAnswer(PreviewAnswer):
+    rest_of_runs: int = Field(description="For a replay: other failed or skipped events of those runs, which go along")
+    newest: list[int] = Field(description=f"The ids of the newest {NEWEST_LISTED} that matched")
+
+
+@dataclass
+class ListPosition:
+    # The key of the last page taken, in each destination that has more. So one that is down holds up no other's share.
+    after: dict[str, bytes]
+
+    @classmethod
+    def from_json(cls, stored: dict[str, str]) -> Self:
+        return cls({destination: bytes.fromhex(key) for destination, key in stored.items()})
+
+    def to_json(self) -> dict[str, str]:
+        return {destination: key.hex() for destination, key in self.after.items()}
+
+    def take(self, connection: Connection, preview_id: str, destination: str, limit: int) -> ListedEvents:
+        """The destination's next pages: as many as fit, but at least one. The position moves past them."""
+        taken: ListedEvents = {}
+        while page := stored_previews.next_page(connection, preview_id, destination, self.after[destination]):
+            key, listed = page
+            if taken and len(taken) + len(listed) > limit:
+                return taken
+            taken.update(listed)
+            self.after[destination] = key
+        del self.after[destination]
+        return taken
+
+
 @dataclass
 class EventPosition:
-    # The last event taken in each destination that has more. So one that is down holds up no other's share.
+    """Of an operation that has no list, and goes by its filter and the time at which it was asked for."""
+
+    # The last event taken in each destination that has more.
     after: dict[str, Cursor | None]
 
     @classmethod
@@ -56,15 +99,95 @@ class EventPosition:
         return list(rows)
 
 
-def record(
-    database: Database, action: Action, wanted: EventFilter, matched: int, actor: str, now: float
-) -> OperationRecord:
-    """Records the operation, placed before the first event of each destination that has any."""
-    with database.write() as connection:
-        counts = tallies.read(connection).values
-        names = {name for state in EventState for name, number in counts[state].items() if number}
-        position = EventPosition({name: None for name in sorted(names) if wanted.destination in (None, name)})
-        operation_id = operations.record(connection, action, actor, wanted.given(), matched, now, position.to_json())
-        operation = operations.get(connection, operation_id)
-    assert operation is not None
-    return operation
+class _EventListing:
+    """Pages of half a step, for each destination. A run's unsent events are never split between two."""
+
+    def __init__(self) -> None:
+        self.listing, self.events = Listing(), 0
+        self.open_pages: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
+        self._unsent_ids: set[int] = set()
+
+    def add(self, rows: Sequence[RowMapping]) -> None:
+        for row in rows:
+            self._add_together([row])
+
+    def add_whole_runs(self, connection: Connection, rows: Sequence[RowMapping]) -> None:
+        together: dict[object, dict[int, RowMapping]] = {row["run_key"] or row["id"]: {} for row in rows}
+        for row in (*rows, *bulk.unsent_of_runs(connection, {row["run_key"] for row in rows if row["run_key"]})):
+            if row["id"] not in self._unsent_ids:
+                together[row["run_key"] or row["id"]].setdefault(row["id"], row)
+        for run in together.values():
+            if unsent := [number for number, row in run.items() if row["state"] in bulk.UNSENT]:
+                self._unsent_ids.update(unsent)
+                self._add_together(list(run.values()))
+            else:
+                self.add(list(run.values()))
+
+    def close(self) -> Listing:
+        for destination, page in self.open_pages.items():
+            if page:
+                self.listing.add(destination, page)
+        return self.listing
+
+    def _add_together(self, rows: Sequence[RowMapping]) -> None:
+        destination = rows[0]["destination"]
+        self.open_pages[destination] += [(row["id"], row["changed_at"]) for row in rows]
+        self.events += len(rows)
+        if len(self.open_pages[destination]) >= EVENTS_PER_STEP // 2:
+            self.listing.add(destination, self.open_pages[destination])
+            self.open_pages[destination] = []
+
+
+def preview(database: Database, action: Action, wanted: EventFilter, narrowed: EventFilter, now: float) -> EventsAnswer:
+    """`narrowed` is the filter with the action's own states filled in."""
+    found, matched, newest = _EventListing(), 0, deque[int](maxlen=NEWEST_LISTED)
+    deadline, after = time.monotonic() + PREVIEW_SECONDS, None
+    while True:
+        with database.read() as connection:
+            rows, after = browse.page(
+                connection, narrowed, after, EVENTS_PER_READ, oldest_first=True, columns=bulk.LISTED
+            )
+            if action is Action.REPLAY:
+                found.add_whole_runs(connection, rows)
+            else:
+                found.add(rows)
+        matched += len(rows)
+        newest.extendleft(row["id"] for row in rows)
+        if after is None or time.monotonic() > deadline:
+            break
+    counts = {"matched": matched, "rest_of_runs": max(0, found.events - matched), "newest": list(newest)}
+    shown = counts | {"complete": after is None}
+    stored = {"answer": shown, "destinations": sorted(found.open_pages)}
+    preview_id = previews.save(database, action, wanted, None, stored, found.close(), now)
+    return EventsAnswer.model_validate(shown | {"dry_run": True, "operation": None, "preview": preview_id})
+
+
+def start(
+    database: Database, action: Action, wanted: EventFilter, narrowed: EventFilter, actor: str, now: float
+) -> tuple[EventsAnswer, OperationRecord]:
+    """Records the operation, placed before its first event."""
+    if not (preview_id := previews.sent_with(wanted)):
+        answer = preview(database, action, wanted, narrowed, now)
+        preview_id = answer.preview if answer.complete else None
+    if preview_id:
+        stored = previews.find(database, action, wanted, preview_id)
+        answer = EventsAnswer.model_validate(stored.shown["answer"] | {"dry_run": False, "operation": None})
+        position = ListPosition(dict.fromkeys(stored.shown["destinations"], b"")).to_json()
+        plan = Plan(previews.subject_of(stored, wanted), answer.matched, answer.matched + answer.rest_of_runs, position)
+        operation = previews.confirm(database, action, stored, lambda: plan, actor, now)
+    else:
+        plan = _unlisted(database, wanted, narrowed)
+        answer = answer.model_copy(update={"dry_run": False, "preview": None, "matched": plan.matched})
+        operation = previews.start_unlisted(database, action, plan, actor, now)
+    with database.read() as connection:
+        record = operations.get(connection, operation.id)
+    assert record is not None
+    return answer, record
+
+
+def _unlisted(database: Database, wanted: EventFilter, narrowed: EventFilter) -> Plan:
+    with database.read() as connection:
+        matched, counts = browse.count(connection, narrowed), tallies.read(connection).values
+    names = {name for state in EventState for name, number in counts[state].items() if number}
+    position = EventPosition({name: None for name in sorted(names) if wanted.destination in (None, name)})
+    return Plan(wanted.given(), matched, matched, position.to_json())

@@ -78,6 +78,18 @@ def set_paused(database: Database, name: str, paused: bool, actor: str, now: flo
         return operations.record(connection, action, actor, {"destination": name}, pending, now)
 
 
+def end_backoff(database: Database, name: str, actor: str, now: float) -> int | None:
+    """Gives the operation's id, or None if an operator has paused the destination."""
+    row = database.upsert(destinations).values(name=name, paused_by_operator=False, resumes=1)
+    change = {"resumes": destinations.c.resumes + 1}
+    unless_paused = row.on_conflict_do_update(["name"], set_=change, where=~destinations.c.paused_by_operator)
+    with database.write() as connection:
+        if connection.scalar(unless_paused.returning(destinations.c.name)) is None:
+            return None
+        pending = tallies.count(connection, EventState.PENDING, name)
+        return operations.record(connection, Action.RETRY, actor, {"destination": name}, pending, now)
+
+
 def _report(stored: str | None) -> DeliveryReport:
     # A newer release on the same database may report more.
     known = {field.name for field in fields(DeliveryReport)}

@@ -1,17 +1,22 @@
 """The record of what operators did. A long operation keeps its position here, so it survives a restart."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 import orjson
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, literal_column, select, update
 
+from bridge.store import effects
 from bridge.store.database import Database
 from bridge.store.queue.arrivals import bounded
 from bridge.store.schema import deletions, events, operations, runs
 
 IS_RUNNING = operations.c.state == literal_column("'running'")
+# Kept inside the subject, where an older release refuses it as unknown and so leaves the operation to a newer one.
+# It would otherwise go by the filters alone.
+PREVIEW = "preview"
 
 
 class Action(StrEnum):
@@ -19,6 +24,7 @@ class Action(StrEnum):
     DISCARD = "discard"
     PAUSE = "pause"
     RESUME = "resume"
+    RETRY = "retry"
     CANCEL = "cancel"
     RETRACT = "retract"
     ERASE = "erase"
@@ -49,11 +55,18 @@ class OperationRecord:
     # Of the processed events or links, those that delivery has still to write or delete.
     waiting: int
     error: str | None = None
+    # A destination, or the bridge itself. None for an error that the first release stored, which names its own.
+    error_place: str | None = None
     result: dict[str, Any] | None = None
+    # The preview whose list it goes through.
+    preview_id: str | None = None
+    # How much it means to go through. None if its effect is not counted.
+    covered: int | None = None
+    # The events that it set going, by the state in which they ended.
+    settled: Counter[str] = field(default_factory=Counter)
 
     def error_in(self, place: str) -> str | None:
-        label, error = _label(place), self.error or ""
-        return error.removeprefix(label) if error.startswith(label) else None
+        return self.error if self.error_place in (place, None) else None
 
 
 def record(
@@ -64,6 +77,9 @@ def record(
     matched: int,
     now: float,
     position: object = None,
+    *,
+    covered: int | None = None,
+    preview_id: str | None = None,
 ) -> int:
     """An operation with a position is left running. Any other is already done."""
     done = position is None
@@ -75,7 +91,8 @@ def record(
         finished_at=now if done else None,
         matched=matched,
         processed=matched if done else 0,
-        subject=orjson.dumps(subject).decode(),
+        covered=covered,
+        subject=orjson.dumps(subject | ({PREVIEW: preview_id} if preview_id else {})).decode(),
         position=None if done else orjson.dumps(position).decode(),
     )
     return int(connection.execute(row.returning(operations.c.id)).scalar_one())
@@ -107,10 +124,10 @@ def advance(connection: Connection, operation_id: int, position: object, process
 
 def report(connection: Connection, operation_id: int, place: str, error: str | None) -> None:
     """Says what holds it up in a place, such as a destination, or that nothing does. That leaves another's standing."""
-    label, ours = _label(place), update(operations).where(operations.c.id == operation_id)
+    ours = update(operations).where(operations.c.id == operation_id)
     if error is None:
-        ours = ours.where(operations.c.error.startswith(label, autoescape=True))
-    connection.execute(ours.values(error=error and bounded(label + error)))
+        ours = ours.where(operations.c.error.is_not(None), func.coalesce(operations.c.error_place, place) == place)
+    connection.execute(ours.values(error=error and bounded(error), error_place=error and place))
 
 
 def deleting_destinations(connection: Connection, operation_id: int) -> set[str]:
@@ -145,30 +162,29 @@ def finish(connection: Connection, operation_id: int, state: OperationState, now
     return connection.execute(ending.values(state=state, finished_at=now, position=None)).rowcount == 1
 
 
-def _label(place: str) -> str:
-    return f"In {place}: "
-
-
 def _find(connection: Connection, *where: ColumnElement[bool], limit: int | None) -> list[OperationRecord]:
     replayed = select(func.count()).where(events.c.replay_id == operations.c.id)
     to_delete = select(func.coalesce(func.sum(deletions.c.links), 0)).where(deletions.c.operation_id == operations.c.id)
     waiting = (replayed.scalar_subquery() + to_delete.scalar_subquery()).label("waiting")
-    rows = connection.execute(select(operations, waiting).where(*where).order_by(operations.c.id.desc()).limit(limit))
-    return [
-        OperationRecord(
-            row.id,
-            row.action,
-            row.actor,
-            OperationState(row.state),
-            row.created_at,
-            row.finished_at,
-            row.matched,
-            row.processed,
-            orjson.loads(row.subject),
-            orjson.loads(row.position) if row.position else None,
-            int(row.waiting),
-            row.error,
-            orjson.loads(row.result) if row.result else None,
+    query = select(operations, waiting).where(*where).order_by(operations.c.id.desc()).limit(limit)
+    rows = connection.execute(query).all()
+    # Read second, so that an operation which has ended never comes with counts from before its end.
+    settled = effects.read(connection, [row.id for row in rows]) if rows else {}
+    found = []
+    for row in rows:
+        subject = orjson.loads(row.subject)
+        preview_id = subject.pop(PREVIEW, None)
+        same = ("id", "action", "actor", "created_at", "finished_at", "matched", "processed", "covered")
+        found.append(
+            OperationRecord(
+                **{name: getattr(row, name) for name in (*same, "error", "error_place")},
+                state=OperationState(row.state),
+                subject=subject,
+                position=orjson.loads(row.position) if row.position else None,
+                waiting=int(row.waiting),
+                result=orjson.loads(row.result) if row.result else None,
+                preview_id=preview_id,
+                settled=settled[row.id],
+            )
         )
-        for row in rows
-    ]
+    return found

@@ -222,8 +222,45 @@ operations = Table(
     Column("error", Text),
     # JSON: what a verification has found.
     Column("result", Text),
+    # Where the error is: a destination, or the bridge itself.
+    Column("error_place", Text),
+    # How much it means to go through. Null if its effect is not counted.
+    Column("covered", BigInteger),
     _partial("operations_running", "id", where="state = 'running'"),
     sqlite_autoincrement=True,
+)
+
+# How the events that an operation set going have ended.
+operation_effects = Table(
+    "operation_effects",
+    metadata,
+    Column("operation_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("destination", Text, primary_key=True),
+    Column("state", Text, primary_key=True),
+    Column("events", BigInteger, nullable=False),
+)
+
+# Dry runs that can be confirmed. `StoredPreview` explains the columns.
+previews = Table(
+    "previews",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("created_at", Double, nullable=False),
+    Column("asked", Text, nullable=False),
+    Column("understood", Text, nullable=False),
+    Column("shown", Text, nullable=False),
+    Column("pages", Integer, nullable=False),
+    Column("operation_id", BigInteger),
+)
+
+preview_pages = Table(
+    "preview_pages",
+    metadata,
+    Column("preview_id", Text, primary_key=True),
+    Column("part", Text, primary_key=True),
+    Column("key", LargeBinary, primary_key=True),
+    # Packed.
+    Column("content", LargeBinary, nullable=False),
 )
 
 # The tallies once a minute, for the console's charts. All but `pending` only ever go up.

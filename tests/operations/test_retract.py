@@ -217,7 +217,7 @@ def test_nothing_is_deleted_until_its_true_links_are_written_again(in_process, e
 
 def test_a_cancelled_retraction_leaves_the_runs_that_it_had_not_reached(in_process, emulator, monkeypatch):
     monkeypatch.setattr(retract, "QUEUED_DELETIONS", 1)
-    monkeypatch.setattr(remembered.page, "__defaults__", (2,))
+    monkeypatch.setattr(remembered, "PAGE", 2)
     emulator.inject(NO_ROLE)
     bridge = in_process().deliver()
     bridge.settle(*(run_event(str(n), job="load", reads=["a"], writes=["b"]) for n in range(5)))

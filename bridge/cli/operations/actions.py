@@ -10,12 +10,13 @@ import click
 from bridge.cli.client import BridgeClient, Json, Refused, Unreachable, json_option
 from bridge.cli.terminal import plain, print_json, progress_bar, say
 from bridge.errors import BridgeError
-from bridge.wording import counted
+from bridge.wording import LEFT_ALONE, counted, effect_in_words
 
 POLL_SECONDS = 0.25
 # An operation outlives a restart of the bridge, so following it should too.
 PATIENCE_SECONDS = 60
 STALLED_SECONDS = 15
+CUT_SHORT = "Counting was cut short, so there may be more. Confirming covers what is counted here; --yes covers it all."
 
 
 def action_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -45,15 +46,24 @@ def act(
 ) -> Json:
     """Runs a route that takes `dry_run` and answers with `matched` and `operation`. Returns its last answer.
 
+    What is confirmed is the preview that was shown, whatever has arrived or failed since.
     `preview` prints the dry run's answer for a person. Unless the operation ends well, the command exits with 1.
     """
     answer = client.post(path, body | {"dry_run": True})
     if not as_json:
         preview(answer)
-    # A preview that was cut short may have found nothing yet.
-    if (answer["matched"] or not answer.get("complete", True)) and not dry_run:
+    is_cut_short = not answer.get("complete", True)
+    if is_cut_short:
+        say(CUT_SHORT, err=as_json, colour="yellow")
+    # With --yes nobody judges by the preview, so one that was cut short does not stand for what was asked.
+    covers_all = yes and is_cut_short
+    if (answer["matched"] or covers_all) and not dry_run:
         confirm(f"{counted(answer['matched'], unit)}. {question}" if as_json else question, yes)
-        answer = client.post(path, body | {"dry_run": False})
+        if covers_all or not answer.get("preview"):
+            answer = client.post(path, body | {"dry_run": False})
+        else:
+            started = client.post(path, body | {"preview": answer["preview"]})
+            answer |= {"dry_run": False, "operation": started["operation"]}
     operation = answer.get("operation")
     if operation and wait:
         operation = answer["operation"] = follow(client, operation)
@@ -108,9 +118,18 @@ def outcome(operation: Json, unit: str = "event") -> str:
         state = "is held up, and goes on by itself once that is mended" if operation.get("error") else "has started"
         return f"{name} {state}. To follow it: dataplex-bridge operations show {number} --wait"
     if operation["state"] == "done":
-        return f"{name} is done: {counted(operation['completed'], unit)}."
+        return f"{name} is done: {counted(operation['completed'], unit)}.{_details(operation)}"
     ended = "was cancelled" if operation["state"] == "cancelled" else operation["state"]
-    return f"{name} {ended} after {operation['completed']:,} of {counted(operation['matched'], unit)}."
+    progress = f"{operation['completed']:,} of {counted(operation['matched'], unit)}"
+    return f"{name} {ended} after {progress}.{_details(operation)}"
+
+
+def _details(operation: Json) -> str:
+    effect = operation.get("effect") or {}
+    if not any(number for name, number in effect.items() if name != "removed"):
+        return ""
+    why = f" {LEFT_ALONE}" if effect["left_alone"] and operation["state"] == "done" else ""
+    return f" {effect_in_words(operation['action'], effect)}.{why}"
 
 
 def require_success(operation: Json) -> None:
@@ -118,6 +137,9 @@ def require_success(operation: Json) -> None:
         raise BridgeError(plain(operation["error"]))
     if operation["state"] not in ("running", "done"):
         raise click.exceptions.Exit(1)
+    if operation["state"] == "done" and (failed := (operation.get("effect") or {}).get("failed")):
+        how = "failed again" if operation["action"] == "replay" else "failed"
+        raise BridgeError(f"{counted(failed, 'event')} {how}.", "See `dataplex-bridge events failures`.")
 
 
 def _patiently(client: BridgeClient, path: str) -> Any:

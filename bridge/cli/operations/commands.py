@@ -9,6 +9,7 @@ from bridge.cli.events import LARGEST_PAGE
 from bridge.cli.operations.actions import follow, outcome, require_success
 from bridge.cli.terminal import print_json, print_table, say, when
 from bridge.errors import BridgeError
+from bridge.wording import effect_in_words
 
 operation_argument = click.argument("number", metavar="ID", type=click.IntRange(1, 2**53))
 
@@ -40,6 +41,8 @@ def list_operations(client: BridgeClient, limit: int, cursor: str | None, as_jso
 def _row(operation: Json) -> tuple[object, ...]:
     action, state, actor, matched, completed = map(operation.get, ("action", "state", "actor", "matched", "completed"))
     started, subject = when(operation["created_at"]), _pairs(operation["subject"])
+    if failed := (operation.get("effect") or {}).get("failed"):
+        state = f"{state}, {failed:,} failed"
     return str(operation["id"]), action, state, started, actor, matched, completed, subject
 
 
@@ -76,6 +79,7 @@ def _print_operation(operation: Json) -> None:
     facts = {
         "Applies to": _pairs(operation["subject"]),
         "Progress": f"{operation['completed']:,} of {operation['matched']:,}",
+        "Effect": effect_in_words(operation["action"], operation.get("effect") or {}),
         "Started": f"{when(operation['created_at'])} by {operation['actor']}",
         "Ended": operation["finished_at"] and when(operation["finished_at"]),
         "Error": operation.get("error"),

@@ -11,7 +11,6 @@ from bridge.cli.terminal import print_table, say
 from bridge.wording import counted
 
 LINKS_SHOWN = 40
-CUT_SHORT = "Counting was cut short, so there may be more. The operation goes through everything."
 
 job_option = click.option("--job", multiple=True, metavar="NAME", help="The job's whole name.")
 namespace_option = click.option("--namespace", multiple=True, metavar="NAME", help="The job's whole namespace.")
@@ -66,8 +65,6 @@ def erase(client: BridgeClient, **options: Any) -> None:
             )
         else:
             say(f"Nothing was found of {name}.")
-        if not answer["complete"]:
-            say(CUT_SHORT)
 
     act(client, "/erase", wanted, preview, "Erase it for good?", unit="record", **options)
 
@@ -86,8 +83,6 @@ def _print_links(answer: Json) -> None:
         say(f"{counted(answer['matched'], 'link')} would be retracted, counting each run's.")
     else:
         say("No link matches.")
-    if not answer["complete"]:
-        say(CUT_SHORT)
 
 
 def _end(link: Json, side: str) -> str:

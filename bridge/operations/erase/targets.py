@@ -1,6 +1,6 @@
 """What a deletion request covers: one dataset, or one job."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
@@ -11,16 +11,19 @@ from bridge.operations.erase.mentions import Mentions
 from bridge.operations.retract import withdrawal
 from bridge.plan.amendments import LinkDecision, Withdrawal
 from bridge.store.ledger import removal as ledger_removal
-from bridge.store.ledger.removal import LedgerJob, LinkFilter
+from bridge.store.ledger.removal import DrawnLink, LedgerJob, LinkFilter
 from bridge.store.queue import browse
 from bridge.store.queue.arrivals import restored
 from bridge.store.queue.browse import Cursor
 from bridge.store.queue.filters import EventFilter, Words
 from bridge.store.queue.remembered import RememberedRun, RunScope
 from bridge.store.schema import EventState, events
+from bridge.translate.ids import link_mark
+from bridge.translate.lineage import Link
 from bridge.translate.rules import Rules
 
 EVENTS_PER_PAGE = 200
+MAX_LEDGER_LINKS = 1_000_000
 ENVELOPE = ("job_namespace", "job_name", "run_id")
 COLUMNS = [
     events.c[name] for name in ("id", "received_at", "run_key", "state", "key_name", "kind", *ENVELOPE, "payload")
@@ -50,14 +53,13 @@ class FoundEvent(NamedTuple):
 
 
 class Target:
-    """Events that come after the operator asked are not among those that were meant."""
-
-    def __init__(self, subject: Subject, rules: Rules, asked_at: float) -> None:
+    def __init__(self, subject: Subject, rules: Rules, asked_at: float | None = None) -> None:
+        """With `asked_at`, it finds no event that was received later."""
         self.dataset = subject.dataset
         self.runs = RunScope(job_namespace=subject.namespace, job_name=subject.job)
         self._links = LinkFilter(subject.job, subject.namespace, dataset=subject.dataset)
         self._mentions = Mentions(subject.dataset, rules) if subject.dataset else None
-        until = datetime.fromtimestamp(asked_at + 0.001, UTC)
+        until = datetime.fromtimestamp(asked_at + 0.001, UTC) if asked_at else None
         self._events = EventFilter(job=subject.job, namespace=subject.namespace, until=until)
 
     def next_events(self, connection: Connection, after: Cursor | None) -> browse.RowPage:
@@ -66,13 +68,13 @@ class Target:
     def among(self, rows: Sequence[RowMapping]) -> list[FoundEvent]:
         return [FoundEvent(row["id"], row["run_key"]) for row in rows if self._covers_event(row)]
 
-    def withdrawal_from(self, run: RememberedRun) -> Withdrawal:
-        return withdrawal.planned(
-            run,
-            lambda _, link: (
-                LinkDecision.RETRACT if self.dataset in (None, link.source, link.target) else LinkDecision.KEEP
-            ),
-        )
+    def withdrawal_from(self, run: RememberedRun, marks: Collection[str] | None = None) -> Withdrawal:
+        """With `marks`, only those links."""
+
+        def is_meant(link: Link) -> bool:
+            return self.dataset in (None, link.source, link.target) and (marks is None or link_mark(link) in marks)
+
+        return withdrawal.planned(run, lambda _, link: LinkDecision.RETRACT if is_meant(link) else LinkDecision.KEEP)
 
     def covers_run(self, run: RememberedRun, plan: Withdrawal) -> bool:
         if self._mentions is None or plan.links:
@@ -82,6 +84,13 @@ class Target:
 
     def ledger_jobs(self, connection: Connection, limit: int) -> list[LedgerJob]:
         return ledger_removal.matching_jobs(connection, self._links, limit)
+
+    def drawn_links(self, connection: Connection) -> list[DrawnLink]:
+        return [
+            drawn
+            for kind in (False, True)
+            for drawn in ledger_removal.matching_links(connection, self._links, MAX_LEDGER_LINKS, columns=kind)
+        ]
 
     def ledger_links(self, connection: Connection) -> int:
         return sum(ledger_removal.count_links(connection, self._links, columns=kind) for kind in (False, True))

@@ -1,9 +1,10 @@
 """Retract: in each destination it goes through the runs, and then mends the ledger."""
 
 import heapq
+import math
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import groupby, islice
@@ -12,11 +13,10 @@ from typing import Any, NamedTuple, Self
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
-from bridge.operations.records import BulkAnswer, started
+from bridge.operations import previews
+from bridge.operations.previews import Confirmable, Listing, Plan, PreviewAnswer
 from bridge.operations.requests import (
-    COMPLETE,
     PREVIEW_SECONDS,
-    Previewable,
     configured,
     dataset_named,
     destinations_named,
@@ -24,14 +24,18 @@ from bridge.operations.requests import (
 )
 from bridge.operations.retract import ledger_links, withdrawal
 from bridge.operations.retract.selection import Selection, judge_of
+from bridge.plan.amendments import Judge, LinkDecision, Withdrawal
 from bridge.settings import Settings
 from bridge.store import operations
+from bridge.store import previews as stored_previews
 from bridge.store.catalog import entries as catalog
 from bridge.store.database import Database
 from bridge.store.ledger import removal as ledger_removal
 from bridge.store.ledger.removal import DrawnLink, LedgerJob
 from bridge.store.operations import Action, OperationRecord
 from bridge.store.queue import deletions, remembered
+from bridge.store.queue.remembered import RememberedRun
+from bridge.translate.ids import digest, link_mark
 from bridge.translate.lineage import Link
 from bridge.translate.rules import Rules
 
@@ -39,9 +43,11 @@ from bridge.translate.rules import Rules
 QUEUED_DELETIONS = 500
 JOBS_PER_STEP = 20
 LINKS_LISTED = 200
+# The part of a preview's list that holds all its links by job. Each destination has a part that holds them by run.
+LEDGER_PART = "ledger"
 
 
-class RetractRequest(Previewable, Selection):
+class RetractRequest(Confirmable, Selection):
     pass
 
 
@@ -56,11 +62,12 @@ class MatchedLink(BaseModel):
     runs: int
 
 
-class RetractAnswer(BulkAnswer):
+class RetractAnswer(PreviewAnswer):
     matched: int = Field(description="Table and column links, once for each run that drew them")
     distinct: int = Field(description="The same, once for each job")
-    links: list[MatchedLink] = Field(description=f"The first {LINKS_LISTED} of them, table links first")
-    complete: bool = Field(description=COMPLETE)
+    links: list[MatchedLink] = Field(
+        description=f"The first {LINKS_LISTED} of them, table links first. Not repeated when a preview is confirmed"
+    )
 
 
 class RetractPhase(StrEnum):
@@ -105,20 +112,37 @@ class JobLink(NamedTuple):
     job: LedgerJob
     link: Link
 
+    @property
+    def mark(self) -> str:
+        return digest(*self.job, link_mark(self.link))[:16]
+
 
 def preview(database: Database, settings: Settings, wanted: Selection, now: float) -> RetractAnswer:
-    return _answer(database, settings, _understood(database, settings, wanted), now)
+    understood, listing = _understood(database, settings, wanted), Listing()
+    answer = _answer(database, settings, understood, listing)
+    destinations = destinations_named(settings, wanted.destination)
+    shown = {"answer": answer.model_dump(exclude={"links"}), "destinations": destinations}
+    preview_id = previews.save(database, Action.RETRACT, wanted, understood.dataset, shown, listing, now)
+    return answer.model_copy(update={"preview": preview_id})
 
 
 def start(database: Database, settings: Settings, wanted: Selection, actor: str, now: float) -> RetractAnswer:
-    wanted = _understood(database, settings, wanted)
-    answer = _answer(database, settings, wanted, now)
-    position = RetractPosition(dict.fromkeys(destinations_named(settings, wanted.destination), RetractPlace()))
-    with database.write() as connection:
-        operation_id = operations.record(
-            connection, Action.RETRACT, actor, wanted.given(), answer.matched, now, position.to_json()
-        )
-    return answer.model_copy(update={"dry_run": False, "operation": started(database, operation_id)})
+    def plan() -> Plan:
+        subject = previews.subject_of(stored, wanted, _understood(database, settings, wanted).dataset)
+        position = RetractPosition(dict.fromkeys(stored.shown["destinations"], RetractPlace()))
+        return Plan(subject, answer.matched, answer.matched, position.to_json())
+
+    if preview_id := previews.sent_with(wanted):
+        stored = previews.find(database, Action.RETRACT, wanted, preview_id)
+        answer = RetractAnswer.model_validate(stored.shown["answer"] | {"links": []})
+    else:
+        answer = preview(database, settings, wanted, now)
+        stored = previews.find(database, Action.RETRACT, wanted, answer.preview or "")
+    if preview_id or answer.complete:
+        operation = previews.confirm(database, Action.RETRACT, stored, plan, actor, now)
+    else:
+        operation = previews.start_unlisted(database, Action.RETRACT, plan(), actor, now)
+    return answer.model_copy(update={"dry_run": False, "preview": None, "operation": operation})
 
 
 def step(database: Database, settings: Settings, operation: OperationRecord, now: float) -> bool:
@@ -143,15 +167,23 @@ def _understood(database: Database, settings: Settings, wanted: Selection) -> Se
     return wanted.model_copy(update={"dataset": dataset_named(database, settings, wanted.dataset)})
 
 
-def _answer(database: Database, settings: Settings, wanted: Selection, now: float) -> RetractAnswer:
+def _answer(database: Database, settings: Settings, wanted: Selection, listing: Listing) -> RetractAnswer:
     # How many runs have drawn each link. The ledger's history counts as one.
     runs: Counter[JobLink] = Counter()
     deadline, is_complete = time.monotonic() + PREVIEW_SECONDS, True
-    for found in _matches(database, settings, wanted, runs, now):
+    by_run: defaultdict[str, list[tuple[str, list[str]]]] = defaultdict(list)
+    for run, found in _matches(database, settings, wanted, runs):
         runs.update(found)
+        if run and found:
+            by_run[run.destination].append((run.key.hex(), [link_mark(link) for _, link in found]))
         if time.monotonic() > deadline:
             is_complete = False
             break
+    for destination, marked in by_run.items():
+        for first in range(0, len(marked), remembered.PAGE):
+            page = marked[first : first + remembered.PAGE]
+            listing.add(destination, page, key=bytes.fromhex(page[-1][0]))
+    listing.add(LEDGER_PART, [drawn.mark for drawn in runs])
     listed = heapq.nsmallest(LINKS_LISTED, runs, key=lambda drawn: (bool(drawn.link.target_field), drawn))
     links = [
         MatchedLink(
@@ -172,17 +204,17 @@ def _answer(database: Database, settings: Settings, wanted: Selection, now: floa
 
 
 def _matches(
-    database: Database, settings: Settings, wanted: Selection, so_far: Counter[JobLink], now: float
-) -> Iterator[list[JobLink]]:
+    database: Database, settings: Settings, wanted: Selection, so_far: Counter[JobLink]
+) -> Iterator[tuple[RememberedRun | None, list[JobLink]]]:
     """A list for each run or ledger link that was read, even an empty one, so that the caller can stop in time."""
     for destination in destinations_named(settings, wanted.destination):
         for run in remembered.each(database, wanted.scope(destination)):
             job = LedgerJob(destination, run.job_namespace, run.job_name)
-            links = withdrawal.planned(run, judge_of(wanted, run, settings.rules, now)).links
-            yield [JobLink(job, link._replace(exact_copy=False)) for link in links]
+            links = withdrawal.planned(run, judge_of(wanted, run, settings.rules, math.inf)).links
+            yield run, [JobLink(job, link._replace(exact_copy=False)) for link in links]
         for drawn in ledger_links.each(database, wanted, destination) if wanted.is_by_name_alone else ():
             found = JobLink(ledger_links.job_of(drawn), drawn.link._replace(exact_copy=False))
-            yield [] if found in so_far else [found]
+            yield None, [] if found in so_far else [found]
 
 
 def _step_runs(
@@ -197,8 +229,19 @@ def _step_runs(
     with database.read() as connection:
         if deletions.queued(connection, operation.id, destination) >= QUEUED_DELETIONS:
             return operation
-        runs = remembered.page(connection, wanted.scope(destination), after)
-    plans = [withdrawal.planned(run, judge_of(wanted, run, rules, operation.created_at)) for run in runs]
+        if operation.preview_id:
+            page = stored_previews.next_page(connection, operation.preview_id, destination, after)
+            last, shown = (page[0], {bytes.fromhex(key): set(marks) for key, marks in page[1]}) if page else (None, {})
+            runs = remembered.by_keys(connection, [key for key in shown if key > after])
+        else:
+            runs = remembered.page(connection, wanted.scope(destination), after)
+            last = runs[-1].key if runs else None
+    plans = [
+        _as_shown(run, judge_of(wanted, run, rules, math.inf), shown[run.key])
+        if operation.preview_id
+        else withdrawal.planned(run, judge_of(wanted, run, rules, operation.created_at))
+        for run in runs
+    ]
     with database.write() as connection:
         if not operations.claim(connection, operation):
             return operation
@@ -206,11 +249,28 @@ def _step_runs(
         for run, plan in zip(runs, plans, strict=True):
             if plan.links:
                 if not remembered.hold(connection, run):
+                    last = after
                     break
                 withdrawal.apply(connection, run, plan, operation.id, now)
             after, withdrawn = run.key, withdrawn + len(plan.links)
-        following = RetractPlace(after_run=after) if runs else RetractPlace(RetractPhase.COLUMNS)
+        following = RetractPlace(RetractPhase.COLUMNS) if last is None else RetractPlace(after_run=last)
         return _advance(connection, operation, destination, following, withdrawn)
+
+
+def _as_shown(run: RememberedRun, judge: Judge, marks: Collection[str]) -> Withdrawal:
+    """Only links that were shown. A table link stays if the run has since drawn a column link that would go with it."""
+
+    def planned(spared: Collection[tuple[str, str]]) -> Withdrawal:
+        return withdrawal.planned(
+            run,
+            lambda write, link: (
+                judge(write, link) if link_mark(link) in marks and link.ends not in spared else LinkDecision.KEEP
+            ),
+        )
+
+    plan = planned(())
+    gained = {link.ends for link in plan.links if link_mark(link) not in marks}
+    return planned(gained) if gained else plan
 
 
 def _step_ledger(
@@ -219,10 +279,11 @@ def _step_ledger(
     columns = place.phase is RetractPhase.COLUMNS
     page = ledger_links.page(database, wanted, destination, columns, place.after_link)
     following = RetractPlace(RetractPhase.TABLES) if columns else None
-    taken, only_in_ledger = {}, 0
+    taken, only_in_ledger, shown = {}, 0, _shown_in_ledger(database, operation)
     for job, group in islice(groupby(page, ledger_links.job_of), JOBS_PER_STEP):
         theirs, known = list(group), ledger_links.links_of(database, job)
-        if links := [drawn.link for drawn in theirs if known.takes(drawn.link, wanted)]:
+        meant = (drawn.link for drawn in theirs if shown is None or JobLink(job, drawn.link).mark in shown)
+        if links := [link for link in meant if known.takes(link, wanted)]:
             taken[job] = links
         only_in_ledger += sum(not known.has_retracted(link) for link in links)
         following = place._replace(after_link=theirs[-1])
@@ -236,6 +297,14 @@ def _step_ledger(
             # A name that only a wrong rule ever gave should not keep a page.
             catalog.erase(connection, gone, now)
         return _advance(connection, operation, destination, following, only_in_ledger)
+
+
+def _shown_in_ledger(database: Database, operation: OperationRecord) -> set[str] | None:
+    if not operation.preview_id:
+        return None
+    with database.read() as connection:
+        page = stored_previews.next_page(connection, operation.preview_id, LEDGER_PART, b"")
+    return set(page[1] if page else ())
 
 
 def _advance(

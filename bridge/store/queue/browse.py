@@ -1,5 +1,7 @@
 """Reads stored events for an operator. Every read is a bounded page, so none holds up a writer or a checkpoint."""
 
+import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -17,6 +19,8 @@ from bridge.store.schema import IS_PENDING, EventState, events, runs
 # How many events one page looks at for a filter that no index answers. The cursor goes on from there.
 SCAN_LIMIT = 20_000
 FAILURES_GROUPED = 20_000
+ERRORS_LISTED = 5
+NAMES_SUGGESTED = 10
 SUMMARY = [column for column in events.c if column.name not in ("payload", "datasets", "digest", "job_key")]
 
 
@@ -59,6 +63,8 @@ class FailureGroup(NamedTuple):
     last_at: float
     example_id: int
     example: str
+    # The commonest texts, each with its number of events.
+    errors: list[tuple[str, int]]
 
 
 def page(
@@ -91,7 +97,7 @@ def page(
 
 
 def count(connection: Connection, wanted: EventFilter) -> int:
-    if wanted.given().keys() <= {"state", "destination"}:
+    if _is_tallied(wanted):
         counts = tallies.read(connection).by_state(wanted.destination)
         return sum(counts[state] for state in set(wanted.state or EventState))
     if wanted.given().keys() <= {"state", "since", "until"} and len(states := set(wanted.state or ())) > 1:
@@ -99,6 +105,33 @@ def count(connection: Connection, wanted: EventFilter) -> int:
         return sum(count(connection, wanted.model_copy(update={"state": (state,)})) for state in states)
     indexed, checked = conditions(wanted)
     return connection.execute(select(func.count()).select_from(events).where(*indexed, *checked)).scalar_one()
+
+
+def count_within(database: Database, wanted: EventFilter, seconds: float) -> tuple[int, bool]:
+    """As many as it counts in about that time, and whether those are all."""
+    deadline, found, cursor = time.monotonic() + seconds, 0, None
+    while True:
+        with database.read() as connection:
+            if _is_tallied(wanted):
+                return count(connection, wanted), True
+            rows, cursor = page(connection, wanted, cursor, SCAN_LIMIT, columns=(events.c.id, events.c.received_at))
+        found += len(rows)
+        if cursor is None or time.monotonic() > deadline:
+            return found, cursor is None
+
+
+def jobs_containing(connection: Connection, text: str) -> list[str]:
+    """Names with that text in any letter case, among the newest events and the newest failed ones."""
+    newest = select(events.c.job_name).order_by(events.c.received_at.desc()).limit(SCAN_LIMIT)
+    names: set[str] = set()
+    for some in (newest.subquery(), newest.where(events.c.state == EventState.FAILED).subquery()):
+        alike = select(some.c.job_name).where(some.c.job_name.icontains(text, autoescape=True)).distinct()
+        names.update(connection.scalars(alike.order_by(some.c.job_name).limit(NAMES_SUGGESTED)))
+    return sorted(names)[:NAMES_SUGGESTED]
+
+
+def _is_tallied(wanted: EventFilter) -> bool:
+    return wanted.given().keys() <= {"state", "destination"}
 
 
 def export(database: Database, wanted: EventFilter) -> Iterator[bytes]:
@@ -129,7 +162,7 @@ def detail(connection: Connection, event_id: int) -> StoredEvent | None:
 
 def failure_groups(connection: Connection, state: EventState = EventState.FAILED) -> list[FailureGroup]:
     """The newest FAILURES_GROUPED failed (or rejected) events by cause, the largest group first."""
-    newest = select(events.c.id, events.c.cause, events.c.job_key, events.c.changed_at).where(events.c.state == state)
+    newest = select(*events.c["id", "cause", "reason", "job_key", "changed_at"]).where(events.c.state == state)
     some = newest.order_by(events.c.received_at.desc()).limit(FAILURES_GROUPED).subquery()
     groups = connection.execute(
         select(
@@ -146,7 +179,13 @@ def failure_groups(connection: Connection, state: EventState = EventState.FAILED
     ).all()
     examples = select(events.c.id, events.c.reason).where(events.c.id.in_([group[-1] for group in groups]))
     reasons = dict(connection.execute(examples).all())
-    return [FailureGroup._make((*group, reasons.get(group[-1], ""))) for group in groups]
+    place = func.row_number().over(partition_by=some.c.cause, order_by=(func.count().desc(), some.c.reason))
+    texts = select(some.c.cause, some.c.reason, func.count().label("events"), place.label("place"))
+    ranked = texts.group_by(some.c.cause, some.c.reason).subquery()
+    errors = defaultdict(list)
+    for row in connection.execute(select(ranked).where(ranked.c.place <= ERRORS_LISTED).order_by(ranked.c.place)):
+        errors[row.cause].append((row.reason or "", row.events))
+    return [FailureGroup._make((*group, reasons.get(group[-1], ""), errors[group.cause])) for group in groups]
 
 
 def oldest_pending_at(connection: Connection, destination: str) -> float | None:

@@ -1,7 +1,7 @@
 """The SQL of replay and discard. It takes a page to a statement, since a database limits a statement's values."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import Connection, RowMapping, delete, exists, func, select, update
 
@@ -14,6 +14,23 @@ from bridge.store.queue.schedule import DueRow, make_due
 from bridge.store.schema import IS_PENDING, REPLAY_LANE, EventState, events, runs
 
 Pages = Sequence[Sequence[RowMapping]]
+# A run is judged whole. Were its START replayed and its FAIL left out, it would draw links that never were.
+UNSENT = (EventState.SKIPPED, EventState.FAILED)
+LISTED = [events.c[name] for name in ("id", "received_at", "changed_at", "run_key", "destination", "state")]
+
+
+def unsent_of_runs(connection: Connection, run_keys: Collection[bytes]) -> Sequence[RowMapping]:
+    theirs = select(*LISTED).where(events.c.run_key.in_(run_keys), events.c.state.concat("").in_(UNSENT))
+    return connection.execute(theirs).mappings().all()
+
+
+def hold_unchanged(connection: Connection, changed_at_by_id: Mapping[int, float]) -> list[RowMapping]:
+    """The events that are still as a preview listed them. Their runs are locked, so that they stay so."""
+    listed = events.c.id.in_(changed_at_by_id)
+    theirs = runs.c.key.in_(select(events.c.run_key).where(listed))
+    connection.execute(select(runs.c.key).where(theirs).order_by(runs.c.key).with_for_update())
+    rows = connection.execute(select(*LISTED).where(listed)).mappings()
+    return [row for row in rows if row["changed_at"] == changed_at_by_id[row["id"]]]
 
 
 def unchanged_page(
@@ -29,22 +46,15 @@ def count_queued(connection: Connection, replay_id: int, destination: str | None
     return connection.execute(select(func.count()).where(events.c.replay_id == replay_id, *there)).scalar_one()
 
 
-def requeue(
-    database: Database,
-    connection: Connection,
-    replay_id: int,
-    pages: Pages,
-    whole_runs: Sequence[EventState],
-    now: float,
-) -> int:
-    """Makes pending those that were delivered, and all events of their runs in the states `whole_runs`. Counts them."""
+def requeue(database: Database, connection: Connection, replay_id: int, pages: Pages, now: float) -> int:
+    """Makes pending those that were delivered, and all unsent events of their runs. Counts them."""
     changes: tallies.Changes = Counter()
     pending = {"state": EventState.PENDING, "changed_at": now, "replay_id": replay_id, "cause": None, "reason": None}
     for page in pages:
         chosen = events.c.id.in_([row["id"] for row in page if row["run_key"]])
         siblings = events.c.run_key.in_({row["run_key"] for row in page if row["run_key"]})
         by_state = {EventState.DELIVERED: chosen & (events.c.state.concat("") == EventState.DELIVERED)}
-        by_state |= {state: siblings & (events.c.state == state) for state in whole_runs}
+        by_state |= {state: siblings & (events.c.state == state) for state in UNSENT}
         due = []
         for state, which in by_state.items():
             statement = update(events).where(which).values(pending).returning(*browse.SUMMARY)

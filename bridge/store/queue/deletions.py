@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
-from bridge.store.schema import deletions, runs
+from bridge.store.schema import deletions, processes, runs
 
 
 class Deletion(NamedTuple):
@@ -39,6 +39,15 @@ def due(connection: Connection, destination: str, now: float, limit: int) -> lis
     query = select(*(deletions.c[name] for name in Deletion._fields))
     query = query.where(deletions.c.destination == destination, deletions.c.due_at <= now, ~is_rewriting)
     return [Deletion(*row) for row in connection.execute(query.order_by(deletions.c.due_at).limit(limit))]
+
+
+def is_in_use_again(connection: Connection, destination: str, deletion: Deletion) -> bool:
+    """Whether it is an erased job's process, and the job has run since. Deleting it would take that run's links."""
+    kind, _, process_id = deletion.name.partition("/")
+    if kind != "processes" or "/" in process_id:
+        return False
+    known = exists().where(processes.c.destination == destination, processes.c.id == process_id)
+    return bool(connection.scalar(select(known)))
 
 
 def settle(connection: Connection, done: Collection[int], failed: Collection[int], now: float) -> None:

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Collection
 
-from sqlalchemy import Connection, delete, or_, select, tuple_, update
+from sqlalchemy import Connection, delete, select, tuple_, update
 
 from bridge.store.counts import tallies
 from bridge.store.database import Database
+from bridge.store.ledger.rows import in_chunks
 from bridge.store.packing import unpack
 from bridge.store.queue.history import History
 from bridge.store.queue.remembered import RunScope
@@ -14,17 +15,17 @@ from bridge.store.schema import REPLAY_LANE, events, processes, runs
 from bridge.translate.ids import process_id
 
 
-def event_ids(connection: Connection, run_key: bytes) -> list[int]:
-    return list(connection.scalars(select(events.c.id).where(events.c.run_key == run_key)))
+def events_of_run(connection: Connection, run_key: bytes) -> dict[int, float]:
+    """When each was received, by its id."""
+    query = select(events.c.id, events.c.received_at).where(events.c.run_key == run_key)
+    return {row.id: row.received_at for row in connection.execute(query)}
 
 
-def delete_events(
-    database: Database, connection: Connection, ids: Collection[int], run_keys: Collection[bytes], now: float
-) -> int:
-    """A run's events go together. Were its FAIL deleted and its START replayed, it would draw links that never were."""
-    doomed = delete(events).where(or_(events.c.id.in_(ids), events.c.run_key.in_(run_keys)))
+def delete_events(database: Database, connection: Connection, ids: Collection[int], now: float) -> int:
     changes: tallies.Changes = Counter()
-    changes.subtract(map(tuple, connection.execute(doomed.returning(events.c.state, events.c.destination))))
+    for some in in_chunks(ids):
+        doomed = delete(events).where(events.c.id.in_(some))
+        changes.subtract(map(tuple, connection.execute(doomed.returning(events.c.state, events.c.destination))))
     tallies.add(database, connection, changes, now)
     return -changes.total()
 
@@ -39,12 +40,14 @@ def forget_events(connection: Connection, key: bytes, operation_id: int, now: fl
     connection.execute(update(runs).where(runs.c.key == key).values(**blank, due_at=now, tried_at=None))
 
 
-def delete_processes(connection: Connection, job: RunScope) -> list[tuple[str, str]]:
-    """Gives the destination and the id of each."""
+def delete_processes(
+    connection: Connection, job: RunScope, spared: Collection[tuple[str, str]]
+) -> list[tuple[str, str]]:
+    """Each is given, and spared, by its destination and id."""
     doomed = []
     for row in connection.execute(select(processes.c.destination, processes.c.id, processes.c.description)):
         namespace = job.job_namespace or unpack(row.description)["attributes"].get("job_namespace", "")
-        if row.id == process_id(namespace, job.job_name or ""):
+        if row.id == process_id(namespace, job.job_name or "") and (row.destination, row.id) not in spared:
             doomed.append((row.destination, row.id))
     connection.execute(delete(processes).where(tuple_(processes.c.destination, processes.c.id).in_(doomed)))
     return doomed

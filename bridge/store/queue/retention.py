@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple_
 
 from bridge.plan.writes import DAY, MEMORY_SECONDS
+from bridge.store import previews
 from bridge.store.counts import tallies
 from bridge.store.database import Database
 from bridge.store.ledger import forgetting
 from bridge.store.room import give_space_back
-from bridge.store.schema import EventState, events, operations, processes, runs, samples, usage
+from bridge.store.schema import EventState, events, operation_effects, operations, processes, runs, samples, usage
 
 ROWS_PER_STEP = 500
 OPERATIONS_KEPT_SECONDS = 400 * DAY
@@ -34,10 +35,12 @@ def sweep(database: Database, keep_days: Mapping[EventState, float], now: float)
         ),
         _sweep_rows(database, processes, processes.c.seen_at < now - MEMORY_SECONDS),
         _sweep_rows(database, operations, operations.c.finished_at < now - OPERATIONS_KEPT_SECONDS),
+        _sweep_rows(database, operation_effects, ~exists().where(operations.c.id == operation_effects.c.operation_id)),
         _sweep_rows(database, samples, samples.c.minute < last_old_sample.correlate(None).scalar_subquery()),
         _sweep_rows(database, usage, usage.c.hour < (now - SAMPLES_KEPT_SECONDS) // 3600),
     ]
-    return any([forgetting.sweep(database, now), give_space_back(database), max(swept) == ROWS_PER_STEP])
+    has_more = [forgetting.sweep(database, now), previews.sweep(database, now)]
+    return any([*has_more, give_space_back(database), max(swept) == ROWS_PER_STEP])
 
 
 def _sweep_events(database: Database, state: EventState, cutoff: float, now: float) -> int:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Boolean, Connection, Select, bindparam, case, func, select, update
 
+from bridge.store import effects
 from bridge.store.catalog import entries as catalog
 from bridge.store.counts import tallies, usage
 from bridge.store.counts.tallies import Total
@@ -238,8 +239,9 @@ class RunQueue:
             settle = update(events).where(events.c.state.concat("") == before.value)
             settle = settle.values(state=state, cause=cause, reason=reason and bounded(reason), replay_id=None)
             for start in range(0, len(ids), MAX_EVENTS_PER_TAKE):
-                some = events.c.id.in_(ids[start : start + MAX_EVENTS_PER_TAKE])
-                moved = connection.execute(settle.where(some).values(changed_at=now)).rowcount
+                some = ids[start : start + MAX_EVENTS_PER_TAKE]
+                effects.count_settled(self.database, connection, self.destination, some, state)
+                moved = connection.execute(settle.where(events.c.id.in_(some)).values(changed_at=now)).rowcount
                 changes[before, self.destination] -= moved
                 changes[state, self.destination] += moved
                 changes[TOTALS[state], self.destination] += moved

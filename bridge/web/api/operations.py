@@ -18,7 +18,7 @@ from bridge.operations.reload import action as reload
 from bridge.operations.reload.action import ReloadAnswer, ReloadRequest
 from bridge.operations.retract import action as retract
 from bridge.operations.retract.action import RetractAnswer, RetractRequest
-from bridge.operations.stored_events import BulkRequest
+from bridge.operations.stored_events import BulkRequest, EventsAnswer
 from bridge.operations.verify import VerifyRequest
 from bridge.store.queue import browse
 from bridge.store.queue.filters import EventFilter
@@ -78,7 +78,7 @@ def list_failures(query: FailureQuery) -> Failures:
 
 @api.post("/replay")
 @typed
-def replay_events(body: BulkRequest) -> BulkAnswer:
+def replay_events(body: BulkRequest) -> EventsAnswer:
     """Translate events again under today's rules, and send what Dataplex lacks."""
     if body.dry_run:
         return replay.preview(services().database, services().settings, body, time.time())
@@ -87,7 +87,7 @@ def replay_events(body: BulkRequest) -> BulkAnswer:
 
 @api.post("/discard")
 @typed
-def discard_events(body: BulkRequest) -> BulkAnswer:
+def discard_events(body: BulkRequest) -> EventsAnswer:
     """Delete events from the bridge. Pending ones go only if `state` names them."""
     if body.dry_run:
         return discard.preview(services().database, services().settings, body, time.time())

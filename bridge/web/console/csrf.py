@@ -12,6 +12,7 @@ from bridge.web.services import services
 COOKIE = "bridge_csrf"
 FIELD = "csrf_token"
 MAX_FORM_BYTES = 200_000
+SIGN_OUT = "sign_in_pages.sign_out"
 
 
 def token() -> str:
@@ -28,15 +29,18 @@ def remember(response: Response) -> None:
 def check() -> None:
     services().access.origins.refuse_other_origins(request)
     request.max_content_length = MAX_FORM_BYTES
+    # The token is tied to a session, which another tab may have ended or replaced. Signing out has to work then too.
+    if request.endpoint == SIGN_OUT:
+        return
     seed, sent = sessions.read_cookie(request, COOKIE), request.form.get(FIELD, "")
     if not (seed and hmac.compare_digest(_token_of(seed).encode(), sent.encode())):
         raise Refusal(403, "This form is out of date, so nothing was changed. Go back, reload the page and try again.")
 
 
 def form_values() -> dict[str, str]:
-    """The fields of a form that are filled in, whether it came by GET or by POST. Repeats are joined by commas."""
+    """The fields of a form that are filled in, trimmed, whether it came by GET or POST. Commas join repeats."""
     fields = request.form if request.method == "POST" else request.args
-    filled = {name: ",".join(filter(str.strip, values)) for name, values in fields.lists() if name != FIELD}
+    filled = {name: ",".join(filter(None, map(str.strip, values))) for name, values in fields.lists() if name != FIELD}
     return {name: value for name, value in filled.items() if value}
 
 

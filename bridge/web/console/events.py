@@ -6,7 +6,6 @@ import orjson
 from flask import Blueprint, redirect, render_template
 from werkzeug import Response
 
-from bridge.events.times import moment
 from bridge.health import events
 from bridge.health.events import EventQuery
 from bridge.operations import discard, replay
@@ -22,7 +21,6 @@ from bridge.web.endpoints import validated
 from bridge.web.problems import Refusal
 from bridge.web.services import actor, may_operate, services
 
-PREVIEWED_EVENTS = 10
 # A browser stalls on the megabytes that some events have.
 PAYLOAD_CHARACTERS = 200_000
 IN_BULK = "/events/<any(replay, discard):action>"
@@ -46,10 +44,13 @@ def list_events() -> tuple[str, int]:
     filters = {name: value for name, value in given.items() if name in EventFilter.model_fields}
     form = {"given": given, "filters": filters, "states": list(EventState)}
     try:
-        page = events.list_events(services().database, validated(EventQuery, given))
+        query = validated(EventQuery, given)
     except Refusal as mistake:
         return render_template("events.html", page=None, mistake=mistake, **form), mistake.status
-    return render_template("events.html", page=page, mistake=None, **form), 200
+    database = services().database
+    page, matches = events.list_events(database, query), events.count_events(database, query)
+    similar = [] if matches.events else events.similar_jobs(database, query.job)
+    return render_template("events.html", page=page, matches=matches, similar=similar, mistake=None, **form), 200
 
 
 @event_pages.get(f"/events/<{ID}:event_id>")
@@ -65,20 +66,10 @@ def show_event(event_id: int) -> str:
 @event_pages.get(IN_BULK)
 def preview(action: str) -> str:
     database, filters = services().database, form_values()
-    # What is discarded is gone, so events that arrive while the operator reads this page are left out.
-    pinned = {"until": moment(time.time()).isoformat()} if action == Action.DISCARD and filters else {}
-    wanted = validated(BulkRequest, pinned | filters)
     chosen = replay if action == Action.REPLAY else discard
-    matched = chosen.preview(database, services().settings, wanted, time.time()).matched
-    newest = EventQuery.model_validate(chosen.narrowed(wanted).given() | {"limit": PREVIEWED_EVENTS})
-    return render_template(
-        "preview.html",
-        action=action,
-        filters=filters,
-        confirmed=pinned | filters,
-        matched=matched,
-        newest=events.list_events(database, newest).events,
-    )
+    answer = chosen.preview(database, services().settings, validated(BulkRequest, filters), time.time())
+    newest = events.list_events(database, EventQuery(id=tuple(answer.newest))).events if answer.newest else []
+    return render_template("preview.html", action=action, filters=filters, answer=answer, newest=newest)
 
 
 @event_pages.post(IN_BULK)

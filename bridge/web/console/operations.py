@@ -5,16 +5,14 @@ import time
 from flask import Blueprint, redirect, render_template
 from werkzeug import Response
 
-from bridge.health.status import read_status
 from bridge.operations import records
 from bridge.operations.records import OperationQuery
-from bridge.store.operations import Action, OperationState
-from bridge.store.schema import EventState
 from bridge.web.api.operations import ID
 from bridge.web.auth.access import Role, open_to
 from bridge.web.console.csrf import form_values
 from bridge.web.endpoints import validated
 from bridge.web.services import actor, services
+from bridge.wording import LEFT_ALONE
 
 operation_pages = Blueprint("operation_pages", __name__)
 
@@ -29,12 +27,8 @@ def list_operations() -> str:
 @operation_pages.get(f"/operations/<{ID}:operation_id>")
 @open_to(Role.VIEWER)
 def show_operation(operation_id: int) -> str:
-    database = services().database
-    operation = records.show_operation(database, operation_id)
-    # A replay is done when its events are settled, and they may have failed again.
-    has_replayed = operation.action == Action.REPLAY and operation.state is OperationState.DONE
-    failed = read_status(database, services().settings, time.time()).events[EventState.FAILED] if has_replayed else None
-    return render_template("operation.html", operation=operation, failed=failed)
+    operation = records.show_operation(services().database, operation_id)
+    return render_template("operation.html", operation=operation, left_alone=LEFT_ALONE)
 
 
 @operation_pages.post(f"/operations/<{ID}:operation_id>/cancel")

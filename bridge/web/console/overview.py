@@ -45,6 +45,12 @@ def pause_or_resume(project: str, location: str, change: str) -> Response:
     return redirect("/", 303)
 
 
+@overview_pages.post("/destinations/<project>/<location>/retry")
+def retry(project: str, location: str) -> Response:
+    pause.retry(services().database, services().settings, f"{project}/{location}", actor(), time.time())
+    return redirect("/", 303)
+
+
 def _connection() -> dict[str, object]:
     settings = services().settings
     return {

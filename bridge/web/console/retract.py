@@ -6,6 +6,7 @@ from flask import Blueprint, redirect, render_template
 from werkzeug.wrappers import Response
 
 from bridge.errors import InvalidRequest, NotPossible
+from bridge.health.events import similar_jobs
 from bridge.operations.retract import action as retract
 from bridge.operations.retract.action import RetractRequest
 from bridge.web.console.csrf import form_values
@@ -24,7 +25,8 @@ def preview() -> tuple[str, int]:
             answer = retract.preview(services().database, services().settings, _request(values), time.time())
     except (Refusal, InvalidRequest, NotPossible) as refusal:
         problem = refusal
-    return render_template("retract.html", values=values, answer=answer, problem=problem), (
+    similar = similar_jobs(services().database, values.get("job")) if answer and not answer.matched else []
+    return render_template("retract.html", values=values, answer=answer, similar=similar, problem=problem), (
         status_of(problem) if problem else 200
     )
 

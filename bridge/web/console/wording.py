@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 from markupsafe import Markup
 
-from bridge.wording import counted, duration
+from bridge.operations.records import Operation
+from bridge.wording import counted, duration, effect_in_words
 
 # Between backticks that are no part of a dataset's name, or after a colon and up to the end of the line.
 COMMAND = re.compile(r"(?<![^\s(])`([^`\n]+)`|(?<=: )((?:gcloud|dataplex-bridge) [^`\n]+)")
@@ -51,6 +52,11 @@ def with_commands(text: str) -> Markup:
     return Markup().join([*pieces, text[position:]])
 
 
+def effect(operation: Operation) -> str:
+    return effect_in_words(operation.action, dict(operation.effect or {}))
+
+
 FILTERS: dict[str, Callable[..., str]] = {
-    function.__name__: function for function in (number, counted, duration, relative, utc, byte_size, with_commands)
+    function.__name__: function
+    for function in (effect, number, counted, duration, relative, utc, byte_size, with_commands)
 }

@@ -94,12 +94,13 @@ def test_with_no_proof_only_the_open_routes_answer(app):
         client.delete_cookie(sessions.COOKIE)
 
 
-def test_every_change_outside_the_api_needs_a_csrf_token(app):
+def test_every_change_outside_the_api_but_signing_out_needs_a_csrf_token(app):
     client = app.test_client()
     sign_in(client, "root")
     forms = [route for route in routes(app) if not route.startswith("GET") and " /api/" not in route]
     assert "POST /events/replay" in forms
-    assert [route for route in forms if is_let_in(client, route, {}, {"token": "root"})] == []
+    assert [route for route in forms if is_let_in(client, route, {}, {"token": "root"})] == ["POST /sign-out"]
+    assert not is_let_in(client, "POST /sign-out", {"Origin": "https://example.com"}, {})
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_an_operator_sees_a_failure_arrive_and_mends_it_by_keyboard(bridge, emul
     press_with_keyboard(page, "Replay…")
     assert link_of("orders") not in drawn(emulator)
     press_with_keyboard(page, "Replay 1 event")
-    expect(page.get_by_text("No failed event is left.")).to_be_visible()
+    expect(page.get_by_text("1 event delivered, and none failed again.")).to_be_visible()
     assert drawn(emulator).count(link_of("orders")) == 1
     assert page.evaluate("() => document.cookie") == ""
 

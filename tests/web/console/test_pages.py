@@ -107,7 +107,7 @@ def test_a_replay_can_be_cancelled_and_one_that_fails_again_says_so(in_process, 
     assert bridge.settle(run_event("a")) == {"failed": 1}
     again = submit(bridge.client, "/events/replay", {"state": "failed"}).location
     bridge.drain()
-    assert "The bridge still holds 1 failed event." in text_of(bridge.client.get(again))
+    assert "1 event failed again." in text_of(bridge.client.get(again))
     bridge.stop_delivery()
     held = submit(bridge.client, "/events/replay", {"state": "failed"}).location
     assert "running 0 of 1" in text_of(bridge.client.get("/"))

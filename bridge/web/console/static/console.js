@@ -2,6 +2,7 @@
 "use strict";
 
 const REFRESH_MS = 3000;
+const RESEND_MS = 2000;
 
 function showCopyButtons() {
   // The clipboard exists only on HTTPS and on localhost.
@@ -46,6 +47,17 @@ async function keepFresh() {
   }
 }
 
+// A second click while the first is on its way would send the form again.
+const sentForms = new Set();
+
+function sendOnce(event) {
+  if (event.target.method !== "post") return;
+  if (sentForms.has(event.target)) return event.preventDefault();
+  sentForms.add(event.target);
+  setTimeout(() => sentForms.delete(event.target), RESEND_MS);
+}
+
+document.addEventListener("submit", sendOnce);
 document.addEventListener("click", (event) => event.target.matches("[data-copy]") && copy(event.target));
 showCopyButtons();
 keepFresh();
