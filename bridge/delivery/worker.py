@@ -33,6 +33,7 @@ from bridge.store.database import StoreUnavailable
 from bridge.store.destinations import DeliveryReport, Health
 from bridge.store.queue import remembered
 from bridge.store.queue.runs import Order, Outcome, RunQueue
+from bridge.store.room import require_room_to_deliver
 from bridge.store.schema import EventState
 
 log = structlog.get_logger(__name__)
@@ -166,6 +167,7 @@ class DeliveryWorker:
             order, due_since, self._probed_at = Order.NEWEST_UNTRIED, self._probed_at, now
         else:
             return POLL_SECONDS
+        await self._in_thread(lambda: require_room_to_deliver(self._queue.database))
         taken = await self._in_thread(lambda: self._queue.take(now, room, order, due_since=due_since))
         ordinary, large = self._large.split(taken, lambda run: run)
         if large:

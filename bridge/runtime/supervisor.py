@@ -61,7 +61,9 @@ class Supervisor:
             delivery.terminate()
             delivery.join(GRACE_SECONDS)
             delivery.kill()
-        # Gunicorn keeps to the grace by itself.
+        # Gunicorn keeps to the grace by itself, unless it hangs.
+        server.join(GRACE_SECONDS + 5)
+        server.kill()
         server.join()
         return abs(server.exitcode or 0)
 

@@ -12,7 +12,7 @@ from sqlalchemy.dialects import sqlite
 
 from bridge.errors import BridgeError
 from bridge.store.limits import LOCK_TIMEOUT_SECONDS
-from bridge.store.sqlite import begin_writing, empty_wal, pragma, sqlite_engine, usual_wal_bytes, wal_bytes
+from bridge.store.sqlite import begin_writing, empty_wal, pragma, spare_bytes, sqlite_engine, usual_wal_bytes, wal_bytes
 from bridge.store.urls import libpq_url, sqlite_path
 
 MIB = 1024 * 1024
@@ -100,13 +100,12 @@ def _keep_room_for_checkpoint(connection: Connection, path: Path) -> None:
     """
     try:
         disk, wal = shutil.disk_usage(path.parent), wal_bytes(path)
-        usual = usual_wal_bytes(disk.total)
-        if wal <= 2 * usual:
+        if wal <= 2 * usual_wal_bytes(disk.total):
             return
         growth = pragma(connection, "page_count") * pragma(connection, "page_size") - path.stat().st_size
     except OSError as error:
         raise _unavailable(error) from None
-    if disk.free < max(0, growth) + 2 * usual and not empty_wal(connection):
+    if disk.free < max(0, growth) + spare_bytes(disk.total) and not empty_wal(connection):
         raise held_wal(path, wal)
 
 

@@ -10,36 +10,42 @@ from pathlib import Path
 from bridge.store.counts import tallies
 from bridge.store.database import MIB, Database, DiskFull, StoreUnavailable, held_wal
 from bridge.store.schema import EventState
-from bridge.store.sqlite import empty_wal, pragma, usual_wal_bytes, wal_bytes
+from bridge.store.sqlite import empty_wal, pragma, spare_bytes, usual_wal_bytes, wal_bytes
 
-# Delivery stores each run's folded events and its writes, and adds to the ledger. This is allowed for each pending
-# event, on top of the size of an average stored one.
-DELIVERY_BYTES_PER_EVENT = 1024
+# Delivery stores each run's folded events and its writes, for which the size of an average stored event is allowed. It
+# adds far more to the ledger for a job and datasets that are new to it, but a long backlog repeats its jobs.
+LEDGER_BYTES_PER_EVENT = 8 * 1024
+MOST_LEDGER_BYTES = 2048 * MIB
+# More than the floor can rise in a second.
+FAR_BYTES = 256 * MIB
 PAGES_PER_STEP = 1000
-MAKE_ROOM = "Enlarge the disk, shorten BRIDGE_KEEP_DELIVERED_DAYS, or discard events that you do not need."
+MAKE_ROOM = (
+    "The floor leaves room to deliver the backlog, and falls with it. To make more room, enlarge the disk, "
+    "shorten BRIDGE_KEEP_DELIVERED_DAYS, or discard events that you do not need."
+)
 
 
 def least_free_bytes(disk_bytes: int, min_free_disk_mb: int | None) -> int:
-    return min(256 * MIB, disk_bytes // 10) if min_free_disk_mb is None else min_free_disk_mb * MIB
+    return min(256 * MIB, disk_bytes // 20) if min_free_disk_mb is None else min_free_disk_mb * MIB
 
 
 class IntakeFloor:
-    """The free space under which no event is taken. Unless it is set, it rises with the backlog."""
+    """The free space under which no event is taken. It rises with the backlog."""
 
     def __init__(self, database: Database, min_free_disk_mb: int | None) -> None:
         self._database, self._min_free_disk_mb = database, min_free_disk_mb
-        self._measured_at, self._free_then, self._needed = float("-inf"), 0, 0
+        self._measured_at, self._needed = float("-inf"), 0
 
     def require_room(self) -> None:
         if not (path := self._database.path):
             return
         free, total = _free_and_total(path)
-        least = least_free_bytes(total, self._min_free_disk_mb)
         # Far above the floor, a look at the backlog each second is enough.
-        if time.monotonic() - self._measured_at > 1 or free - least - self._needed < self._free_then / 2:
-            self._needed = _needed_by_backlog(self._database, path) if self._min_free_disk_mb is None else 0
-            self._measured_at, self._free_then = time.monotonic(), free
-        _require(self._database, path, least + self._needed, "no event is taken")
+        if time.monotonic() - self._measured_at > 1 or free - self._needed < FAR_BYTES:
+            self._needed = spare_bytes(total) + _needed_by_backlog(self._database, path)
+            self._measured_at = time.monotonic()
+        floor = max(least_free_bytes(total, self._min_free_disk_mb), self._needed)
+        _require(self._database, path, floor, "no event is taken")
 
 
 def disk_shortage(database: Database, min_free_disk_mb: int | None) -> DiskFull | None:
@@ -54,7 +60,7 @@ def disk_shortage(database: Database, min_free_disk_mb: int | None) -> DiskFull 
 def require_room_to_deliver(database: Database) -> None:
     """Delivery leaves the last of the disk to retention and discard, which need some in order to free more."""
     if database.path:
-        _require(database, database.path, 2 * usual_wal_bytes(_free_and_total(database.path)[1]), "delivery waits")
+        _require(database, database.path, spare_bytes(_free_and_total(database.path)[1]), "delivery waits")
 
 
 def give_space_back(database: Database) -> bool:
@@ -86,7 +92,8 @@ def _require(database: Database, path: Path, floor: int, consequence: str) -> No
                 raise held_wal(path, wal)
         return _require(database, path, floor, consequence)
     raise DiskFull(
-        f"Only {free // MIB} MiB of disk are free, under the floor of {floor // MIB} MiB, so {consequence}.", MAKE_ROOM
+        f"Only {free / MIB:,.1f} MiB of disk are free, under the floor of {floor / MIB:,.1f} MiB, so {consequence}.",
+        MAKE_ROOM,
     )
 
 
@@ -96,7 +103,8 @@ def _needed_by_backlog(database: Database, path: Path) -> int:
         page, pages, unused = (pragma(connection, name) for name in ("page_size", "page_count", "freelist_count"))
         stored = tallies.read(connection).by_state()
     average = (pages - unused) * page // max(1, sum(stored.values()))
-    delivery = stored[EventState.PENDING] * (average + DELIVERY_BYTES_PER_EVENT)
+    pending = stored[EventState.PENDING]
+    delivery = pending * average + min(MOST_LEDGER_BYTES, pending * LEDGER_BYTES_PER_EVENT)
     return max(0, pages * page - path.stat().st_size) + max(0, delivery - unused * page)
 
 

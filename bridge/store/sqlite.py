@@ -17,6 +17,7 @@ BRIEF_WAIT_MS = 3
 PAGE_BYTES = 4096
 # Most pages change in every commit, and a checkpoint copies each only once. So a long WAL saves work.
 LONGEST_WAL_BYTES = 6000 * PAGE_BYTES
+LARGEST_SPARE_BYTES = 64 * 1024 * 1024
 INSTRUCTIONS_BETWEEN_LOOKS = 1_000_000
 
 
@@ -77,6 +78,11 @@ def begin_writing(connection: Connection) -> None:
 def usual_wal_bytes(disk_bytes: int) -> int:
     """The size at which the WAL is checkpointed: copied into the file, and begun again."""
     return max(PAGE_BYTES, min(LONGEST_WAL_BYTES, disk_bytes // 64))
+
+
+def spare_bytes(disk_bytes: int) -> int:
+    """Enough for the transactions that are under way, in the WAL and then again in the file."""
+    return min(LARGEST_SPARE_BYTES, disk_bytes // 6)
 
 
 def wal_bytes(path: Path) -> int:

@@ -44,12 +44,11 @@ def fill(inbox, per_commit):
 
 
 def test_a_backlog_stops_growing_while_there_is_room_to_deliver_it(database):
-    before = database.path.stat().st_size
     with closing(Inbox(database, 10**6)) as inbox:
         assert "under the floor" in fill(inbox, 50).cause
-    assert free(database) > database.path.stat().st_size - before > MIB / 2
+    # Events of new jobs with new datasets were measured to take about 6 KB each when they are delivered.
+    assert free(database) > 6000 * counts(database)["pending"] > MIB
     assert "no event is taken" in disk_shortage(database, None).cause
-    assert disk_shortage(database, 0) is None
     require_room_to_deliver(database)
 
 
