@@ -26,7 +26,7 @@ e2e: .venv/.dev
 	$(BIN)/python -m tests.e2e
 
 chaos: .venv/.dev
-	$(BIN)/python -m tests.chaos
+	$(BIN)/python -m tests.chaos $(CHAOS)
 
 test-deploy: .venv/.dev
 	tests/deploy/run

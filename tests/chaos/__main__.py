@@ -1,4 +1,4 @@
-"""`make chaos`, or `python -m tests.chaos --help` for a smaller trial or another seed."""
+"""`make chaos`. `make chaos CHAOS=--help` lists the flags for the size, the database and the seed."""
 
 import os
 import random
@@ -17,7 +17,7 @@ from tests.chaos.blows import plan_blows
 from tests.chaos.trial import run_trial
 
 KINDS = ("sqlite", "postgresql")
-DISK_MEGABYTES = 2048
+LEAST_DISK_MB, DISK_MB_PER_EVENT = 2048, 0.005
 
 
 @click.command()
@@ -25,17 +25,27 @@ DISK_MEGABYTES = 2048
 @click.option("--events", type=click.IntRange(300), default=100_000, show_default=True, help="For each database.")
 @click.option("--kills", type=click.IntRange(0), default=50, show_default=True, help="For each database.")
 @click.option("--seed", type=int, default=1, show_default=True)
-def main(kinds, events, kills, seed):
+@click.option(
+    "--disk-mb",
+    type=click.IntRange(0),
+    help="The database's disk, which is kept in memory. By default it grows with --events. "
+    "With 0 the database is on the ordinary disk, and a limit on file size stands in for a full one.",
+)
+def main(kinds, events, kills, seed, disk_mb):
     """Kill, freeze and starve the bridge under load, then check that the API holds all that it acknowledged."""
+    if disk_mb is None:
+        disk_mb = max(LEAST_DISK_MB, round(events * DISK_MB_PER_EVENT))
     for kind in kinds:
         folder, began = Path(tempfile.mkdtemp(prefix="bridge-chaos-")), time.monotonic()
         # PostgreSQL's own user has to get through it.
         folder.chmod(0o755)
         click.echo(f"{kind}, seed {seed}. The logs are in {folder}, and stay if it fails.")
         blows = plan_blows(kind, kills, random.Random(seed))
-        result = run_trial(kind, folder, events, blows, seed, DISK_MEGABYTES, click.echo)
+        result = run_trial(kind, folder, events, blows, seed, disk_mb, click.echo)
         click.echo(f"Blows: {_listed(Counter(blow.__name__ for blow in blows))}")
         click.echo(f"Answers to producers: {_listed(result.answers)}")
+        if result.refused_for_database is not None:
+            click.echo(f"Events refused because the database was away: {result.refused_for_database:,}")
         if result.findings:
             raise click.ClickException("\n".join([f"{len(result.findings):,} findings:", *result.findings[-20:]]))
         click.echo(

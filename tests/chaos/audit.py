@@ -1,6 +1,6 @@
 """Compares what the API holds with what was acknowledged."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from tests.chaos.workload import Expectation
 
@@ -17,8 +17,8 @@ def holdings(emulator):
     return held
 
 
-def findings(expected, held, counts, acknowledged):
-    """One line for each thing that is wrong."""
+def findings(expected, held, counts, acknowledged, refused=0):
+    """One line for each thing that is wrong. `refused` is the number of further events that the API had to refuse."""
     wrong = [f"run {run_id} was never sent" for run_id in held.keys() - expected.keys()]
     for run_id, wanted in expected.items():
         found = held.get(run_id, [])
@@ -30,6 +30,6 @@ def findings(expected, held, counts, acknowledged):
             for field, actual, right in zip(Expectation._fields, found[0], wanted, strict=True)
             if actual != right
         ]
-    if {state: number for state, number in counts.items() if number} != {"delivered": acknowledged}:
-        wrong.append(f"{acknowledged} events were acknowledged, and the bridge counts {counts}")
+    if Counter(counts) != Counter(delivered=acknowledged, failed=refused):
+        wrong.append(f"{acknowledged} events should be delivered and {refused} failed, and the bridge counts {counts}")
     return wrong

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from bridge.emulator import Fault
 from bridge.store.leases import LEASE_SECONDS
 from tests.chaos.deployment import descendants_of
+from tests.chaos.workload import LOCATIONS
+from tests.support.events import run_event
 from tests.support.waiting import wait_for
 
 EVERYDAY_FAULTS = (
@@ -18,6 +20,7 @@ EVERYDAY_FAULTS = (
     Fault("INTERNAL", probability=0.01, after_write=True),
     Fault("DEADLINE_EXCEEDED", probability=0.01, after_write=True),
 )
+NEIGHBOURS_JOBS = 200
 
 
 def kill_replica(deployment, chance, load):
@@ -65,6 +68,61 @@ def crash_database(deployment, chance, load):
     deployment.postgres.start()
 
 
+def cut_database(deployment, chance, load):
+    load()
+    deployment.proxy.cut()
+    time.sleep(chance.uniform(10, 60))
+    deployment.proxy.mend()
+
+
+def freeze_database(deployment, chance, load):
+    load()
+    deployment.proxy.freeze()
+    time.sleep(chance.uniform(10, 60))
+    deployment.proxy.mend()
+
+
+def kill_without_database(deployment, chance, load):
+    """The replica has events in its spool when it dies, and has to be ready again while the database is still away."""
+    replica = chance.choice(deployment.replicas)
+    load()
+    deployment.proxy.cut()
+    time.sleep(chance.uniform(0.5, 2))
+    replica.kill()
+    replica.start()
+    deployment.proxy.mend()
+
+
+def silence_connections(deployment, chance, load):
+    """Nobody mends this one."""
+    load()
+    deployment.proxy.silence()
+    # Long enough for every process to have met it.
+    time.sleep(LEASE_SECONDS)
+    deployment.await_empty_spools()
+    deployment.await_calls()
+
+
+def refuse_neighbour(deployment, chance, load):
+    """Another team's jobs are all refused. They have to fail, and pause nobody's destination."""
+    team = f"refused{deployment.refused_events}x"
+    deployment.api.inject(Fault("INVALID_ARGUMENT", containing=team))
+    location = chance.choice(LOCATIONS)
+    events = [run_event(f"{team}{number}", namespace=location) for number in range(NEIGHBOURS_JOBS)]
+    wait_for(lambda: deployment.replicas[0].request("POST", "/api/v1/lineage/batch", json=events), "their events")
+    deployment.refused_events += len(events)
+    load()
+
+    def have_failed():
+        status = deployment.status()
+        assert status["state"] != "paused", f"a neighbour's refusals paused a destination: {status['problems']}"
+        time.sleep(0.5)
+        return status["events"]["failed"] >= deployment.refused_events
+
+    # They wait their turn behind the backlog.
+    wait_for(have_failed, "the neighbour's events to fail", 150 + deployment.pending() / 50)
+
+
 def fill_disk(deployment, chance, load):
     load()
     with deployment.disk.full(deployment.writers):
@@ -94,15 +152,25 @@ def hang_api(deployment, chance, load):
 
 
 KILLS = (kill_replica, kill_delivery, kill_receiver)
-TROUBLES = (freeze_replica, freeze_worker, roll_replicas, fill_disk, stop_api, hang_api)
+TROUBLES = (freeze_replica, freeze_worker, roll_replicas, fill_disk, stop_api, hang_api, refuse_neighbour)
+THROUGH_PROXY = (cut_database, freeze_database, kill_without_database, silence_connections)
 
 
 def plan_blows(kind, kills, chance):
     """So many kills, and about half as many other troubles, of which each comes at least once."""
-    troubles = (*TROUBLES, crash_database) if kind == "postgresql" else TROUBLES
+    troubles = (*TROUBLES, crash_database, *THROUGH_PROXY) if kind == "postgresql" else TROUBLES
     blows = [KILLS[number % len(KILLS)] for number in range(kills)]
     blows += troubles * max(1, round(kills / 2 / len(troubles)))
     return chance.sample(blows, len(blows))
+
+
+def refused_for_database(not_taken):
+    """How many events were not taken during a blow to PostgreSQL. A replica that was killed has its own reason."""
+    return sum(
+        events
+        for (blow, answer), events in not_taken.items()
+        if blow in (crash_database, fill_disk, *THROUGH_PROXY) and (blow is not kill_without_database or answer == 503)
+    )
 
 
 def _kill(replica, pid, load):
@@ -125,4 +193,4 @@ def _frozen(pid):
 def _revived(deployment):
     if not deployment.postgres.pid:
         deployment.postgres.start()
-    return deployment.replicas[0].is_ready()
+    return "events" in deployment.replicas[0].request("GET", "/api/v1/status").json()

@@ -2,12 +2,15 @@
 
 import contextlib
 import json
+import multiprocessing
 from contextlib import ExitStack
+from multiprocessing.managers import BaseManager
 from pathlib import Path
 
 from bridge.emulator import Emulator
 from tests.chaos.disk import Disk
 from tests.chaos.workload import LOCATIONS
+from tests.support.db_proxy import DatabaseProxy
 from tests.support.postgres import Postgres
 from tests.support.server import Server
 from tests.support.waiting import wait_for
@@ -25,24 +28,40 @@ def descendants_of(pid):
     return [each for child in children_of(pid) for each in (child, *descendants_of(child))]
 
 
+class _ProxyProcess(BaseManager):
+    """In this process, each statement would wait for the emulator and the producers to give up Python's lock."""
+
+
+def _open_proxy(port):
+    return DatabaseProxy(port).__enter__()
+
+
+_ProxyProcess.register("open", _open_proxy)
+
+
 class Deployment(ExitStack):
-    """One replica on SQLite, or two on PostgreSQL."""
+    """One replica on SQLite, or two on PostgreSQL, each with a spool."""
 
     def __init__(self, kind, folder, seed, disk_megabytes=None):
         super().__init__()
         self._kind, self._folder, self._seed, self._disk_megabytes = kind, folder, seed, disk_megabytes
-        self.postgres, self.replicas = None, []
+        self.postgres, self.proxy, self.replicas = None, None, []
+        self.refused_events = 0
 
-    def start(self):
+    def start(self, with_proxy=False):
         self.disk = self.enter_context(Disk(self._folder / "disk", self._disk_megabytes))
         self.api = self.enter_context(Emulator(latency=0.02, quotas=None, seed=self._seed))
         if self._kind == "postgresql":
             # Its own user has to reach its folder, which it cannot below a test's.
             self.postgres = self.enter_context(Postgres(self.disk.folder if self.disk.is_mounted else None))
+        url = self.postgres.new_database() if self.postgres else f"sqlite:///{self.disk.folder}/bridge.db"
+        if with_proxy:
+            process = self.enter_context(_ProxyProcess(ctx=multiprocessing.get_context("spawn")))
+            self.proxy = process.open(self.postgres.port)
+            url = self.proxy.before(url)
         settings = {
-            "database_url": self.postgres.new_database()
-            if self.postgres
-            else f"sqlite:///{self.disk.folder}/bridge.db",
+            "database_url": url,
+            "spool_dir": "spool" if self.postgres else None,
             "routes": json.dumps([{"namespace": name, "project": "shop", "location": name} for name in LOCATIONS]),
             "writes_per_minute": 60_000,
         }
@@ -56,6 +75,15 @@ class Deployment(ExitStack):
         for replica in self.replicas:
             wait_for(replica.is_ready, "a replica to be ready", 90)
 
+    def await_empty_spools(self, seconds=120):
+        """And for each replica to have the database again."""
+
+        def is_empty(replica):
+            status = replica.request("GET", "/api/v1/status").json()
+            return "events" in status and not (status["spool"] or {}).get("events")
+
+        wait_for(lambda: all(map(is_empty, self.replicas)), "the spools to drain", seconds)
+
     def await_calls(self):
         """So that the next blow falls amid writes."""
         before = self.api.calls.total()
@@ -65,7 +93,11 @@ class Deployment(ExitStack):
         return self.status()["events"]["pending"]
 
     def status(self):
-        return wait_for(lambda: self.replicas[0].request("GET", "/api/v1/status"), "the status").json()
+        def with_database():
+            status = self.replicas[0].request("GET", "/api/v1/status").json()
+            return "events" in status and status
+
+        return wait_for(with_database, "the status")
 
     def deliverers(self):
         """The replica and the process id of each process that reports for a destination, or last did."""

@@ -6,8 +6,6 @@ import threading
 from collections import Counter
 from itertools import count
 
-import orjson
-
 THREADS = 8
 RETRY_SECONDS = 0.1
 
@@ -21,6 +19,8 @@ class Producers:
         self.acknowledged = set()
         # By HTTP status, or by the name of the error.
         self.answers = Counter()
+        # Events that were not taken, by the blow that was falling and the answer. Each try counts.
+        self.blow, self.not_taken = None, Counter()
 
     def __enter__(self):
         for thread in self._threads:
@@ -56,9 +56,10 @@ class Producers:
             connection.close()
 
     def _send(self, connection, events):
-        path, body = ("/api/v1/lineage", events[0]) if len(events) == 1 else ("/api/v1/lineage/batch", events)
+        blow, body = self.blow, b",".join(event.json for event in events)
+        path, body = ("/api/v1/lineage", body) if len(events) == 1 else ("/api/v1/lineage/batch", b"[%b]" % body)
         try:
-            connection.request("POST", path, orjson.dumps(body))
+            connection.request("POST", path, body)
             with connection.getresponse() as response:
                 response.read()
             answer = response.status
@@ -68,7 +69,9 @@ class Producers:
         with self._lock:
             self.answers[answer] += 1
             if answer == 200:
-                self.acknowledged.update((event["run"]["runId"], event["eventType"]) for event in events)
+                self.acknowledged.update(event.key for event in events)
                 self.outstanding -= 1
                 self._lock.notify()
+            else:
+                self.not_taken[blow, answer] += len(events)
         return answer == 200

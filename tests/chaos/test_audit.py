@@ -1,5 +1,6 @@
 import pytest
 
+from tests.chaos import blows
 from tests.chaos.audit import findings
 from tests.chaos.workload import Expectation
 
@@ -9,6 +10,21 @@ COUNTS = {"delivered": 3, "failed": 0}
 
 def test_the_right_outcome_has_no_findings():
     assert findings({"run": RIGHT}, {"run": [RIGHT]}, COUNTS, 3) == []
+
+
+def test_a_refused_neighbours_events_have_to_have_failed():
+    assert findings({}, {}, {"failed": 2}, 0, refused=2) == []
+    assert findings({}, {}, {"failed": 1, "delivered": 1}, 0, refused=2)
+
+
+def test_only_what_a_blow_to_the_database_explains_counts_against_the_spool():
+    not_taken = {
+        (blows.freeze_database, "TimeoutError"): 1,
+        (blows.kill_without_database, 503): 2,
+        (blows.kill_without_database, "ConnectionRefusedError"): 4,
+        (blows.freeze_replica, 503): 8,
+    }
+    assert blows.refused_for_database(not_taken) == 3
 
 
 @pytest.mark.parametrize(

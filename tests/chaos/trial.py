@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tests.chaos.audit import findings, holdings
-from tests.chaos.blows import EVERYDAY_FAULTS
+from tests.chaos.blows import EVERYDAY_FAULTS, THROUGH_PROXY, refused_for_database
 from tests.chaos.deployment import Deployment
 from tests.chaos.producers import Producers
 from tests.chaos.workload import as_requests, make_workload
@@ -19,6 +19,8 @@ class Result(NamedTuple):
     runs: int
     calls: int
     answers: Counter
+    # None on SQLite, which has no spool here.
+    refused_for_database: int | None
     findings: list[str]
 
 
@@ -30,7 +32,7 @@ def run_trial(kind, folder, size, blows, seed, disk_megabytes=None, report=lambd
     shares = 2 * len(blows)
     parts = (requests[len(requests) * n // shares : len(requests) * (n + 1) // shares] for n in range(shares))
     with Deployment(kind, folder, seed, disk_megabytes) as deployment:
-        deployment.start()
+        deployment.start(with_proxy=any(blow in THROUGH_PROXY for blow in blows))
         for fault in EVERYDAY_FAULTS:
             deployment.api.inject(fault)
         with Producers([replica.port for replica in deployment.replicas]) as producers:
@@ -39,9 +41,12 @@ def run_trial(kind, folder, size, blows, seed, disk_megabytes=None, report=lambd
                 # One part gives delivery work to be caught at, and the next is on its way when the blow falls.
                 producers.release(next(parts))
                 wait_for(lambda: not producers.outstanding, "events to be acknowledged", 120)
+                producers.blow = blow
                 blow(deployment, random.Random(f"{seed}/{number}"), partial(_load, deployment, producers, next(parts)))
                 deployment.await_ready()
+                producers.blow = None
             wait_for(lambda: not producers.outstanding, "the last events to be acknowledged", 120)
+        deployment.await_empty_spools()
         wait_for(lambda: not deployment.pending(), "the backlog to drain", 150 + size / 100)
         wrong = _lasting_findings(deployment, expected, len(producers.acknowledged))
         wrong += [
@@ -49,16 +54,20 @@ def run_trial(kind, folder, size, blows, seed, disk_megabytes=None, report=lambd
         ]
         wrong += [f"the API refused a request: {reason}" for reason in deployment.api.refusals]
         wrong += [f"{r.folder}/log has a traceback" for r in deployment.replicas if "Traceback (most" in _records(r)]
-        return Result(
-            len(producers.acknowledged), len(expected), deployment.api.calls.total(), producers.answers, wrong
-        )
+        refused = refused_for_database(producers.not_taken) if deployment.postgres else None
+        if refused:
+            during = {(blow.__name__, answer): n for (blow, answer), n in producers.not_taken.items() if blow}
+            wrong.append(f"{refused:,} events were refused while the database was away. Not taken: {during}")
+        calls = deployment.api.calls.total()
+        return Result(len(producers.acknowledged), len(expected), calls, producers.answers, refused, wrong)
 
 
 def _lasting_findings(deployment, expected, acknowledged):
     """A replica that woke from a freeze has its runs written again, and no pending event shows that."""
 
     def audit():
-        return findings(expected, holdings(deployment.api), deployment.status()["events"], acknowledged)
+        counts = deployment.status()["events"]
+        return findings(expected, holdings(deployment.api), counts, acknowledged, deployment.refused_events)
 
     with contextlib.suppress(AssertionError):
         wait_for(lambda: not audit(), "late writes to be undone", 20)

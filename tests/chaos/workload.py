@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import orjson
+
 from tests.support.events import run_event
 
 # A job's namespace is also the location that it is routed to.
@@ -18,6 +20,13 @@ class Expectation(NamedTuple):
     start: str
     end: str | None
     links: tuple[tuple[str, str], ...]
+
+
+class Encoded(NamedTuple):
+    """A million events fit in memory this way."""
+
+    key: str
+    json: bytes
 
 
 def make_workload(size, chance):
@@ -39,8 +48,13 @@ def make_workload(size, chance):
             events[-1]["eventTime"],
             () if fails else links,
         )
-        placed += [(number * EVENTS_PER_RUN + chance.uniform(0, SPREAD), event) for event in events]
+        placed += [(number * EVENTS_PER_RUN + chance.uniform(0, SPREAD), _encoded(event)) for event in events]
     return [event for _, event in sorted(placed, key=lambda pair: pair[0])], expected
+
+
+def _encoded(event):
+    # Copied, because orjson leaves spare room in what it returns.
+    return Encoded(event["run"]["runId"] + event["eventType"], bytes(memoryview(orjson.dumps(event))))
 
 
 def as_requests(events, chance):
