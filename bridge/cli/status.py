@@ -69,7 +69,8 @@ def describe(health: Json) -> Iterator[str]:
     yield ""
     yield from _destinations(health["destinations"])
     yield ""
-    yield from _producers(health["producers"])
+    if health["producers"] or not any(problem.get("code") for problem in health["problems"]):
+        yield from _producers(health["producers"])
 
 
 def _backlog(health: Json) -> str:

@@ -10,6 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from bridge import __version__
+from bridge.health.problems import RECEIVING_CODES, ProblemCode
 from bridge.health.spool import read_spool
 from bridge.health.status import CatalogStatus, Status, read_status
 from bridge.metrics import replica_registry
@@ -84,6 +85,7 @@ class _Deployment(Collector):
         if status:
             yield from _totals(status, counts)
             yield from _gauges(status, self._settings)
+            yield from _problems(status)
             yield from _catalog(status.catalog)
 
 
@@ -135,6 +137,18 @@ def _gauges(status: Status, settings: Settings) -> Iterator[Metric]:
         yield family
     yield GaugeMetricFamily("bridge_backlog_cap_events", "The backlog at which 503 is answered", settings.max_backlog)
     yield GaugeMetricFamily("bridge_replays_running", "Replays in progress", status.replays_running)
+
+
+def _problems(status: Status) -> Iterator[Metric]:
+    yield GaugeMetricFamily("bridge_healthy", "1 if the status is healthy", status.state is Health.HEALTHY)
+    receiving = GaugeMetricFamily("bridge_receiving_problem", "1 while this keeps events out", labels=["code"])
+    for code in RECEIVING_CODES:
+        receiving.add_metric([code], any(problem.code is code for problem in status.problems))
+    refusing = {problem.destination for problem in status.problems if problem.code is ProblemCode.RUNS_REFUSED}
+    refused = GaugeMetricFamily("bridge_runs_refused", "1 while Google refuses run after run", labels=["destination"])
+    for place in status.destinations:
+        refused.add_metric([place.name], place.name in refusing)
+    yield from (receiving, refused)
 
 
 def _catalog(catalogs: list[CatalogStatus]) -> Iterator[Metric]:

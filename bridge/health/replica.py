@@ -3,8 +3,9 @@
 from pydantic import BaseModel
 
 from bridge import __version__
+from bridge.health.problems import Problem
 from bridge.health.spool import SpoolStatus, read_spool
-from bridge.health.status import Problem, Status, read_status
+from bridge.health.status import Status, read_status
 from bridge.intake.spooling import SpoolingInbox
 from bridge.settings import Mode, Settings
 from bridge.store.database import Database, StoreUnavailable

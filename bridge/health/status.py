@@ -8,6 +8,8 @@ from sqlalchemy import Connection
 from bridge import __version__
 from bridge.events.times import moment
 from bridge.health.config import ConfigStatus, config_problems, read_config_status
+from bridge.health.problems import Problem, ProblemCode
+from bridge.health.receiving import receiving_problems
 from bridge.health.spool import SpoolStatus
 from bridge.settings import Mode, Settings
 from bridge.store import destinations, operations
@@ -30,12 +32,6 @@ UNATTENDED_SECONDS = 10
 BEHIND_SECONDS = 900
 MAX_ERRORS_SHOWN = 10
 WORST_FIRST = (Health.PAUSED, Health.DEGRADED, Health.HEALTHY)
-
-
-class Problem(BaseModel):
-    summary: str
-    remedy: str
-    destination: str | None = None
 
 
 class DestinationStatus(BaseModel):
@@ -115,7 +111,7 @@ def read_status(database: Database, settings: Settings, now: float) -> Status:
         catalog, config = read_catalog_status(connection, settings), read_config_status(database, connection)
         waiting = [name for name, number in counts.values[EventState.PENDING].items() if number]
         oldest = {name: browse.oldest_pending_at(connection, name) or now for name in waiting}
-    places, problems = [], []
+    places, problems = [], receiving_problems(database, settings, now)
     for name in dict.fromkeys([*map(str, settings.destinations), *sorted(waiting)]):
         record, age = records.get(name, DestinationRecord()), max(0, now - oldest.get(name, now))
         place, problem = _destination(Destination(*name.split("/")), record, counts, age, settings, now)
@@ -125,7 +121,8 @@ def read_status(database: Database, settings: Settings, now: float) -> Status:
         remedy = (
             "See why with `dataplex-bridge events list --state failed`, mend the cause, then replay or discard them."
         )
-        problems.append(Problem(summary=f"{failed:,} event{'s have' if failed > 1 else ' has'} failed.", remedy=remedy))
+        summary = f"{failed:,} event{'s have' if failed > 1 else ' has'} failed."
+        problems.append(Problem(summary=summary, remedy=remedy, code=ProblemCode.EVENTS_FAILED))
     problems += [
         Problem(summary=f"{operation.action.capitalize()} {operation.id} is held up.", remedy=operation.error)
         for operation in running
@@ -189,8 +186,8 @@ def _destination(
 def _diagnose(
     name: str, paused_by_operator: bool, is_attended: bool, report: DeliveryReport, pending: int, age: float
 ) -> tuple[Health, Problem | None]:
-    def found(health: Health, summary: str, remedy: str) -> tuple[Health, Problem]:
-        return health, Problem(summary=summary, remedy=remedy, destination=name)
+    def found(health: Health, summary: str, remedy: str, code: ProblemCode | None = None) -> tuple[Health, Problem]:
+        return health, Problem(summary=summary, remedy=remedy, destination=name, code=code)
 
     if paused_by_operator:
         return found(Health.PAUSED, f"An operator has paused {name}.", f"Resume it: dataplex-bridge resume {name}")
@@ -211,7 +208,7 @@ def _diagnose(
             "Other runs are still sent. See whose they are with `dataplex-bridge events failures`, mend the cause, "
             "then replay them. If every job is refused, check BRIDGE_PROJECT, BRIDGE_LOCATION and the routes."
         )
-        return found(Health.DEGRADED, summary, remedy)
+        return found(Health.DEGRADED, summary, remedy, ProblemCode.RUNS_REFUSED)
     if age > BEHIND_SECONDS:
         remedy = (
             "If the backlog shrinks, wait. If it grows, ask Google for more quota and raise BRIDGE_WRITES_PER_MINUTE. "

@@ -10,7 +10,9 @@ from flask import Request
 from bridge import metrics
 from bridge.events.decode import TooLarge, decode_array, decode_text
 from bridge.events.event import InvalidEvent
-from bridge.intake.receiver import Caller, Receipt, Receiver
+from bridge.intake.receiver import Caller, NamespaceNotAllowed, Receipt, Receiver
+from bridge.intake.turned_away import TurnedAwayLog
+from bridge.store.counts.turned_away import Obstacle
 from bridge.web.auth import guesses
 from bridge.web.auth.access import Access, Identity, Role
 from bridge.web.bodies import Body, make_rooms
@@ -20,6 +22,7 @@ from bridge.web.problems import EXPECTED, HINTS, OWN_FAULT, Problem, problem_of
 log = structlog.get_logger(__name__)
 
 MAX_BATCH_EVENTS = 50_000
+OBSTACLES = {**dict.fromkeys((401, 403, 429), Obstacle.UNAUTHORIZED), 503: Obstacle.UNAVAILABLE}
 
 
 class ProducerRoute(NamedTuple):
@@ -77,7 +80,8 @@ def route_at(path: str) -> ProducerRoute | None:
 class Ingest:
     """Takes the requests for which `route_at` finds a route."""
 
-    def __init__(self, access: Access, receiver: Receiver) -> None:
+    def __init__(self, access: Access, receiver: Receiver, turned_away: TurnedAwayLog) -> None:
+        self._turned_away = turned_away
         self._access, self._receiver, self._rooms = access, receiver, make_rooms()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -90,15 +94,22 @@ class Ingest:
         try:
             answer = 200, route.answer_to(await self._receive(exchange, route)), dict[str, str]()
         except EXPECTED as error:
-            answer = problem_of(error).answer
+            problem = problem_of(error)
+            # A key that may not send a job is kept as a rejected event instead.
+            answer = problem.answer if isinstance(error, NamespaceNotAllowed) else self._turn_away(exchange, problem)
         except Exception:
             log.exception("a request raised", route=scope["path"])
             # 503 is the one status that every producer retries, and after a 500 some drop the event.
-            answer = Problem(503, OWN_FAULT).answer
+            answer = self._turn_away(exchange, Problem(503, OWN_FAULT))
         if answer[0] == 429:
             await asyncio.sleep(guesses.DELAY_SECONDS)
         metrics.RECEIVE_SECONDS.labels(answer[0]).observe(asyncio.get_running_loop().time() - exchange.began)
         return await exchange.answer(*answer)
+
+    def _turn_away(self, exchange: Exchange, problem: Problem) -> tuple[int, object, dict[str, str]]:
+        if obstacle := OBSTACLES.get(problem.status):
+            self._turned_away.note(obstacle, exchange.address, problem.message)
+        return problem.answer
 
     async def _receive(self, exchange: Exchange, route: ProducerRoute) -> list[Receipt]:
         client = f"{exchange.address} {exchange.headers.get('user-agent', '')[:100]}".strip()

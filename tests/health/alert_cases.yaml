@@ -159,3 +159,17 @@ tests:
               summary: Events have failed, and their lineage is missing from Dataplex.
               description: 'Failed events: 3. Run `dataplex-bridge events failures`, then replay or discard them.'
               runbook: docs/runbook.md#bridgeeventsfailed
+
+  - name: producers are refused for good, a backlog is full for a moment, and Google refuses every run
+    interval: 1m
+    input_series:
+      - {series: bridge_build_info, values: 1x30}
+      - {series: 'bridge_receiving_problem{code="unauthorized"}', values: 1x30}
+      - {series: 'bridge_receiving_problem{code="backlog_full"}', values: 0x17 1x2 0x10}
+      - {series: 'bridge_runs_refused{destination="p/us"}', values: 1x30}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="BridgeEventsKeptOut", code="unauthorized"}', value: 1}
+          - {labels: '{alertname="BridgeRunsRefused", destination="p/us"}', value: 1}

@@ -8,6 +8,8 @@ from werkzeug import Response
 
 from bridge.health import events
 from bridge.health.events import EventQuery
+from bridge.health.problems import RECEIVING_CODES
+from bridge.health.status import read_status
 from bridge.operations import discard, replay
 from bridge.operations.stored_events import BulkRequest
 from bridge.store.operations import Action
@@ -34,7 +36,11 @@ def failures() -> str:
     failed, rejected = (
         events.group_failures(services().database, state).failures for state in (EventState.FAILED, EventState.REJECTED)
     )
-    return render_template("failures.html", failed=failed, rejected=rejected, grouped=browse.FAILURES_GROUPED)
+    problems = read_status(services().database, services().settings, time.time()).problems
+    receiving = [problem for problem in problems if problem.code in RECEIVING_CODES]
+    return render_template(
+        "failures.html", receiving=receiving, failed=failed, rejected=rejected, grouped=browse.FAILURES_GROUPED
+    )
 
 
 @event_pages.get("/events")

@@ -65,6 +65,16 @@ groups:
           description: '{{ $value | humanizePercentage }} of requests could not be stored. Producers retry only briefly.'
           runbook: docs/runbook.md#bridgecannotstore
 
+      - alert: BridgeEventsKeptOut
+        expr: max by (cluster, namespace, code) (bridge_receiving_problem) == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: 'Events do not get into the bridge: {{ $labels.code }}.'
+          description: Lineage is being lost. `dataplex-bridge status` gives the cause and the remedy.
+          runbook: docs/runbook.md#bridgeeventskeptout
+
       - alert: BridgeSlowToAnswer
         expr: |
           histogram_quantile(0.95, sum by (cluster, namespace, le) (rate(bridge_receive_duration_seconds_bucket[10m])))
@@ -190,6 +200,16 @@ groups:
           summary: Google's quota for {{ $labels.destination }} is used up.
           description: The bridge has slowed down. Other writers of lineage in the project are refused too.
           runbook: docs/runbook.md#bridgethrottled
+
+      - alert: BridgeRunsRefused
+        expr: max by (cluster, namespace, destination) (bridge_runs_refused) == 1
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: Google refuses run after run for {{ $labels.destination }}.
+          description: Their events are kept as failed. `dataplex-bridge status` gives the commonest error.
+          runbook: docs/runbook.md#bridgerunsrefused
 
       - alert: BridgeEventsFailed
         expr: max by (cluster, namespace) (bridge_events{state="failed"}) > 0

@@ -1,0 +1,32 @@
+"""A reason why the bridge is not healthy."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, Field
+
+
+class ProblemCode(StrEnum):
+    DISK_FULL = "disk_full"
+    BACKLOG_FULL = "backlog_full"
+    UNAVAILABLE = "unavailable"
+    UNAUTHORIZED = "unauthorized"
+    ALL_REJECTED = "all_rejected"
+    EVENTS_FAILED = "events_failed"
+    RUNS_REFUSED = "runs_refused"
+
+
+# While one of these lasts, lineage is being lost and not merely delayed.
+RECEIVING_CODES = (
+    ProblemCode.DISK_FULL,
+    ProblemCode.BACKLOG_FULL,
+    ProblemCode.UNAVAILABLE,
+    ProblemCode.UNAUTHORIZED,
+    ProblemCode.ALL_REJECTED,
+)
+
+
+class Problem(BaseModel):
+    summary: str
+    remedy: str
+    destination: str | None = None
+    code: ProblemCode | None = Field(None, description="For programs. Other problems have none, and more may be added")
