@@ -14,6 +14,10 @@ OPTIONS = [
     # gRPC would wait up to two minutes before it reconnects, and fail every probe meanwhile without trying.
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 1000),
+    # A call's deadline ends the call and keeps the connection, so a silent one would fail every later call too.
+    ("grpc.keepalive_time_ms", 30_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
     # A full page of lineage events can pass gRPC's 4 MiB, which it reports with the code that means "over quota".
     ("grpc.max_receive_message_length", -1),
 ]

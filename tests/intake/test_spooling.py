@@ -129,6 +129,7 @@ def test_it_starts_without_its_database_and_sets_that_up_when_it_comes(serve, po
         status, metrics = bridge.status(), gauges(bridge.request("GET", "/metrics").text)
         assert (status["state"], status["spool"]["events"], "events" in status) == ("degraded", 3, False)
         assert "spool holds 3 events" in "\n".join(describe(status))
+        assert "spool holds 3 events" in bridge.request("GET", "/").text
         assert (metrics["bridge_database_up"], metrics["bridge_spool_events"]) == (0, 3)
         assert metrics["bridge_spool_oldest_seconds"] > 0
 

@@ -5,9 +5,10 @@ import time
 from flask import Blueprint, redirect, render_template, request
 from werkzeug import Response
 
-from bridge.health.status import read_status
+from bridge.health.replica import OutageStatus, replica_status
 from bridge.operations import pause, records
 from bridge.operations.records import OperationQuery
+from bridge.store.database import StoreUnavailable
 from bridge.store.operations import OperationState
 from bridge.web.auth import sessions
 from bridge.web.auth.access import Role, open_to
@@ -21,10 +22,13 @@ overview_pages = Blueprint("overview_pages", __name__)
 @open_to(Role.VIEWER)
 def overview() -> str:
     database, now = services().database, time.time()
+    status = replica_status(database, services().settings, services().spooling, now)
+    if isinstance(status, OutageStatus):
+        raise StoreUnavailable(" ".join(f"{problem.summary} {problem.remedy}" for problem in status.problems))
     recent = records.list_operations(database, OperationQuery()).operations
     return render_template(
         "overview.html",
-        status=read_status(database, services().settings, now),
+        status=status,
         day=read_day(database, now),
         running=[operation for operation in recent if operation.state is OperationState.RUNNING],
         **_connection(),
