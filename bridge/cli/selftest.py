@@ -113,14 +113,14 @@ def _announce(experiment: "Experiment", is_emulated: bool) -> None:
 
 
 def _print(probe: "Probe", seen: "Observation", experiment: "Experiment", *, briefly: bool) -> None:
-    from bridge.dataplex.answers import remedy_for
+    from bridge.health.selftest.running import remedy_of
 
     if briefly:
         say(f"{seen.outcome:<12}{probe.name}", err=True)
         return
     outcome = click.style(f"{seen.outcome:<12}", fg=COLOURS[seen.outcome], bold=True)
     click.echo(f"{outcome}{probe.name:<21}{plain(seen.observed)}", file=sys.stdout)
-    remedy = seen.remedy or (seen.answer and remedy_for(seen.answer, experiment.connection))
+    remedy = seen.remedy or (seen.answer and remedy_of(seen.answer, experiment.connection))
     for line in filter(None, (seen.answer, seen.outcome != "unknown" and seen.meaning, remedy)):
         say(f"{'':<33}{line}")
 
@@ -169,6 +169,6 @@ def _clean(experiment: "Experiment", yes: bool, as_json: bool) -> None:
 
 
 def _explained(answer: "Answer", experiment: "Experiment") -> str:
-    from bridge.dataplex.answers import remedy_for
+    from bridge.health.selftest.running import remedy_of
 
-    return f"{str(answer).rstrip('.')}. {remedy_for(answer, experiment.connection)}"
+    return f"{str(answer).rstrip('.')}. {remedy_of(answer, experiment.connection)}"

@@ -4,7 +4,7 @@ import gzip
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
-from time import sleep
+from time import sleep, time
 from typing import NamedTuple
 
 import click
@@ -14,6 +14,8 @@ from bridge.cli.client import BridgeClient, Json, Refused, Unreachable, json_opt
 from bridge.cli.terminal import print_json, progress_bar, say
 from bridge.errors import BridgeError
 from bridge.events.files import FileRecord, read_events, total_size
+from bridge.events.times import normal_time
+from bridge.plan.writes import MAY_NEVER_BE_FOUND, is_too_old
 from bridge.wording import counted
 
 BATCH_EVENTS = 500
@@ -37,6 +39,7 @@ class Summary:
     # Those that could not be read, and those that the bridge rejected.
     failed: int = 0
     errors: list[Json] = field(default_factory=list)
+    older_than_30_days: int = 0
 
     def fail(self, file: str, line: int, message: str) -> None:
         self.failed += 1
@@ -90,6 +93,9 @@ def _report(summary: Summary, as_json: bool) -> None:
         say(f"{error['file']}:{error['line']}: {error['message']}", err=True)
     if summary.failed > ERRORS_LISTED:
         say(f"and {summary.failed - ERRORS_LISTED:,} more", err=True)
+    if summary.older_than_30_days:
+        old = counted(summary.older_than_30_days, "event is", "events are")
+        say(f"{old} over 30 days old. {MAY_NEVER_BE_FOUND} The bridge's ledger keeps them.", err=True, colour="yellow")
     if as_json:
         print_json(asdict(summary))
     else:
@@ -103,6 +109,8 @@ def _entries(records: Iterable[FileRecord], summary: Summary) -> Iterator[EventT
         if record.error:
             summary.fail(record.source, record.line, record.error)
             continue
+        dated = normal_time(record.document.get("eventTime")) if isinstance(record.document, dict) else None
+        summary.older_than_30_days += bool(dated and is_too_old(dated, time()))
         try:
             yield EventToSend(record.source, record.line, _encoded(record.document))
         except RecursionError:

@@ -1,14 +1,14 @@
 """Changes to what a run has written already: withdrawing links, and writing lost ones again."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
 from bridge.plan.memory import LinksWrite, Progress, RunMemory, RunWrite
 from bridge.plan.writes import DAY
 from bridge.translate.ids import lineage_event_id, link_mark
-from bridge.translate.lineage import Attributes, Link, RunState
+from bridge.translate.lineage import Attributes, Link
 
 # Those that Dataplex has, or may have.
 SENT = (Progress.PLANNED, Progress.WRITTEN)
@@ -37,18 +37,6 @@ class Withdrawal(NamedTuple):
     links: list[Link]
     # The lineage events to delete, by id, each with the number of withdrawn links in it.
     doomed: dict[str, int]
-
-
-@dataclass(frozen=True)
-class MissingWrites:
-    """What Dataplex lacks of a run. False if nothing."""
-
-    run_is_missing: bool = False
-    state_is_wrong: bool = False
-    lineage_events: tuple[LinksWrite, ...] = ()
-
-    def __bool__(self) -> bool:
-        return self.run_is_missing or self.state_is_wrong or bool(self.lineage_events)
 
 
 def withdraw(memory: RunMemory, run_name: str, judge: Judge, new_request_id: Callable[[], str]) -> Withdrawal:
@@ -125,37 +113,3 @@ def after_erasure(memory: RunMemory, new_request_id: Callable[[], str]) -> RunMe
         return memory
     plain = replace(memory.run.run, attributes=without_prose(memory.run.run.attributes))
     return memory if plain == memory.run.run else replace(memory, run=RunWrite(plain, new_request_id()))
-
-
-def worth_checking(memory: RunMemory, now: float) -> RunMemory:
-    """The writes that Dataplex must have: those that it took, and has had no time to forget."""
-    if memory.run is None or memory.run.progress is not Progress.WRITTEN:
-        return RunMemory()
-    written = (write for write in memory.lineage_events if write.progress is Progress.WRITTEN)
-    return RunMemory(memory.run, [write for write in written if write.planned_at > now - SURELY_KEPT_SECONDS])
-
-
-def shortfall(expected: RunMemory, state: str | None, lineage_event_ids: Collection[str]) -> MissingWrites:
-    """`state` is the run's in Dataplex, or None if it is not there."""
-    if expected.run is None:
-        return MissingWrites()
-    wanted = expected.run.run.state
-    # Only an ending can be written again, and a later one may be on its way to a run that is open here.
-    is_wrong = state is not None and wanted is not RunState.STARTED and state != wanted
-    return MissingWrites(
-        state is None, is_wrong, tuple(w for w in expected.lineage_events if w.id not in lineage_event_ids)
-    )
-
-
-def repair(memory: RunMemory, lacking: MissingWrites, new_request_id: Callable[[], str]) -> RunMemory:
-    """Plans again what Dataplex turned out to lack. Google may answer an old request id from memory."""
-    missing = {write.id for write in lacking.lineage_events}
-    needs_run = lacking.run_is_missing or lacking.state_is_wrong
-    return replace(
-        memory,
-        run=RunWrite(memory.run.run, new_request_id()) if memory.run and needs_run else memory.run,
-        lineage_events=[
-            replace(write, request_id=new_request_id(), progress=Progress.PLANNED) if write.id in missing else write
-            for write in memory.lineage_events
-        ],
-    )

@@ -16,6 +16,8 @@ CHARACTERS_PER_EVENT = 900_000
 DAY = 86_400
 # Google keeps lineage for 30 days; a few more cover any difference in how the days are counted.
 MEMORY_SECONDS = 35 * DAY
+RETENTION_SECONDS = 30 * DAY
+MAY_NEVER_BE_FOUND = "Dataplex keeps lineage for 30 days, and may accept links with an older time and never show them."
 
 
 class LinkTiming(StrEnum):
@@ -89,9 +91,17 @@ def plan_writes(
         memory.lineage_events += writes
         if columns_are_drawn and any(w.of_columns and w.progress is Progress.OMITTED for w in memory.lineage_events):
             notes += ("Another run of this job has drawn the same column links today, so they were not sent again.",)
+        sent = (write for write in memory.lineage_events if write.progress is not Progress.OMITTED)
+        if any(is_too_old(write.start_time, write.planned_at) for write in sent):
+            notes += (f"The run's time is over 30 days before its receipt. {MAY_NEVER_BE_FOUND}",)
     if memory.retracted:
         notes += (f"An operator has retracted {len(memory.retracted):,} of this run's links.",)
     return Plan(memory, notes, wake_at)
+
+
+def is_too_old(event_time: str, now: float) -> bool:
+    """`event_time` is in the normal form."""
+    return datetime.fromisoformat(event_time).timestamp() < now - RETENTION_SECONDS
 
 
 def without_retracted(lineage: Lineage, memory: RunMemory) -> Lineage:

@@ -1,5 +1,6 @@
 import gzip
 import json
+from unittest.mock import ANY
 
 import pytest
 from werkzeug import Request, Response
@@ -35,7 +36,7 @@ def test_sending_twice_stores_once_and_so_does_sending_an_export(cli, bridge):
     assert cli("send", CAPTURES["dbt"]).stdout == f"{number} events stored, 0 stored before, 0 not accepted.\n"
     for again in (gzip.compress(CAPTURES["dbt"].read_bytes()), cli("events", "export").stdout):
         summary = json.loads(cli("send", "-", "--json", stdin=again).stdout)
-        assert summary == {"stored": 0, "duplicates": number, "failed": 0, "errors": []}
+        assert summary == {"stored": 0, "duplicates": number, "failed": 0, "errors": [], "older_than_30_days": ANY}
     assert sum(bridge.counts().values()) == number
 
 
@@ -46,7 +47,7 @@ def test_a_bad_line_is_named_and_costs_no_other(cli, bridge, monkeypatch):
 
     result = cli("send", "-", stdin=text, status=1)
 
-    assert [line.split(": ")[0] for line in result.stderr.splitlines()] == ["<stdin>:3", "<stdin>:5"]
+    assert [line.split(": ")[0] for line in result.stderr.splitlines()[:-1]] == ["<stdin>:3", "<stdin>:5"]
     assert bridge.counts() == {"pending": 3, "rejected": 1}
 
 
@@ -95,3 +96,13 @@ def test_a_batch_that_is_too_large_for_a_proxy_is_split(cli, bridge, proxy):
 )
 def test_batches_are_bounded_in_events_and_in_bytes(sizes, lengths):
     assert [len(batch) for batch in batches(EventToSend("file", 1, b"x" * size) for size in sizes)] == lengths
+
+
+def test_a_backfill_of_old_events_is_stored_with_a_warning(cli):
+    recent = run_event("recent", time="2999-01-01T00:00:00Z")
+    assert cli("send", "-", stdin=lines(recent)).stderr == ""
+
+    result = cli("send", "-", stdin=lines(recent, run_event("old", time="2020-01-01 00:00:00")))
+
+    assert "1 event is over 30 days old" in result.stderr
+    assert "1 event stored" in result.stdout

@@ -213,3 +213,13 @@ def test_whatever_the_answers_each_link_lands_in_exactly_one_event(steps):
                 stored[write.id] = write.links
                 write.progress = Progress.WRITTEN if answer == "ok" else Progress.PLANNED
     assert sorted(link.source for links in stored.values() for link in links) == sorted(seen)
+
+
+@pytest.mark.parametrize(
+    ("start", "warns"), [("2025-05-15T00:00:00.000000Z", True), ("2025-05-17T00:00:00.000000Z", False)]
+)
+def test_links_dated_over_thirty_days_before_their_receipt_are_sent_with_a_warning(start, warns):
+    made = planned(lineage(start=start))
+
+    assert [write.progress for write in made.memory.lineage_events] == [Progress.PLANNED]
+    assert any("never show them" in note for note in made.notes) is warns

@@ -191,7 +191,7 @@ def name_mapping(experiment: Experiment) -> Observation:
     ours = {fqn for _, _, fqn in rows}
     if given == ours:
         observed = f"Google's own OpenLineage call gave {len(ours)} datasets the names that the bridge gives them."
-        return _assumed(observed, "The bridge's links join those from Composer and Dataproc.")
+        return _assumed(observed, "For such datasets, the bridge's links join those that are sent to Google directly.")
     if not given:
         return unknown("Google's own OpenLineage call was accepted, and no link is listed.", REPORT_IT)
     return _differs(
@@ -202,21 +202,24 @@ def name_mapping(experiment: Experiment) -> Observation:
 
 
 def deletion(experiment: Experiment) -> Observation:
-    run, link, half = experiment.new_run("deletion"), experiment.link("deleted"), experiment.wait_seconds / 2
+    run, link, wait = experiment.new_run("deletion"), experiment.link("deleted"), experiment.wait_seconds
     finds = partial(experiment.lineage.finds, link)
     experiment.write(run, "deleted", link)
-    was_found = experiment.seconds_until(finds, half) is not None
+    appeared = experiment.seconds_until(finds, wait)
+    left = 0 if appeared is None else max(0, wait - appeared)
     if refusal := _refusal(partial(experiment.lineage.delete_link, run, "deleted")):
         return _differs("It was refused.", "`retract` and `erase` cannot remove links.", REPORT_IT, answer=refusal)
-    seconds = experiment.seconds_until(lambda: not experiment.lineage.links(run) and not finds(), half)
+    seconds = experiment.seconds_until(lambda: not experiment.lineage.links(run) and not finds(), left)
+    if appeared is None:
+        return unknown(f"Its deletion was accepted, but no search had found it in the {duration(wait)} before.")
+    if seconds is None and min(appeared, wait) > left:
+        return unknown("The deleted link is still found, but it has had less time to go than it took to appear.")
     if seconds is None:
         return _differs(
-            f"The link was still listed or found {duration(half)} after its deletion.",
+            f"The link was still listed or found {duration(left)} after its deletion.",
             "What `retract` and `erase` remove stays visible for at least that long.",
             WAIT_LONGER,
         )
-    if not was_found:
-        return unknown(f"It was deleted, but no search had found it in the {duration(half)} before.")
     observed = f"The link had left lists and searches {duration(seconds)} after its deletion."
     return _assumed(observed, "`retract` and `erase` take effect.", seconds=seconds)
 

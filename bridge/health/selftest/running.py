@@ -5,11 +5,15 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from typing import Any
 
-from bridge.dataplex.answers import Answer, remedy
+from bridge.dataplex.answers import Answer, Meaning, judge, remedy, remedy_for
 from bridge.dataplex.connection import Connection
 from bridge.dataplex.selftest_calls import CallFailed
 from bridge.health.selftest.experiment import Experiment
 from bridge.health.selftest.probes import PROBES, Observation, Probe, unknown
+
+# Delivery's remedies for these say that the bridge tries again by itself, which a selftest does not.
+PASSING = (Meaning.RETRY, Meaning.THROTTLED)
+TRY_AGAIN = "Try again in a minute. If this lasts, `dataplex-bridge doctor` checks the way to Google."
 
 
 def run_probes(experiment: Experiment, show: Callable[[Probe, Observation], None]) -> dict[Probe, Observation]:
@@ -29,6 +33,10 @@ def _observe(probe: Probe, experiment: Experiment) -> Observation:
         return probe.run(experiment)
     except CallFailed as failure:
         return unknown("A call that it needs failed.", None, failure.answer)
+
+
+def remedy_of(answer: Answer, connection: Connection) -> str:
+    return TRY_AGAIN if judge(answer) in PASSING else remedy_for(answer, connection)
 
 
 def shareable(probe: Probe, seen: Observation, connection: Connection) -> dict[str, Any]:
@@ -54,4 +62,7 @@ def shareable_failure(answer: Answer, connection: Connection) -> dict[str, str]:
     )
     bare = replace(answer, message="", consumer=answer.consumer and "PROJECT_IN_THE_ERROR")
     place = connection.destination._replace(project="PROJECT")
-    return {"error": str(bare), "remedy": remedy(bare, place, account, options)}
+    return {
+        "error": str(bare),
+        "remedy": TRY_AGAIN if judge(bare) in PASSING else remedy(bare, place, account, options),
+    }

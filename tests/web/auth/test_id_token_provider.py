@@ -1,19 +1,23 @@
 """The real OpenLineage client, with a key file whose token endpoint is on loopback, sending to the real app."""
 
+import json
 import subprocess
 import sys
 import threading
 import uuid
 
 import pytest
+from google.auth import credentials, jwt
 from google.auth.exceptions import GoogleAuthError
+from google.oauth2 import service_account
 from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import Job, Run, RunEvent, RunState
+from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
 from bridge import id_token
-from bridge.id_token import GoogleIdTokenProvider
-from tests.support.google_identity import AUDIENCE
+from bridge.id_token import GoogleIdTokenProvider, IapJwtProvider
+from tests.support.google_identity import AUDIENCE, IAP_HEADER
 
 COMPOSER = "composer@shop.iam.gserviceaccount.com"
 
@@ -75,3 +79,62 @@ def test_it_loads_nothing_of_the_server():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {name for name in loaded if name.startswith("bridge")} == {"bridge", "bridge.id_token"}
     assert not {"flask", "sqlalchemy", "grpc", "pydantic", "structlog"} & set(loaded)
+
+
+class Attached(credentials.Credentials):
+    """As the metadata server's: no key, and no email before the first refresh."""
+
+    service_account_email = "default"
+
+    def refresh(self, request):
+        self.token, self.service_account_email = "access", COMPOSER
+
+
+@pytest.fixture
+def signer(google, listen, monkeypatch):
+    """Stands in for an attached account, and for the IAM call that signs for it."""
+
+    @Request.application
+    def sign(request):
+        assert (request.path, request.headers["Authorization"]) == (f"/{COMPOSER}:signJwt", "Bearer access")
+        token = google.account_key.sign(**json.loads(request.json["payload"]))
+        return Response(json.dumps({"signedJwt": token}), google.status)
+
+    monkeypatch.setattr(id_token, "SIGN_JWT_URL", listen(sign) + "/{}:signJwt")
+    monkeypatch.setattr("google.auth.default", lambda scopes: (Attached(), None))
+
+
+@pytest.mark.parametrize("has_key", [True, False], ids=["a key file", "an attached account"])
+def test_a_producer_passes_iap_with_a_jwt_that_its_account_signs(
+    build_app, google, listen, signer, monkeypatch, has_key
+):
+    if has_key:
+        key = service_account.Credentials.from_service_account_info(json.loads(google.key_file(COMPOSER)))
+        monkeypatch.setattr("google.auth.default", lambda scopes: (key, None))
+    app = build_app(**google.settings, producer_accounts=f"airflow:{COMPOSER}")
+
+    def iap(environ, respond):
+        token = environ["HTTP_AUTHORIZATION"].removeprefix("Bearer ")
+        claims = jwt.decode(token, google.account_key.public, audience=f"{AUDIENCE}/*")
+        assert claims["iss"] == claims["sub"]
+        assert claims["exp"] - claims["iat"] <= 3600
+        return app(environ | {f"HTTP_{IAP_HEADER.upper().replace('-', '_')}": google.assertion(claims["sub"])}, respond)
+
+    auth = {"type": "bridge.id_token.IapJwtProvider", "audience": f"{AUDIENCE}/"}
+    client = OpenLineageClient(config={"transport": {"type": "http", "url": listen(iap), "auth": auth}})
+    run, job = Run(str(uuid.uuid4())), Job("prod", "load")
+    client.emit(RunEvent(eventType=RunState.START, eventTime="2026-03-01T08:00:00Z", run=run, job=job))
+
+    assert [event["producer"] for event in app.test_client().get("/api/v1/events").json["events"]] == ["airflow"]
+
+
+def test_a_jwt_that_cannot_be_renewed_is_used_to_its_end_and_a_missing_role_is_named(google, signer, monkeypatch):
+    monkeypatch.setattr(id_token, "RENEW_EARLY_SECONDS", 3600)
+    provider = IapJwtProvider({"audience": AUDIENCE})
+    first, google.status = provider.get_bearer(), 403
+
+    assert provider.get_bearer() == first
+    with pytest.raises(GoogleAuthError, match="serviceAccountTokenCreator"):
+        IapJwtProvider({"audience": AUDIENCE}).get_bearer()
+    with pytest.raises(ValueError, match="the bridge's URL"):
+        IapJwtProvider({"audience": "123.apps.googleusercontent.com"})
