@@ -2,6 +2,7 @@
 
 import click
 
+from bridge.cli.operations.reload import reload
 from bridge.dataplex.catalog_client import require_catalog_client
 from bridge.settings import Settings, load_settings
 from bridge.settings.secrets import check_secrets, secret_warnings
@@ -13,6 +14,9 @@ from bridge.translate.names.aliases import loopback_aliases_for_all
 @click.group()
 def config() -> None:
     """Work with the settings and rules."""
+
+
+config.add_command(reload)
 
 
 @config.command()

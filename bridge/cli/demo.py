@@ -48,7 +48,7 @@ def demo(keep: bool, port: int | None) -> None:
             return
         with contextlib.suppress(KeyboardInterrupt):
             playground.set_exercises(sandbox, emulator)
-            playground.follow_config(sandbox)
+            playground.stay_up(sandbox)
 
 
 @contextlib.contextmanager

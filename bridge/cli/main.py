@@ -18,6 +18,7 @@ COMMANDS = {
     "erase": "operations.retract",
     "events": "events",
     "lineage": "lineage.commands",
+    "mend": "operations.reload",
     "operations": "operations.commands",
     "pause": "operations.pause",
     "replay": "operations.replay",

@@ -1,6 +1,5 @@
-"""What `demo --keep` adds: a failure and a wrong rule to mend, and a bridge that follows its configuration file."""
+"""What `demo --keep` adds: a failure and a wrong rule to mend."""
 
-import contextlib
 import shlex
 import shutil
 import sys
@@ -17,12 +16,11 @@ from bridge.demo.producer import Json
 from bridge.demo.sandbox import Sandbox
 from bridge.demo.tour import detail, heading
 from bridge.emulator import Emulator, Fault
-from bridge.errors import BridgeError
 
 LOOK_SECONDS = 0.3
 # No captured event names the replica, so the tour's lineage is right in spite of this alias.
 CONFIG = """\
-# The demo restarts its bridge when you save this file. docs/rules.md lists every rule.
+# Save this file, and run `dataplex-bridge mend`. docs/rules.md lists every rule.
 rules:
   aliases:
     # Wrong on purpose: the replica is a copy of db.example.com, not of staging.example.com.
@@ -62,38 +60,15 @@ def set_exercises(sandbox: Sandbox, emulator: Emulator) -> None:
     detail(f"    {command} status")
     detail(f"    {command} replay --state failed")
     heading("To undo: a wrong alias has shop_weekly.audit reading from staging.example.com")
-    detail(f"Correct it in {sandbox.config}. The bridge restarts when you save. Then:")
-    detail(f"    {command} replay --all")
-    detail(f"    {command} retract --stale")
+    detail(f"Correct it in {sandbox.config}. Then go to {sandbox.url}/mend, or:")
+    detail(f"    {command} mend")
     click.echo("\nCtrl-C ends the demo and deletes its data.")
 
 
-def follow_config(sandbox: Sandbox) -> NoReturn:
-    seen = CONFIG.encode()
+def stay_up(sandbox: Sandbox) -> NoReturn:
     while True:
-        earlier = _content(sandbox.config)
+        sandbox.require_running()
         time.sleep(LOOK_SECONDS)
-        # Two equal readings, since an editor may be halfway through saving.
-        if earlier is None or earlier == seen or earlier != _content(sandbox.config):
-            continue
-        seen = earlier
-        if mistake := sandbox.mistake_in_config():
-            click.secho(f"The bridge keeps its old rules. {mistake}", fg="red")
-            continue
-        sandbox.stop()
-        try:
-            sandbox.start()
-        except BridgeError as error:
-            sandbox.stop()
-            click.secho(f"{error} Mend the file, and save it again.", fg="red")
-        else:
-            click.secho("The bridge has restarted with the new rules. A replay applies them to old events.", fg="green")
-
-
-def _content(path: Path) -> bytes | None:
-    with contextlib.suppress(OSError):
-        return path.read_bytes()
-    return None
 
 
 def _run(task: str, source: tuple[str, str], table: str) -> list[Json]:

@@ -88,12 +88,6 @@ class Sandbox:
             server.wait()
             guard.communicate(b"\n")
 
-    def mistake_in_config(self) -> str | None:
-        checked = subprocess.run(
-            [*COMMAND, "config", "check"], env=self._environment, cwd=self.folder, capture_output=True, text=True
-        )
-        return checked.stderr.strip().removeprefix("Error: ") if checked.returncode else None
-
     def status(self) -> dict[str, Any]:
         try:
             response = self._get("/api/v1/status")

@@ -85,7 +85,10 @@ def _run_processes(settings: Settings, replica: Replica, receives: bool, deliver
         destinations=[str(destination) for destination in settings.destinations],
         api=f"emulator at {settings.emulator_host}" if settings.emulator_host else "Google",
     )
-    deliver, reload = (partial(work, settings, database, replica) for work in (_deliver, _reload))
+    deliver, reload = (
+        partial(_deliver, settings, database, replica),
+        partial(_reload, settings, database, replica, receives),
+    )
     if not listener:
         signal.signal(signal.SIGHUP, lambda *_: threading.Thread(target=reload, name="reload").start())
         deliver()
@@ -117,7 +120,7 @@ def _drain(spool: "Spool", settings: Settings, database: "Database") -> None:
     drain_before_stopping(spool, Inbox(database, settings.max_backlog, settings.min_free_disk_mb), GRACE_SECONDS)
 
 
-def _reload(settings: Settings, database: "Database", replica: Replica) -> None:
+def _reload(settings: Settings, database: "Database", replica: Replica, receives: bool) -> None:
     """On SIGHUP. Nobody waits for an answer, so the log has it."""
     from bridge.operations.reload import action as reload
     from bridge.operations.reload.following import SettingsFollower
@@ -126,7 +129,12 @@ def _reload(settings: Settings, database: "Database", replica: Replica) -> None:
     try:
         news = SettingsFollower(LiveSettings(settings, replica), database, "reload").news()
         answer = reload.start(
-            database, news.settings if news else settings, None, f"SIGHUP on {replica.name}", time.time()
+            database,
+            news.settings if news else settings,
+            None,
+            f"SIGHUP on {replica.name}",
+            time.time(),
+            receives=receives,
         )
     except BridgeError as error:
         log.error("the settings were not reloaded", error=str(error))

@@ -29,6 +29,7 @@ class Action(StrEnum):
     RETRACT = "retract"
     ERASE = "erase"
     VERIFY = "verify"
+    RELOAD = "reload"
 
 
 class OperationState(StrEnum):

@@ -88,7 +88,7 @@ def test_a_start_waits_for_the_datasets_and_the_default_location_gets_no_call(in
     bridge = in_process(routes=BY_DATASET).deliver()
     bridge.send(run_event("r", "START", reads=["us_a"], writes=[]))
     wait_for(lambda: waiting(bridge), "the START to wait")
-    assert emulator.runs() == []
+    assert (bridge.get("status")["oldest_pending_seconds"], emulator.runs()) == (0, [])
     assert bridge.settle(run_event("r", reads=[], writes=["eu_b"])) == {"delivered": 2}
     assert (places(emulator), drawn(emulator)) == ([("eu", "COMPLETED")], links("us_a>eu_b"))
 

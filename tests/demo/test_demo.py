@@ -93,12 +93,8 @@ def test_when_kept_its_failure_and_its_wrong_alias_can_be_mended(demo):
 
     config = Path(re.search(r"Correct it in (\S+)\. ", run.output)[1])
     rules = config.read_text()
-    config.write_text(rules.replace("to: ", "too: "))
-    run.wait_until_it_says("keeps its old rules")
     config.write_text(rules.replace("to: staging.", "to: db."))
-    run.wait_until_it_says("has restarted")
-    run.command("replay", "--all", "--yes")
-    run.command("retract", "--stale", "--yes")
+    run.command("mend", "--yes")
     sources = run.sources_of("bigquery:acme-prod.finance.order_audit")
     assert sources == ["postgresql:`db.example.com:5432`.shop.mart.orders_enriched"]
 

@@ -33,7 +33,12 @@ def test_new_rules_and_a_new_destination_reach_receiving_and_delivery(bridge, fi
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("rules: {rewrite: []}", "rules.rewrite"), ("rules: [", "not valid YAML"), ("routes: [{key: a}]", "project")],
+    [
+        ("rules: {rewrite: []}", "rules.rewrite"),
+        ("rules: [", "not valid YAML"),
+        ("routes: [{key: a}]", "project"),
+        ("key_namespaces: {nobody: []}", "the key nobody"),
+    ],
 )
 def test_a_bad_file_is_refused_with_its_cause_and_the_old_rules_stay(bridge, file, emulator, text, cause):
     bridge.deliver()

@@ -57,7 +57,7 @@ def act(
         say(CUT_SHORT, err=as_json, colour="yellow")
     # With --yes nobody judges by the preview, so one that was cut short does not stand for what was asked.
     covers_all = yes and is_cut_short
-    if (answer["matched"] or covers_all) and not dry_run:
+    if (answer["matched"] or answer.get("unlinked") or covers_all) and not dry_run:
         confirm(f"{counted(answer['matched'], unit)}. {question}" if as_json else question, yes)
         if covers_all or not answer.get("preview"):
             answer = client.post(path, body | {"dry_run": False})

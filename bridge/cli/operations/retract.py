@@ -26,18 +26,19 @@ dataset_option = click.option(
 @click.option("--destination", multiple=True, metavar="PROJECT/LOCATION", help="Where the links were written.")
 @click.option("--since", multiple=True, metavar="TIME", help="For events received since this time or age (12h, 7d).")
 @click.option("--until", multiple=True, metavar="TIME", help="For events received before this time or age.")
-@click.option("--stale", is_flag=True, help="Only links that today's rules would not draw.")
+@click.option("--stale", is_flag=True, help="Only what today's rules and routes would not draw.")
 @action_options
 @with_client
 def retract(client: BridgeClient, stale: bool, **options: Any) -> None:
-    """Withdraw links from Dataplex and from the ledger. No replay brings them back.
+    """Withdraw links from Dataplex and from the ledger. No replay brings them back, unless they went as --stale.
 
-    To undo a wrong rule: mend it, replay, and retract --stale.
+    To undo a wrong rule, correct the file and run `mend`.
     """
     wanted = _take(options, "job", "namespace", "dataset", "destination", "since", "until")
     if not (wanted or stale):
         raise click.UsageError("Say which links: give --job, --dataset, --since, --stale or another filter.")
-    act(client, "/retract", wanted | {"stale": stale}, _print_links, "Retract them for good?", unit="link", **options)
+    question = "Withdraw them?" if stale else "Retract them for good?"
+    act(client, "/retract", wanted | {"stale": stale}, print_retraction, question, unit="link", **options)
 
 
 @click.command()
@@ -73,16 +74,26 @@ def _take(options: dict[str, Any], *names: str) -> Json:
     return given({name: options.pop(name) for name in names})
 
 
-def _print_links(answer: Json) -> None:
-    shown = answer["links"][:LINKS_SHOWN]
-    if shown:
-        rows = ((_end(link, "source"), _end(link, "target"), link["job"], link["runs"]) for link in shown)
-        print_table(("Source", "Target", "Job", "Runs"), rows)
-        if more := answer["distinct"] - len(shown):
-            say(f"... and {more:,} more.")
+def print_retraction(answer: Json) -> None:
+    print_links(answer)
+    if answer["links"]:
         say(f"{counted(answer['matched'], 'link')} would be retracted, counting each run's.")
     else:
         say("No link matches.")
+    if answer.get("unlinked"):
+        say(f"{counted(answer['unlinked'], 'dataset')} with no link would be taken from jobs that no longer name them:")
+        for name in answer["unlinked_datasets"][:LINKS_SHOWN]:
+            say(f"  {name}")
+    for warning in answer.get("warnings", ()):
+        say(f"Warning: {warning}", colour="yellow")
+
+
+def print_links(found: Json) -> None:
+    if shown := found["links"][:LINKS_SHOWN]:
+        rows = ((_end(link, "source"), _end(link, "target"), link["job"], link["runs"]) for link in shown)
+        print_table(("Source", "Target", "Job", "Runs"), rows)
+        if more := found["distinct"] - len(shown):
+            say(f"... and {more:,} more.")
 
 
 def _end(link: Json, side: str) -> str:

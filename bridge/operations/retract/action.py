@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, Field
@@ -22,13 +22,14 @@ from bridge.operations.requests import (
     destinations_named,
     require_translation,
 )
-from bridge.operations.retract import ledger_links, withdrawal
+from bridge.operations.retract import datasets, ledger_links, withdrawal
+from bridge.operations.retract.datasets import JobDataset
 from bridge.operations.retract.selection import Selection, judge_of
+from bridge.operations.retract.today import today_of
 from bridge.plan.amendments import Judge, LinkDecision, Withdrawal
 from bridge.settings import Settings
 from bridge.store import operations
 from bridge.store import previews as stored_previews
-from bridge.store.catalog import entries as catalog
 from bridge.store.database import Database
 from bridge.store.ledger import removal as ledger_removal
 from bridge.store.ledger.removal import DrawnLink, LedgerJob
@@ -38,6 +39,7 @@ from bridge.store.queue.remembered import RememberedRun
 from bridge.translate.ids import digest, link_mark
 from bridge.translate.lineage import Link
 from bridge.translate.rules import Rules
+from bridge.wording import counted
 
 # The most that wait in one destination. So a cancellation, or a missing role, leaves the rest untouched.
 QUEUED_DELETIONS = 500
@@ -45,6 +47,7 @@ JOBS_PER_STEP = 20
 LINKS_LISTED = 200
 # The part of a preview's list that holds all its links by job. Each destination has a part that holds them by run.
 LEDGER_PART = "ledger"
+DATASETS_PART = "datasets"
 
 
 class RetractRequest(Confirmable, Selection):
@@ -68,6 +71,11 @@ class RetractAnswer(PreviewAnswer):
     links: list[MatchedLink] = Field(
         description=f"The first {LINKS_LISTED} of them, table links first. Not repeated when a preview is confirmed"
     )
+    unlinked: int = Field(0, description="With `stale`: datasets with no link that a job no longer names")
+    unlinked_datasets: list[str] = Field([], description=f"The first {LINKS_LISTED} of them. Not repeated either")
+    expired_runs: int = Field(0, description="With `stale`: runs that lose links, and have no events left to replay")
+    unreplayed_runs: int = Field(0, description="With `stale`: runs that lose links, and lack some of today's")
+    warnings: list[str] = Field(default_factory=list)
 
 
 class RetractPhase(StrEnum):
@@ -75,6 +83,7 @@ class RetractPhase(StrEnum):
     # Of the ledger. Column links first, so that each is counted before its table link takes it along.
     COLUMNS = "columns"
     TABLES = "tables"
+    DATASETS = "datasets"
 
 
 class RetractPlace(NamedTuple):
@@ -83,6 +92,13 @@ class RetractPlace(NamedTuple):
     phase: RetractPhase = RetractPhase.RUNS
     after_run: bytes = b""
     after_link: DrawnLink | None = None
+    after_job: int | None = None
+
+    @property
+    def cursor(self) -> object:
+        if self.phase is RetractPhase.RUNS:
+            return self.after_run.hex()
+        return ledger_links.to_cursor(self.after_link) if self.after_link else self.after_job
 
 
 @dataclass(frozen=True)
@@ -96,16 +112,15 @@ class RetractPosition:
         for destination, (phase, cursor) in stored.items():
             if phase == RetractPhase.RUNS:
                 places[destination] = RetractPlace(after_run=bytes.fromhex(cursor))
+            elif phase == RetractPhase.DATASETS:
+                places[destination] = RetractPlace(RetractPhase.DATASETS, after_job=cursor)
             else:
                 link = ledger_links.from_cursor(destination, cursor) if cursor else None
                 places[destination] = RetractPlace(RetractPhase(phase), after_link=link)
         return cls(places)
 
     def to_json(self) -> dict[str, list[Any]]:
-        return {
-            destination: [phase, run.hex() if phase is RetractPhase.RUNS else link and ledger_links.to_cursor(link)]
-            for destination, (phase, run, link) in self.places.items()
-        }
+        return {destination: [place.phase, place.cursor] for destination, place in self.places.items()}
 
 
 class JobLink(NamedTuple):
@@ -121,7 +136,7 @@ def preview(database: Database, settings: Settings, wanted: Selection, now: floa
     understood, listing = _understood(database, settings, wanted), Listing()
     answer = _answer(database, settings, understood, listing)
     destinations = destinations_named(settings, wanted.destination)
-    shown = {"answer": answer.model_dump(exclude={"links"}), "destinations": destinations}
+    shown = {"answer": answer.model_dump(exclude={"links", "unlinked_datasets"}), "destinations": destinations}
     preview_id = previews.save(database, Action.RETRACT, wanted, understood.dataset, shown, listing, now)
     return answer.model_copy(update={"preview": preview_id})
 
@@ -157,6 +172,8 @@ def step(database: Database, settings: Settings, operation: OperationRecord, now
             continue
         if place.phase is RetractPhase.RUNS:
             operation = _step_runs(database, operation, wanted, destination, place.after_run, settings.rules, now)
+        elif place.phase is RetractPhase.DATASETS:
+            operation = _step_datasets(database, operation, wanted, destination, place, settings.rules, now)
         else:
             operation = _step_ledger(database, operation, wanted, destination, place, now)
     return bool(operation.position != before)
@@ -172,10 +189,14 @@ def _answer(database: Database, settings: Settings, wanted: Selection, listing: 
     runs: Counter[JobLink] = Counter()
     deadline, is_complete = time.monotonic() + PREVIEW_SECONDS, True
     by_run: defaultdict[str, list[tuple[str, list[str]]]] = defaultdict(list)
+    expired = unreplayed = 0
     for run, found in _matches(database, settings, wanted, runs):
         runs.update(found)
         if run and found:
             by_run[run.destination].append((run.key.hex(), [link_mark(link) for _, link in found]))
+            if wanted.stale and not (memory := run.memory()).has_moved:
+                today = today_of(run, settings.rules) if run.has_events else None
+                expired, unreplayed = expired + (not run.has_events), unreplayed + bool(today and today.undrawn(memory))
         if time.monotonic() > deadline:
             is_complete = False
             break
@@ -184,8 +205,47 @@ def _answer(database: Database, settings: Settings, wanted: Selection, listing: 
             page = marked[first : first + remembered.PAGE]
             listing.add(destination, page, key=bytes.fromhex(page[-1][0]))
     listing.add(LEDGER_PART, [drawn.mark for drawn in runs])
-    listed = heapq.nsmallest(LINKS_LISTED, runs, key=lambda drawn: (bool(drawn.link.target_field), drawn))
-    links = [
+    unlinked: list[JobDataset] = []
+    places = destinations_named(settings, wanted.destination) if is_complete else []
+    for stale in chain.from_iterable(datasets.each_stale(database, wanted, place, settings.rules) for place in places):
+        unlinked += stale
+        if time.monotonic() > deadline:
+            is_complete = False
+            break
+    listing.add(DATASETS_PART, [dataset.mark for dataset in unlinked])
+    names = sorted({dataset.fqn for dataset in unlinked})
+    return RetractAnswer(
+        matched=runs.total(),
+        distinct=len(runs),
+        links=listed(runs),
+        unlinked=len(names),
+        unlinked_datasets=names[:LINKS_LISTED],
+        expired_runs=expired,
+        unreplayed_runs=unreplayed,
+        warnings=list(_warnings(expired, unreplayed)),
+        complete=is_complete,
+        dry_run=True,
+        operation=None,
+    )
+
+
+def _warnings(expired: int, unreplayed: int) -> Iterator[str]:
+    if expired:
+        yield (
+            f"The events of {counted(expired, 'run')} have expired. No replay can draw links in place of those "
+            "that go, or bring these back. The job's next run draws its own."
+        )
+    if unreplayed:
+        yield (
+            f"Today's rules give {counted(unreplayed, 'run')} links that have not been drawn. "
+            "So that none is missing meanwhile, first run `dataplex-bridge replay --all`."
+        )
+
+
+def listed(runs: Counter[JobLink]) -> list[MatchedLink]:
+    """The first of them, table links first."""
+    first = heapq.nsmallest(LINKS_LISTED, runs, key=lambda drawn: (bool(drawn.link.target_field), drawn))
+    return [
         MatchedLink(
             source=link.source,
             target=link.target,
@@ -196,11 +256,8 @@ def _answer(database: Database, settings: Settings, wanted: Selection, listing: 
             destination=job.destination,
             runs=runs[JobLink(job, link)],
         )
-        for job, link in listed
+        for job, link in first
     ]
-    return RetractAnswer(
-        matched=runs.total(), distinct=len(runs), links=links, complete=is_complete, dry_run=True, operation=None
-    )
 
 
 def _matches(
@@ -278,8 +335,9 @@ def _step_ledger(
 ) -> OperationRecord:
     columns = place.phase is RetractPhase.COLUMNS
     page = ledger_links.page(database, wanted, destination, columns, place.after_link)
-    following = RetractPlace(RetractPhase.TABLES) if columns else None
-    taken, only_in_ledger, shown = {}, 0, _shown_in_ledger(database, operation)
+    following = RetractPlace(RetractPhase.DATASETS) if datasets.applies_to(wanted) else None
+    following = RetractPlace(RetractPhase.TABLES) if columns else following
+    taken, only_in_ledger, shown = {}, 0, _shown(database, operation, LEDGER_PART)
     for job, group in islice(groupby(page, ledger_links.job_of), JOBS_PER_STEP):
         theirs, known = list(group), ledger_links.links_of(database, job)
         meant = (drawn.link for drawn in theirs if shown is None or JobLink(job, drawn.link).mark in shown)
@@ -294,16 +352,42 @@ def _step_ledger(
             fqn for job, links in taken.items() for fqn in ledger_removal.withdraw(database, connection, job, links)
         ]
         if wanted.stale:
-            # A name that only a wrong rule ever gave should not keep a page.
-            catalog.erase(connection, gone, now)
+            ends = {end for links in taken.values() for link in links for end in link.ends}
+            datasets.erase_entries(connection, destination, gone, ends, now)
         return _advance(connection, operation, destination, following, only_in_ledger)
 
 
-def _shown_in_ledger(database: Database, operation: OperationRecord) -> set[str] | None:
+def _step_datasets(
+    database: Database,
+    operation: OperationRecord,
+    wanted: Selection,
+    destination: str,
+    place: RetractPlace,
+    rules: Rules,
+    now: float,
+) -> OperationRecord:
+    jobs, shown = (
+        datasets.page(database, wanted, destination, place.after_job),
+        _shown(database, operation, DATASETS_PART),
+    )
+    meant = [[use for use in uses if shown is None or JobDataset(use.job, use.fqn).mark in shown] for uses in jobs]
+    stale = [found for uses in meant if (found := datasets.stale_among(database, uses, rules))]
+    with database.write() as connection:
+        if not operations.claim(connection, operation):
+            return operation
+        for found in stale:
+            names = {dataset.fqn for dataset in found}
+            gone = ledger_removal.withdraw_unlinked(database, connection, found[0].job, names)
+            datasets.erase_entries(connection, destination, gone, names, now)
+        following = place._replace(after_job=jobs[-1][0].job_id) if jobs else None
+        return _advance(connection, operation, destination, following, 0)
+
+
+def _shown(database: Database, operation: OperationRecord, part: str) -> set[str] | None:
     if not operation.preview_id:
         return None
     with database.read() as connection:
-        page = stored_previews.next_page(connection, operation.preview_id, LEDGER_PART, b"")
+        page = stored_previews.next_page(connection, operation.preview_id, part, b"")
     return set(page[1] if page else ())
 
 

@@ -189,6 +189,9 @@ def failure_groups(connection: Connection, state: EventState = EventState.FAILED
 
 
 def oldest_pending_at(connection: Connection, destination: str) -> float | None:
-    waiting = select(func.min(events.c.changed_at)).where(IS_PENDING, events.c.destination == destination)
-    since: float | None = connection.scalar(waiting)
+    """One that has a cause waits for its own run to end, which says nothing of how far delivery is behind."""
+    waiting = select(events.c.changed_at).where(
+        IS_PENDING, events.c.destination == destination, events.c.cause.is_(None)
+    )
+    since: float | None = connection.scalar(waiting.order_by(events.c.changed_at).limit(1))
     return since

@@ -97,7 +97,7 @@ def discard_events(body: BulkRequest) -> EventsAnswer:
 @api.post("/retract")
 @typed
 def retract_links(body: RetractRequest) -> RetractAnswer:
-    """Withdraw links from Dataplex and from the ledger. No replay or repair brings them back."""
+    """Withdraw links from Dataplex and from the ledger: for good, or with `stale` until the rules draw them again."""
     if body.dry_run:
         return retract.preview(services().database, services().settings, body, time.time())
     return retract.start(services().database, services().settings, body, actor(), time.time())
@@ -126,7 +126,7 @@ def verify_runs(body: VerifyRequest) -> BulkAnswer:
 def reload_config(body: ReloadRequest) -> ReloadAnswer:
     """Read the settings file again, and have every replica follow its rules and routes."""
     if body.dry_run:
-        return reload.preview(services().database, services().settings, time.time())
+        return reload.preview(services().database, services().settings)
     answer = reload.start(services().database, services().settings, body.preview, actor(), time.time())
     services().follower.catch_up()
     return answer
