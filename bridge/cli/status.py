@@ -66,6 +66,11 @@ def describe(health: Json) -> Iterator[str]:
     yield plain("Events: " + ", ".join(f"{number:,} {name}" for name, number in health["events"].items()))
     if spool := health.get("spool"):
         yield plain(f"In this replica's spool: {counted(spool['events'], 'event')}")
+    if replicas := health.get("config", {}).get("replicas"):
+        digests = (f"{replica['digest'] or 'changing'} on {replica['name']}" for replica in replicas)
+        yield plain(f"Rules and routes: {', '.join(digests)}")
+        if waiting := health["config"]["needs_restart"]:
+            yield plain(f"Changed in the file, and waiting for a restart: {', '.join(waiting)}")
     yield ""
     yield from _destinations(health["destinations"])
     yield ""
