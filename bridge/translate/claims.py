@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bridge.translate.descriptions import MAX_COLUMNS
 from bridge.translate.edges import ClaimedLink
@@ -35,8 +35,13 @@ class RunClaims:
     # Each declared table's own name, as SQL would write it.
     table_names: dict[str, str]
     sql: str
-    # Outputs that share their column lineage with another output.
+    # Outputs whose column lineage Airflow has merged.
     twins: set[str]
+    # By target: the tables and the columns that the job's SQL puts into it.
+    sql_sources: dict[str, set[str]] = field(default_factory=dict)
+    sql_columns: Claims = field(default_factory=dict)
+    # For a target whose sources the SQL settles: the only other inputs that may feed it.
+    assumable: dict[str, list[str]] = field(default_factory=dict)
 
     def sources_named(self, target: str) -> set[str]:
         return sources_of(self.column_lineage.get(target, ()))
@@ -62,10 +67,10 @@ def read_claims(run: FoldedRun, names: RunNames) -> RunClaims:
         stated=stated,
         column_lineage=column_lineage,
         job_states_lineage=run.job_states_lineage,
-        schemas=_schemas(run, names) if stated or column_lineage else {},
+        schemas=_schemas(run, names) if stated or column_lineage or run.sql or run.statements else {},
         table_names=_table_names(declared),
         sql=run.sql,
-        twins=_twins(column_lineage),
+        twins=_twins(column_lineage) if "airflow" in run.producers else set(),
     )
 
 

@@ -46,7 +46,7 @@ class ColumnLinks:
 
     def _candidates(self) -> Iterator[Link]:
         hidden = self._claims.hidden
-        for target in sorted({*self._claims.stated, *self._claims.column_lineage} - hidden):
+        for target in sorted({*self._claims.stated, *self._claims.column_lineage, *self._claims.sql_columns} - hidden):
             for field, sources in self._sources_of(target).items():
                 for source, source_field, exact in self._visible_sources(target, field) if hidden else sources:
                     yield Link(source, target, source_field, field, exact)
@@ -73,10 +73,13 @@ class ColumnLinks:
             dependencies = self._dependencies(target)
             table_wide = _table_wide(dependencies)
             pairs = sorted(pair for pair in dependencies if pair not in table_wide)
-            self._sources[target] = {
-                field: self._without_alias(field, tuple((*p[1:], dependencies[p] == Dependency.COPY) for p in group))
+            sources = {
+                field: tuple((*pair[1:], dependencies[pair] == Dependency.COPY) for pair in group)
                 for field, group in groupby(pairs, key=itemgetter(0))
             }
+            if target not in self._claims.sql_columns:
+                sources = {field: self._without_alias(field, found) for field, found in sources.items()}
+            self._sources[target] = sources
         return self._sources[target]
 
     def _dependencies(self, target: str) -> dict[Pair, str]:
@@ -96,12 +99,16 @@ class ColumnLinks:
         claims = self._claims
         if stated := [claim for claim in claims.stated.get(target, ()) if _is_between_columns(claim)]:
             return stated
+        return [*self._producers_claims(target), *claims.sql_columns.get(target, ())]
+
+    def _producers_claims(self, target: str) -> list[Claim]:
+        claims = self._claims
         named = [claim for claim in claims.column_lineage.get(target, ()) if _is_between_columns(claim)]
         if target not in claims.twins:
             return named
         if len(claims.sources_named(target)) > 1:
             self._report.note(
-                "No column links to {}: outputs with identical column lineage from several tables have had it merged.",
+                "The column lineage of {} is left out: Airflow has merged that of several statements.",
                 target,
             )
             return []

@@ -42,6 +42,7 @@ _TABLES = {
     "outputs": (True,),
     "stated": (True,),
     "temporary": (True,),
+    "ephemeral": (True,),
     "symlinks": (True, True, False),
     "relations": (True, True, False),
     "lifecycle": (True, False),
@@ -71,6 +72,8 @@ class FoldedRun:
     inputs: set[RawName] = field(default_factory=set)
     outputs: set[RawName] = field(default_factory=set)
     temporary: set[RawName] = field(default_factory=set)
+    # dbt models that are pasted into others, and never built.
+    ephemeral: set[RawName] = field(default_factory=set)
     # (dataset, its other name, TABLE or LOCATION)
     symlinks: set[tuple[RawName, RawName, str]] = field(default_factory=set)
     # (dataset, another, the value of a Relation)
@@ -266,6 +269,8 @@ class FoldedRun:
             self.symlinks.add((name, raw_name(symlink), text(symlink, "type").upper()))
         if text(facet(dataset, "datasetType"), "subType").upper() == "TEMPORARY":
             self.temporary.add(name)
+        if text(facet(dataset, "dbt_model"), "config", "materialized") == "ephemeral":
+            self.ephemeral.add(name)
         keep_latest(self.schemas, name, stamp, read_columns(dataset))
         keep_latest(self.documentation, name, stamp, read_documentation(dataset))
 

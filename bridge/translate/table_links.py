@@ -13,6 +13,8 @@ from bridge.translate.sql.statements import sources_by_statement
 STATED = LinkReason(Basis.STATED, "the lineage facet states it")
 NAMED = LinkReason(Basis.COLUMNS, "the output's column lineage names this source")
 SAME_STATEMENT = LinkReason(Basis.SQL, "one SQL statement names both")
+IN_SQL = LinkReason(Basis.SQL, "the SQL reads this source to write the output")
+NOT_IN_SQL = LinkReason(Basis.ASSUMED, "the SQL does not name this input, so it may lie behind a view")
 UNNAMED = LinkReason(Basis.ASSUMED, "no column lineage names this input, so it may feed any output")
 UNPAIRED = LinkReason(Basis.ASSUMED, "this input is paired with no output, so it may feed any")
 EVERY_INPUT = LinkReason(Basis.ASSUMED, "the output has no column lineage, so every input is taken to feed it")
@@ -30,7 +32,7 @@ class TableLinks:
         self._inputs = set(claims.inputs)
         self._untangled = self._untangle()
         facets = (*claims.stated.values(), *claims.column_lineage.values())
-        named = sources_of(chain.from_iterable(facets))
+        named = sources_of(chain.from_iterable(facets)).union(*claims.sql_sources.values())
         self._unnamed = [source for source in claims.inputs if source not in named]
         self._unplaced = [source for source in self._unnamed if source not in pairs.placed]
         # Hidden datasets cost steps and give no link, so the cap alone would not bound the work.
@@ -95,6 +97,7 @@ class TableLinks:
             yield from ((source, SAME_STATEMENT) for source in sorted(self._untangled[target]))
             return
         yield from ((source, NAMED) for source in sorted(claims.sources_named(target)))
+        yield from ((source, IN_SQL) for source in sorted(claims.sql_sources.get(target, ())))
         if infer and target in self._outputs and not claims.job_states_lineage and target not in self._pairs.settled:
             yield from self._inferred(target)
 
@@ -102,7 +105,11 @@ class TableLinks:
         pairs, has_columns = self._pairs, target in self._claims.column_lineage
         partners = pairs.sources.get(target)
         assumed: Iterable[Source]
-        if partners is not None:
+        if target in self._claims.assumable:
+            yield from (one for one in sorted((partners or {}).items()) if self._is_paired_outside_sql(one, target))
+            others = (source for source in self._claims.assumable[target] if source not in pairs.placed)
+            assumed = zip(others, repeat(NOT_IN_SQL))
+        elif partners is not None:
             ranked = sorted(partners.items())
             yield from (partner for partner in ranked if partner[1].basis is Basis.PAIRED)
             rest = () if pairs.is_exclusive else self._unplaced
@@ -117,6 +124,10 @@ class TableLinks:
             yield from assumed
         elif any(assumed):
             self._skipped_targets.add(target)
+
+    def _is_paired_outside_sql(self, partner: Source, target: str) -> bool:
+        is_open = target not in self._claims.sql_sources or partner[0] in self._claims.assumable[target]
+        return is_open and partner[1].basis is Basis.PAIRED
 
     def _untangle(self) -> dict[str, set[str]]:
         """Merged column lineage names every source for every output. The statements may still tell them apart."""
@@ -138,6 +149,8 @@ class TableLinks:
             (target in claims.stated, "the lineage facet does not name this source"),
             (claims.job_states_lineage, "the job's lineage facet has no entry for this output"),
             (target in self._untangled, "no SQL statement names both"),
+            (target in claims.sql_sources, "the SQL does not read this input to write the output"),
+            (target in claims.assumable, "only the SQL could confirm it, and BRIDGE_SQL is off"),
             (target in self._pairs.settled, "the output's own facets say where it comes from"),
             (source in self._pairs.placed, "this input is paired with another output"),
             (target in self._pairs.sources and self._pairs.is_exclusive, "this output is named after another input"),

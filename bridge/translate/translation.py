@@ -18,6 +18,8 @@ from bridge.translate.names.transient import is_sql
 from bridge.translate.pairing import find_pairs
 from bridge.translate.report import NameReason, TranslationReport
 from bridge.translate.rules import Rules
+from bridge.translate.sql.evidence import weigh_evidence
+from bridge.translate.sql.query_names import with_queried_tables
 from bridge.translate.table_links import TableLinks
 
 
@@ -35,10 +37,12 @@ def explain(folded: FoldedRun, rules: Rules, knowledge: Knowledge | None = None)
 def _translate(
     folded: FoldedRun, rules: Rules, knowledge: Knowledge, report: TranslationReport, *, with_reasons: bool
 ) -> Lineage:
+    folded = with_queried_tables(folded, rules)
     names = RunNames(folded, rules, knowledge)
     # First, since it names further datasets, of which some may be hidden.
     pairs = find_pairs(folded, names)
     claims = read_claims(folded, names)
+    schemas = weigh_evidence(folded, names, claims, knowledge, report)
     tables = TableLinks(claims, pairs, rules, report)
     links = tables.choose()
     columns = ColumnLinks(claims, rules.max_column_links_per_run, report).choose(links) if rules.column_links else []
@@ -68,7 +72,7 @@ def _translate(
         left_to_google=left.links,
         run_left_to_google=left.whole_run,
         bases={ends: reason.basis for ends, reason in links.items()},
-        lessons=names.lessons(),
+        lessons={**names.lessons(), **schemas},
     )
 
 

@@ -1,8 +1,7 @@
 """Compares a graph with a file in `expected/`. Those files are model-labelled, from the examples' SQL and code.
 
-links        target: source: its column links. Every one must arrive.
-misreported  the same shape. The tool itself claims these, so they may arrive.
-runs         job: the state of each of its runs.
+links  target: source: its column links. Every one must arrive, and no other.
+runs   job: the state of each of its runs.
 """
 
 from dataclasses import dataclass
@@ -16,25 +15,19 @@ EXPECTED = Path(__file__).with_name("expected")
 @dataclass(frozen=True)
 class Score:
     expected: frozenset
-    allowed: frozenset
     drawn: frozenset
 
     @property
     def missing(self):
-        # A table that the tool invents may stand in the middle of a true link.
-        invented = self.drawn & self.allowed
-        detours = {(source, target) for source, left in invented for right, target in invented if left == right}
-        return sorted(self.expected - self.drawn - detours)
+        return sorted(self.expected - self.drawn)
 
     @property
     def false(self):
-        return sorted(self.drawn - self.expected - self.allowed)
+        return sorted(self.drawn - self.expected)
 
     def __str__(self):
-        misreported = len(self.drawn & self.allowed)
         found = len(self.expected) - len(self.missing)
-        counts = f"{len(self.expected):2} expected, {found:2} found, {len(self.false)} false"
-        return counts + (f", {misreported} misreported by the tool" if misreported else "")
+        return f"{len(self.expected):2} expected, {found:2} found, {len(self.false)} false"
 
 
 @dataclass(frozen=True)
@@ -56,10 +49,9 @@ class Comparison:
 def compare(name, graph):
     expected = yaml.safe_load((EXPECTED / f"{name}.yaml").read_text())
     tables, columns = _links(expected["links"])
-    allowed_tables, allowed_columns = _links(expected.get("misreported", {}))
     return Comparison(
-        Score(tables, allowed_tables, frozenset(graph.tables)),
-        Score(columns, allowed_columns, frozenset(graph.columns)),
+        Score(tables, frozenset(graph.tables)),
+        Score(columns, frozenset(graph.columns)),
         [
             f"the runs of {job} are {sorted(graph.runs.get(job, []))}, not {sorted(states)}"
             for job, states in expected.get("runs", {}).items()

@@ -65,10 +65,3 @@ def test_the_comparison_names_each_kind_of_fault():
         "false link a#x -> b#y",
         "the runs of shop_lake are ['STARTED'], not ['COMPLETED']",
     ]
-
-
-def test_a_link_through_an_ephemeral_model_needs_both_halves():
-    graph = graph_of(captured("example-dbt-structured"))
-    graph.tables = {link for link in graph.tables if not link[1].endswith(".paid_orders")}
-    ((source, target),) = compare("dbt-structured", graph).tables.missing
-    assert (source.rpartition(".")[2], target.rpartition(".")[2]) == ("stg_orders", "customer_value")

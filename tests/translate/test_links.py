@@ -9,6 +9,7 @@ from tests.translate.runs import columns, dataset, derived, event, fold, schema,
 STAGING = "gs://b .spark-staging-1"
 COPY, SUM, JOIN = "DIRECT IDENTITY", "DIRECT AGGREGATION", "INDIRECT JOIN"
 MERGED = {"id": ["a#id", "b#id"]}
+AIRFLOW = {"processing_engine": {"name": "Airflow"}}
 JOB = {"type": "JOB", "namespace": "etl", "name": "load"}
 
 
@@ -61,14 +62,16 @@ TABLE_LINKS = {
             "ab",
             [derived("x", MERGED), derived("y", MERGED)],
             sql={"query": "insert into x select id from a; insert into y select id from b"},
+            run_facets=AIRFLOW,
         ),
         "a>x b>y",
     ),
-    "statements that leave doubt untangle nothing": (
+    "an output that no statement writes keeps its merged column lineage": (
         event(
             "ab",
             [derived("x", MERGED), derived("y", MERGED)],
             sql={"query": "create temp table t as select id from a; insert into x select id from t, b"},
+            run_facets=AIRFLOW,
         ),
         "a>x a>y b>x b>y",
     ),
@@ -120,7 +123,7 @@ def test_table_links(document, links):
 
 @pytest.mark.parametrize(("outputs", "links"), COLUMN_LINKS.values(), ids=COLUMN_LINKS)
 def test_column_links(outputs, links):
-    assert columns(translated(event("a", outputs))) == links
+    assert columns(translated(event("a", outputs, run_facets=AIRFLOW))) == links
 
 
 def test_links_span_all_of_a_runs_events():

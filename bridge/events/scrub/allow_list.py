@@ -83,6 +83,8 @@ RUN_FACETS: dict[str, Shape] = {
 JOB_FACETS: dict[str, Shape] = {
     # The query is added by `scrub`, which knows the policy and the datasets.
     "sql": {"dialect": name},
+    # The bridge's own, in place of SQL that it may not store. It is listed so that an export can be sent again.
+    "sql_withheld": {"policy": name},
     "jobType": _names("processingType integration jobType")
     | {"emissionPattern": _names("eventTrigger eventContentMode windowDuration")},
     "parent": {"job": _NAMED, "root": {"job": _NAMED}},
@@ -109,6 +111,7 @@ DATASET_FACETS: dict[str, Shape] = {
     "dataSource": {"name": location, "uri": location},
     "documentation": _DOCUMENTATION,
     "ownership": _OWNERSHIP,
+    "dbt_model": {"config": _names("materialized")},
     "datasetType": _names("datasetType subType"),
     "catalog": _names("framework type name source")
     | {"metadataUri": location, "warehouseUri": location, "catalogProperties": _names("gcp_project_id")},

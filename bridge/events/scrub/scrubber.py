@@ -54,7 +54,10 @@ class Scrubber:
         query = sent.get("query") if isinstance(sent, dict) else None
         if isinstance(query, list) and all(isinstance(statement, str) for statement in query):
             query = ";\n".join(query)
-        if self._sql != "off" and isinstance(query, str):
+        if self._sql == "off" and isinstance(query, str) and query:
+            # Translation has to know that there was better evidence than it sees.
+            kept["sql_withheld"] = {"policy": "off"}
+        elif isinstance(query, str) and self._sql != "off":
             systems = {dataset["namespace"] for dataset in datasets} | _sql_engines(run_facets, kept)
             dialects = possible_dialects(sql.get("dialect", ""), systems)
             if scrubbed := scrub_sql(query, dialects, keep_literals=self._sql == "full"):

@@ -8,11 +8,11 @@ links:
     postgresql:`db.example.com:5432`.shop.mart.orders_enriched: [gross -> gross]
   postgresql:`db.example.com:5432`.shop.mart.orders_sg:
     postgresql:`db.example.com:5432`.shop.mart.orders_enriched: [gross -> gross]
-  # Airflow merges the column lineage of a task's statements, so these two get no column links.
+  # Airflow merges the column lineage of a task's statements, so these two get theirs from the SQL.
   postgresql:`db.example.com:5432`.shop.mart.customers_copy:
-    postgresql:`db.example.com:5432`.shop.public.customers: []
+    postgresql:`db.example.com:5432`.shop.public.customers: [id -> id, name -> name]
   postgresql:`db.example.com:5432`.shop.mart.orders_copy:
-    postgresql:`db.example.com:5432`.shop.public.orders: []
+    postgresql:`db.example.com:5432`.shop.public.orders: [id -> id, amount -> amount]
   postgresql:`db.example.com:5432`.shop.mart.big_orders:
     postgresql:`db.example.com:5432`.shop.public.orders: [id -> id]
   filesystem:localhost.`exports/revenue.csv`:

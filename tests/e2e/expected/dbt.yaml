@@ -8,13 +8,8 @@ links:
     postgresql:`db.example.com:5432`.shop.mart.country_revenue: [country -> country, revenue -> attainment]
     postgresql:`db.example.com:5432`.shop.analytics.targets: [target -> attainment]
   postgresql:`db.example.com:5432`.shop.analytics.customer_history:
-    # dbt-ol sends no column lineage for `select *`.
-    postgresql:`db.example.com:5432`.shop.analytics.customer_value: []
-
-# An ephemeral model is no table, but dbt-ol names it as an input.
-misreported:
-  postgresql:`db.example.com:5432`.shop.analytics.customer_value:
-    postgresql:`db.example.com:5432`.shop.analytics.paid_orders: []
+    # dbt-ol sends no column lineage for `select *`. The run before it made these columns known.
+    postgresql:`db.example.com:5432`.shop.analytics.customer_value: [customer_id -> customer_id, country -> country, lifetime_value -> lifetime_value]
 
 runs:
   shop.analytics.shop.broken.build.run: [FAILED]

@@ -89,7 +89,7 @@ def test_deep_nesting_is_cut():
 )
 def test_the_sql_setting(policy, query):
     job = stored(event(job_facets={"sql": {"query": "select 'a'"}}), **policy)["job"]
-    assert job.get("facets") == (query and {"sql": {"query": query}})
+    assert job["facets"] == ({"sql": {"query": query}} if query else {"sql_withheld": {"policy": "off"}})
 
 
 @pytest.mark.parametrize(("engine", "query"), [("Airflow", 'select "a"'), ("spark", "select '***'")])

@@ -49,7 +49,7 @@ def test_a_facet_may_spell_an_input_another_way(declared, in_facet, fqn):
     ],
 )
 def test_a_name_that_cannot_be_placed_makes_no_node(inputs, in_facet, why):
-    sql = {"query": "with recent as (select * from a.t) select * from recent"}
+    sql = {"query": "with recent as (select 1 as x) select * from recent"}
     lineage = translated(event(inputs, [derived("out", {"x": [f"{in_facet}#x"]})], sql=sql))
     assert [link.source for link in lineage.table_links] == list(lineage.inputs)
     assert not lineage.column_links

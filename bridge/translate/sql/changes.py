@@ -1,0 +1,199 @@
+"""What INSERT, UPDATE, MERGE and DELETE put into which column."""
+
+from typing import NamedTuple, Protocol
+
+from sqlglot import exp
+
+from bridge.translate.sql.queries import QueryReader
+from bridge.translate.sql.reading import KnownTable
+from bridge.translate.sql.scopes import FromItem, Scope
+from bridge.translate.sql.values import UNKNOWN, UNKNOWN_RELATION, NamedValue, Relation, merged, side_by_side
+
+
+class Change(NamedTuple):
+    target: exp.Table
+    # Under the target's names. A column may be there more than once.
+    rows: Relation
+    # What RETURNING would see.
+    returned: Relation = UNKNOWN_RELATION
+
+
+class Targets(Protocol):
+    def known(self, node: exp.Table) -> KnownTable: ...
+
+
+class ChangeReader:
+    def __init__(self, queries: QueryReader, targets: Targets, dialect: str) -> None:
+        self._queries, self._expressions, self._targets, self._dialect = queries, queries.expressions, targets, dialect
+
+    def changes(self, node: exp.Expr, scope: Scope) -> Change:
+        if isinstance(node, exp.Insert):
+            source = node.expression or node.args.get("source")
+            return self.insert(node, self._queries.query(source, scope) if source else Relation(), scope)
+        if isinstance(node, exp.Merge):
+            return self._merge(node, scope)
+        target = self._add_target_and_sources(node, scope)
+        if where := node.args.get("where"):
+            self._expressions.read_subqueries(where, scope)
+        own = scope.item((target.alias_or_name.lower(),))
+        rows = self._assigned(node.expressions, scope, own) if isinstance(node, exp.Update) else []
+        before = own.qualified.without([name for name, _ in rows]) if own else UNKNOWN_RELATION
+        return Change(target, Relation(tuple(rows)), UNKNOWN_RELATION if rows else before)
+
+    def insert(self, node: exp.Expr, result: Relation, scope: Scope) -> Change:
+        target, listed = node.this, []
+        if isinstance(target, exp.Schema):
+            target, listed = target.this, target.expressions
+        alias = target.args.get("alias")
+        names = [self._expressions.name(name) for name in listed or (alias.columns if alias else ())]
+        partition = target.args.get("partition") or node.args.get("partition")
+        keys = partition.expressions if partition else []
+        fixed = {key.this.name.lower() for key in keys if isinstance(key, exp.EQ)}
+        varying = [self._expressions.name(key) for key in keys if not isinstance(key, exp.EQ)]
+        if node.args.get("by_name"):
+            rows = result
+        elif names:
+            rows = _under(names + [name for name in varying if name.lower() not in map(str.lower, names)], result)
+        else:
+            rows = self._by_position(target, result, fixed, varying)
+        if conflict := node.args.get("conflict"):
+            inner = scope.inner()
+            self._queries.add_source(target, inner)
+            inner.items.append(FromItem(("excluded",), rows, rows))
+            assignments = [one for one in conflict.expressions if not one.find(exp.Anonymous, exp.Values)]
+            updated = Relation(tuple(self._assigned(assignments, inner, inner.items[0])))
+            return Change(target, side_by_side([rows, updated]), rows)
+        return Change(target, rows, rows)
+
+    def _by_position(self, target: exp.Table, result: Relation, fixed: set[str], varying: list[str]) -> Relation:
+        known = self._targets.known(target)
+        if known.complete and not result.unlisted:
+            partitions = fixed | set(map(str.lower, varying))
+            names = [name for name in known.columns if name.lower() not in partitions] + varying
+            # PostgreSQL fills the first columns. Elsewhere a shorter list skips some, such as an identity.
+            if self._dialect in ("postgres", "redshift") and not known.remembered:
+                names = names[: len(result.columns)]
+            if len(names) == len(result.columns):
+                return _under(names, result)
+        # The names in a select list are no evidence, but they do not contradict a producer that uses them.
+        agreed = tuple((name, value) for name in known.claimed if (value := result.find(name)))
+        last = zip(reversed(varying), reversed(() if result.unlisted else result.columns), strict=False)
+        return Relation((*agreed, *((name, value) for name, (_, value) in last)), UNKNOWN_RELATION.unlisted)
+
+    def _add_target_and_sources(self, node: exp.Expr, scope: Scope) -> exp.Table:
+        sources = [node.args["from_"].this] if node.args.get("from_") else list(node.args.get("using") or ())
+        target: exp.Table = node.this
+        if deleted := node.args.get("tables"):
+            target, sources = deleted[0], [node.this, *sources] if node.this else sources
+        # T-SQL and MySQL name the target again among the sources, or only its alias.
+        tables = [table for source in sources for table in _joined_tables(source)]
+        same = [table for table in tables if not target.db and table.alias.lower() == target.name.lower()]
+        if self._dialect == "tsql" or deleted:
+            same = same or [table for table in tables if _lowered(table) == _lowered(target)][:1]
+        for source in sources if same else (target, *sources):
+            self._queries.add_source(source, scope)
+        target = same[0] if same else target
+        if not target.db and target.name.lower() in scope.common_tables:
+            raise NotImplementedError("a change made through a WITH clause")
+        return target
+
+    def _merge(self, node: exp.Merge, scope: Scope) -> Change:
+        target, source_scope = node.this, scope.inner()
+        self._queries.add_source(node.args["using"], source_scope)
+        self._queries.add_source(target, scope)
+        own, source = scope.items[0], source_scope.joined
+        for item in source_scope.items:
+            scope.add(item)
+        source_scope.outer = scope.outer
+        parts = []
+        for condition in (
+            node.args.get("on"),
+            *(when.args.get("condition") for when in node.args["whens"].expressions),
+        ):
+            if condition:
+                self._expressions.read_subqueries(condition, scope)
+        for action in (when.args["then"] for when in node.args["whens"].expressions):
+            if not isinstance(action, exp.Update | exp.Insert):
+                continue
+            assignments = action.args.get("expressions")
+            assignments = assignments if isinstance(assignments, list) else [assignments] if assignments else []
+            if isinstance(action.this, exp.Star) or any(isinstance(one, exp.Star) for one in assignments):
+                parts.append(self._by_name(target, source))
+            elif isinstance(action, exp.Update):
+                parts.append(Relation(tuple(self._assigned(assignments, scope, own))))
+            else:
+                parts.append(self._merge_insert(action, target, source_scope))
+        return Change(target, side_by_side(parts))
+
+    def _merge_insert(self, action: exp.Expr, target: exp.Table, scope: Scope) -> Relation:
+        """It sees the source alone."""
+        given = action.expression
+        if isinstance(given, exp.Tuple | exp.Paren):
+            cells = given.expressions or [given.this]
+            result = Relation(tuple(("", self._expressions.value(cell, scope)) for cell in cells))
+        else:
+            result = scope.joined
+        if isinstance(action.this, exp.Tuple | exp.Paren):
+            return _under(
+                [self._expressions.name(name) for name in action.this.expressions or [action.this.this]], result
+            )
+        return self._by_position(target, result, set(), [])
+
+    def _by_name(self, target: exp.Table, source: Relation) -> Relation:
+        """Spark's `SET *` takes the target's columns from the source, and leaves the source's others."""
+        known = self._targets.known(target)
+        if not known.complete:
+            return source
+        return Relation(tuple((name, value) for name in known.columns if (value := source.find(name))))
+
+    def _assigned(self, assignments: list[exp.Expr], scope: Scope, own: FromItem | None) -> list[NamedValue]:
+        rows: list[NamedValue] = []
+        for assignment in assignments:
+            left, right = assignment.this, assignment.expression
+            if not isinstance(left, exp.Tuple | exp.Paren):
+                value = self._expressions.value(right, scope)
+                rows += [(name, value) for name in self._assigned_column(left, scope, own)]
+                continue
+            names = [self._expressions.name(name) for name in left.expressions or [left.this]]
+            if isinstance(right, exp.Query):
+                result = self._queries.query(right, scope)
+            else:
+                cells = right.expressions or [right]
+                result = Relation(tuple(("", self._expressions.value(cell, scope)) for cell in cells))
+            rows += _under(names, result).columns
+        return rows
+
+    def _assigned_column(self, node: exp.Expr, scope: Scope, own: FromItem | None) -> list[str]:
+        if not isinstance(node, exp.Column):
+            return []
+        path = [self._expressions.name(part) for part in node.parts]
+        for length in range(len(path) - 1, 0, -1):
+            if item := scope.item(tuple(map(str.lower, path[:length]))):
+                if item is not own:
+                    raise NotImplementedError("an UPDATE of several tables")
+                return [path[length]]
+        return path[:1]
+
+
+def _under(names: list[str], result: Relation) -> Relation:
+    fits = not result.unlisted and len(result.columns) == len(names)
+    return Relation(tuple((name, result.columns[index][1] if fits else UNKNOWN) for index, name in enumerate(names)))
+
+
+def combined(columns: tuple[NamedValue, ...]) -> dict[str, NamedValue]:
+    """Each named column once, by its name in lower case."""
+    found: dict[str, NamedValue] = {}
+    for name, value in columns:
+        if name:
+            spelling, before = found.get(name.lower(), (name, value))
+            found[name.lower()] = (spelling, value if before is value else merged([before, value]))
+    return found
+
+
+def _joined_tables(node: exp.Expr) -> list[exp.Table]:
+    nodes = [node, *(join.this for join in node.args.get("joins") or ())]
+    return [found for found in nodes if isinstance(found, exp.Table)]
+
+
+def _lowered(table: exp.Table) -> list[str]:
+    return [part.name.lower() for part in table.parts]

@@ -1,0 +1,50 @@
+"""Which dialect a job's SQL is in, and the ways in which dialects give one text different meanings."""
+
+from collections.abc import Iterable
+
+from bridge.translate.sql.splitting import words
+
+# sqlglot's name for each, and what producers and namespaces call it.
+_NAMES = {
+    "bigquery": "bigquery bq googlesql spanner",
+    "snowflake": "snowflake",
+    "postgres": "postgres postgresql pgsql greenplum cockroachdb vertica crate alloydb",
+    "redshift": "redshift",
+    "spark": "spark sparksql",
+    "databricks": "databricks unitycatalog",
+    "hive": "hive hive2 impala",
+    "trino": "trino presto athena awsathena",
+    "tsql": "tsql t-sql mssql sqlserver synapse fabric fabric-warehouse",
+    "mysql": "mysql mariadb tidb oceanbase",
+    "oracle": "oracle",
+    "duckdb": "duckdb",
+    "clickhouse": "clickhouse",
+    "sqlite": "sqlite",
+    "teradata": "teradata",
+}
+_BY_NAME = {name: dialect for dialect, names in _NAMES.items() for name in names.split()}
+GENERIC = ""
+
+# How a name without quotes is stored.
+UPPER_CASE = words("snowflake oracle")
+LOWER_CASE = words("postgres redshift trino hive")
+# `geo.country` may be a field of the column `geo`.
+STRUCT_FIELDS = words("bigquery spark databricks hive trino duckdb redshift clickhouse")
+# `SELECT a + 1 AS b, b * 2` uses the first column in the second.
+LATERAL_ALIASES = words("snowflake redshift spark databricks duckdb clickhouse teradata")
+# `CAST(a AS text)` is called `a`.
+CASTS_KEEP_NAMES = words("postgres redshift spark databricks")
+
+
+def choose_dialect(declared: str, engines: Iterable[str], namespaces: Iterable[str]) -> str:
+    """The declared one; else that of an engine that runs its own SQL; else the one that the datasets agree on."""
+    if dialect := _BY_NAME.get(declared.strip().lower()):
+        return dialect
+    for names in (engines, map(_scheme, namespaces)):
+        if len(found := {_BY_NAME[name] for name in names if name in _BY_NAME}) == 1:
+            return found.pop()
+    return GENERIC
+
+
+def _scheme(namespace: str) -> str:
+    return namespace[:60].lower().removeprefix("jdbc:").partition(":")[0].partition("+")[0]

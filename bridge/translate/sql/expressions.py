@@ -1,0 +1,257 @@
+"""Which columns an expression's value comes from.
+
+The conditions of CASE and the keys of a window count, since they decide the value. Joins and filters do not.
+"""
+
+from collections.abc import Callable
+
+from sqlglot import exp
+
+from bridge.translate.sql import dialects
+from bridge.translate.sql.limits import Deadline
+from bridge.translate.sql.scopes import Scope
+from bridge.translate.sql.splitting import words
+from bridge.translate.sql.values import (
+    CONSTANT,
+    UNKNOWN,
+    UNKNOWN_RELATION,
+    Relation,
+    Value,
+    merged,
+    side_by_side,
+    stacked,
+)
+
+# They are written like columns, and no table has them.
+_PSEUDO_COLUMNS = words(
+    "sysdate systimestamp current_user session_user system_user current_role current_schema current_catalog "
+    "current_date current_time current_timestamp current_datetime localtime localtimestamp rownum rowid ctid default "
+    "nextval currval _partitiontime _partitiondate _table_suffix _file_name _metadata input__file__name $action"
+)
+_DATE_PARTS = words(
+    "year quarter month week day hour minute second millisecond microsecond nanosecond dayofweek dayofyear isoweek "
+    "isoyear epoch yy yyyy qq mm wk dd dw dy hh mi ss ms"
+)
+# Their result is one of the values given, or an array of them.
+_PICKS = (exp.ArrayAgg, exp.AnyValue, exp.IgnoreNulls, exp.RespectNulls, exp.Limit, exp.Order, exp.Bracket, exp.Explode)
+_WITH_OWN_RULE = (exp.Column, exp.Dot, exp.Query, exp.Exists, exp.Window, exp.Star, exp.Parameter, exp.NextValueFor)
+
+
+class ExpressionReader:
+    def __init__(
+        self,
+        dialect: str,
+        deadline: Deadline,
+        variable: Callable[[str], Value | None],
+        query: Callable[[exp.Expr, Scope], Relation],
+    ) -> None:
+        self._dialect, self._deadline, self._variable, self._query = dialect, deadline, variable, query
+
+    def name(self, node: exp.Expr) -> str:
+        """An identifier as the database stores it."""
+        node = node.this if isinstance(node, exp.Column | exp.ColumnDef) else node
+        if node.args.get("quoted"):
+            return node.name
+        if self._dialect in dialects.UPPER_CASE:
+            return node.name.upper()
+        return node.name.lower() if self._dialect in dialects.LOWER_CASE else node.name
+
+    def select_list(self, nodes: list[exp.Expr], scope: Scope) -> Relation:
+        parts = []
+        for node in nodes:
+            parts.append(part := self._selected(node, scope))
+            if isinstance(node, exp.Alias) and self._dialect in dialects.LATERAL_ALIASES:
+                scope.aliases[node.alias.lower()] = part.columns[0][1]
+        return side_by_side(parts)
+
+    def value(self, node: exp.Expr, scope: Scope) -> Value:
+        self._deadline.step()
+        while isinstance(node, exp.Paren | exp.Alias | exp.Kwarg | exp.PropertyEQ):
+            node = node.expression if isinstance(node, exp.Kwarg | exp.PropertyEQ) else node.this
+        if isinstance(node, _WITH_OWN_RULE):
+            return self._by_own_rule(node, scope)
+        if isinstance(node, exp.Struct):
+            return self.select_list(node.expressions, scope.inner()).as_struct()
+        if isinstance(node, exp.Array):
+            return merged(self.value(element, scope) for element in node.expressions).part()
+        if isinstance(node, _PICKS) and isinstance(node.this, exp.Expr):
+            picked = self.value(node.this, scope).part()
+            choice = self._computed([child for child in node.iter_expressions() if child is not node.this], scope)
+            if isinstance(node, exp.Bracket) and any(key.is_string for key in node.expressions):
+                picked = picked.changed()
+            return Value(picked.origins | choice.origins, picked.doubts | choice.doubts, picked.members)
+        return self._computed(list(node.iter_expressions()), scope)
+
+    def read_subqueries(self, node: exp.Expr, scope: Scope) -> None:
+        """For a clause that only chooses rows."""
+        for found in node.walk(prune=lambda child: isinstance(child, exp.Query)):
+            if isinstance(found, exp.Query):
+                self._query(found, scope)
+            elif isinstance(found, exp.Parameter):
+                self._variable(f"@{found.name.lower()}")
+            elif isinstance(found, exp.Column) and not found.table:
+                self._variable(found.name.lower())
+
+    def _computed(self, waiting: list[exp.Expr], scope: Scope) -> Value:
+        """With no recursion, as a sum of a thousand terms is a tree that deep."""
+        found = []
+        while waiting:
+            node = waiting.pop()
+            if isinstance(node, _WITH_OWN_RULE):
+                found.append(self.value(node, scope).changed())
+            elif isinstance(node, exp.Kwarg | exp.PropertyEQ):
+                waiting.append(node.expression)
+            elif not isinstance(node, exp.DataType):
+                waiting += node.iter_expressions()
+        return merged(found)
+
+    def _by_own_rule(self, node: exp.Expr, scope: Scope) -> Value:
+        if isinstance(node, exp.Query):
+            result = self._query(node, scope)
+            is_struct = node.unnest().args.get("kind") == "STRUCT" or len(result.columns) != 1
+            return result.as_struct() if is_struct else result.columns[0][1].part()
+        if node.is_star:
+            return CONSTANT if node.find_ancestor(exp.Count) else self._star(node, scope).as_struct()
+        if isinstance(node, exp.Column):
+            return self._column(node, scope)
+        if isinstance(node, exp.Dot):
+            if isinstance(node.expression, exp.Identifier):
+                return self.value(node.this, scope).member(self.name(node.expression))
+            # A function with its schema before it.
+            return self.value(node.expression, scope).changed()
+        if isinstance(node, exp.Window):
+            return self._window(node, scope)
+        if isinstance(node, exp.Parameter):
+            return self._parameter(node, scope)
+        self.read_subqueries(node, scope)
+        return CONSTANT
+
+    def _parameter(self, node: exp.Parameter, scope: Scope) -> Value:
+        if self._dialect != "snowflake" or not node.name.isdigit():
+            return self._variable(f"@{node.name.lower()}") or CONSTANT
+        columns = () if scope.joined.unlisted else scope.joined.columns
+        return columns[int(node.name) - 1][1] if 0 < int(node.name) <= len(columns) else UNKNOWN
+
+    def _window(self, node: exp.Window, scope: Scope) -> Value:
+        parts, seen = list[exp.Expr](node.iter_expressions()), set()
+        window: exp.Expr | None = node
+        while window and (base := window.alias.lower()) and base not in seen:
+            seen.add(base)
+            window = next((outer.windows[base] for outer in scope.outwards() if base in outer.windows), None)
+            parts += window.iter_expressions() if window else ()
+        return self._computed(parts, scope)
+
+    def _selected(self, node: exp.Expr, scope: Scope) -> Relation:
+        if node.is_star and not isinstance(node, exp.Query):
+            return self._star(node, scope)
+        if isinstance(node, exp.Aliases):
+            names = [self.name(alias) for alias in node.aliases]
+            if node.this.key == "stack":
+                return stacked(names, [self.value(argument, scope) for argument in node.this.iter_expressions()])
+            return Relation(tuple((name, self.value(node.this, scope).changed()) for name in names))
+        if not isinstance(node, exp.Alias) and (
+            isinstance(node, exp.Inline | exp.Posexplode) or node.find(exp.Columns)
+        ):
+            return UNKNOWN_RELATION
+        return Relation(((self._output_name(node), self.value(node, scope)),))
+
+    def _output_name(self, node: exp.Expr) -> str:
+        keeps_name = (exp.Paren, exp.Cast) if self._dialect in dialects.CASTS_KEEP_NAMES else (exp.Paren,)
+        while isinstance(node, keeps_name):
+            node = node.this
+        named: dict[type, str] = {
+            exp.Alias: "alias",
+            exp.Subquery: "alias",
+            exp.Column: "this",
+            exp.PropertyEQ: "this",
+            exp.Dot: "expression",
+        }
+        name = node.args.get(named.get(type(node), ""))
+        name = name.this if isinstance(name, exp.TableAlias) else name
+        return self.name(name) if isinstance(name, exp.Identifier) else ""
+
+    def _star(self, node: exp.Expr, scope: Scope) -> Relation:
+        if isinstance(node, exp.Dot):
+            star, relation = node.expression, self.value(node.this, scope).as_relation()
+        elif isinstance(node, exp.Column):
+            star, path = node.this, [self.name(part) for part in node.parts[:-1]]
+            item = scope.item(tuple(map(str.lower, path)))
+            relation = item.qualified if item else self.path(path, scope).as_relation()
+        else:
+            star, relation = node, next((s.joined for s in scope.outwards() if s.items), UNKNOWN_RELATION)
+        if star.args.get("ilike") or any(isinstance(c, exp.Column) and c.table for c in star.args.get("except_") or ()):
+            # The pattern is masked, or only a field or one table's column is left out.
+            return Relation(unlisted=(lambda name: UNKNOWN,))
+        relation = relation.without([column.name for column in star.args.get("except_") or ()])
+        for alias in star.args.get("replace") or ():
+            relation = _replaced(relation, alias.alias, self.name(alias.args["alias"]), self.value(alias.this, scope))
+        for alias in star.args.get("rename") or ():
+            old = self.name(alias.this)
+            relation = _replaced(relation, old, self.name(alias.args["alias"]), relation.find(old) or UNKNOWN)
+        return relation
+
+    def _column(self, node: exp.Column, scope: Scope) -> Value:
+        if not isinstance(node.this, exp.Identifier):
+            return UNKNOWN
+        path = [self.name(part) for part in node.parts]
+        word = path[-1].lower()
+        if len(path) == 1 and (value := scope.listed(path[0])):
+            return value
+        if not node.this.quoted and (word in _PSEUDO_COLUMNS or (len(path) == 1 and _is_date_part(node))):
+            return CONSTANT
+        if len(path) > 1:
+            return self.path(path, scope)
+        if (item := scope.item((word,))) and self._means_row(node):
+            return item.qualified.as_struct()
+        alias = next((outer.aliases[word] for outer in scope.outwards() if word in outer.aliases), None)
+        if alias is None or any(origin.field[-1].lower() == word for origin in alias.origins):
+            return self._variable(word) or scope.column(path[0]) or alias or UNKNOWN
+        # A column of that name would win, and `b AS a, a AS b` suggests that there is one.
+        is_bare = isinstance(node.parent, exp.Alias | exp.Select)
+        return Value(doubts=frozenset({word})) if is_bare and scope.joined.possible(path[0]) else alias
+
+    def path(self, path: list[str], scope: Scope) -> Value:
+        """A column with its table before it, or its fields after it, or both."""
+        lowered = tuple(map(str.lower, path))
+        for length in range(len(path) - 1, 0, -1):
+            if item := scope.item(lowered[:length]):
+                value, fields = item.qualified.find(path[length]), path[length + 1 :]
+                break
+        else:
+            if len(path) > 1 and self._dialect not in dialects.STRUCT_FIELDS:
+                item = scope.item(lowered[-2:-1])
+                return (item and item.qualified.find(path[-1])) or UNKNOWN
+            value = scope.listed(path[0]) or scope.aliases.get(lowered[0]) or self._variable(lowered[0])
+            value, fields = value or scope.column(path[0]), path[1:]
+        value = value or UNKNOWN
+        for name in fields:
+            value = value.member(name)
+        return value
+
+    def _means_row(self, node: exp.Column) -> bool:
+        """A table's name, where a column could have that name too."""
+        if self._dialect == "bigquery":
+            return True
+        parent = node.parent
+        function = parent.name if isinstance(parent, exp.Anonymous) else type(parent).__name__
+        takes_row = any(word in function.lower() for word in ("json", "arrayagg", "hstore", "paren", "order"))
+        return self._dialect in ("postgres", "duckdb") and (takes_row or len(node.name) < 3)
+
+
+def _is_date_part(node: exp.Column) -> bool:
+    """As in DATEADD(day, 1, x), where sqlglot does not know the function."""
+    parent = node.parent
+    if node.name.lower() not in _DATE_PARTS or not isinstance(parent, exp.Func):
+        return False
+    if node.arg_key in ("unit", "part"):
+        return True
+    is_about_time = any(word in parent.name.lower() for word in ("date", "time"))
+    return isinstance(parent, exp.Anonymous) and is_about_time and len(parent.expressions) > 1
+
+
+def _replaced(relation: Relation, old: str, new: str, value: Value) -> Relation:
+    if not relation.listed(old):
+        return side_by_side([relation.without([old]), Relation(((new, value),))])
+    rest = relation.without([old])
+    columns = tuple((new, value) if name.lower() == old.lower() else (name, kept) for name, kept in relation.columns)
+    return Relation(columns, rest.unlisted, rest.unexpected)

@@ -1,0 +1,112 @@
+"""From text to sqlglot's trees, within the limits."""
+
+import logging
+import re
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlglot import Dialect, Parser, exp
+
+from bridge.translate.sql.limits import MAX_CHARACTERS, MAX_DEPTH, Deadline, OverLimit
+from bridge.translate.sql.plainer import plainer_forms
+from bridge.translate.sql.splitting import Script, Statement, split_script, words
+
+# Its warnings quote the statement.
+logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
+
+# These move no data, whatever follows.
+_HARMLESS = words(
+    "commit rollback start savepoint release grant revoke analyze vacuum optimize comment show describe desc explain "
+    "print raise raiserror throw return assert lock unlock refresh msck reindex cluster break leave continue iterate "
+    "reset uncache use"
+)
+_OTHER_OBJECTS = words("index function schema database sequence stage format statistics role user type extension")
+_RUNS_OTHER_SQL = words("call exec execute do")
+# Drivers fill these in, so they are values.
+_PLACEHOLDER = re.compile(r"(?<![\w)])%(?:\(\w+\))?s\b")
+
+
+class ParsedStatement(NamedTuple):
+    # None if it cannot be read.
+    tree: exp.Expr | None
+    words: tuple[str, ...]
+
+
+class ParsedScript(NamedTuple):
+    statements: list[ParsedStatement]
+    script: Script
+    # Whether it runs SQL whose text is elsewhere, as CALL does.
+    runs_other_sql: bool
+    # Whether it changes the database or schema that a short name means.
+    changes_defaults: bool
+    too_deep: bool
+
+
+def parse_script(texts: tuple[str, ...], dialect: str, deadline: Deadline) -> ParsedScript:
+    if sum(map(len, texts)) > MAX_CHARACTERS:
+        raise OverLimit(f"it has over {MAX_CHARACTERS:,} characters")
+    script = split_script("\n;".join(texts), dialect)
+    statements = [statement for statement in script.statements if statement.words]
+    parsed = [
+        found
+        for statement in statements
+        if not _is_harmless(statement.words) and statement.words[0] not in _RUNS_OTHER_SQL
+        for found in _parsed(statement, dialect, deadline)
+        # Most of these set an option of the session.
+        if found.tree or statement.words[0] not in ("set", "declare") or "select" in statement.words
+    ]
+    return ParsedScript(
+        parsed,
+        script,
+        runs_other_sql=any(statement.words[0] in _RUNS_OTHER_SQL for statement in statements),
+        changes_defaults=any(_changes_defaults(statement.words) for statement in statements),
+        too_deep=any(statement.depth > MAX_DEPTH for statement in statements),
+    )
+
+
+def _is_harmless(statement: tuple[str, ...]) -> bool:
+    if statement[0] in ("create", "alter", "drop", "update"):
+        kinds = (word for word in statement[1:5] if word in _OTHER_OBJECTS or word in ("table", "view", "session"))
+        kind = next(kinds, "table")
+        return statement[1:2] == ("statistics",) if statement[0] == "update" else kind not in ("table", "view")
+    return statement[0] in _HARMLESS
+
+
+def _changes_defaults(statement: tuple[str, ...]) -> bool:
+    if statement[0] == "use":
+        return statement[1:2] not in (("warehouse",), ("role",))
+    return statement[0] in ("set", "alter") and not {"search_path", "current_schema"}.isdisjoint(statement[:5])
+
+
+def _parsed(statement: Statement, dialect: str, deadline: Deadline) -> list[ParsedStatement]:
+    if statement.depth > MAX_DEPTH:
+        return [ParsedStatement(None, statement.words)]
+    text = _PLACEHOLDER.sub("NULL", statement.text)
+    if tree := _tree(text, dialect, deadline):
+        return [ParsedStatement(tree, statement.words)]
+    texts, unread = plainer_forms(text, dialect)
+    trees = [_tree(plainer, dialect, deadline) if plainer != text else None for plainer in texts]
+    parsed = [ParsedStatement(tree, statement.words) for tree in trees or [None]]
+    return [*parsed, ParsedStatement(None, unread)] if unread else parsed
+
+
+def _tree(text: str, name: str, deadline: Deadline) -> exp.Expr | None:
+    dialect = Dialect.get_or_raise(name)
+    parser = _timed(dialect.parser_class)(dialect=dialect)
+    parser.deadline = deadline
+    try:
+        (tree,) = parser.parse(dialect.tokenize(text), text)
+    except Exception:  # noqa: BLE001 - on broken text, the parser raises errors of every class
+        return None
+    return None if isinstance(tree, exp.Command) or not isinstance(tree, exp.Expr) else tree
+
+
+@cache
+def _timed(parser: type[Parser]) -> Any:
+    """The parser, with a look at the clock for each node that it builds."""
+
+    def validate_expression(self: Any, expression: exp.Expr, args: list[Any] | None = None) -> exp.Expr:
+        self.deadline.step()
+        return parser.validate_expression(self, expression, args)
+
+    return type(parser.__name__, (parser,), {"validate_expression": validate_expression})

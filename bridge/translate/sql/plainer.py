@@ -1,0 +1,62 @@
+"""For a statement that sqlglot cannot parse: one with the same lineage, and without what it stumbled over."""
+
+import re
+from functools import partial
+
+_pattern = partial(re.compile, flags=re.IGNORECASE | re.VERBOSE)
+
+_NAME = r"""(?: [\w.$#@-]++ | "[^"]*+" | `[^`]*+` | \[[^\]]*+\] )++"""
+_REPLACEMENTS = {
+    "tsql": (
+        (_pattern(r"(?<![\w.\[\]]) ([\w.\[\]]++) \s*+ [-+*/]="), r"\1 = \1 +"),
+        (_pattern(r"\b (update|delete|insert|merge) \s++ top \s*+ \([^()]*+\)"), r"\1"),
+        (_pattern(r"\b with \s*+ \( \s*+ (?:tablockx?|holdlock|rowlock|updlock|serializable) [\w\s,]*+ \)"), ""),
+        (_pattern(r"\b option \s*+ \( (?: [^()]++ | \([^()]*+\) )*+ \) \s*+ \Z"), ""),
+    ),
+    "postgres": ((_pattern(r"\b overriding \s++ (?:system|user) \s++ value \b | \b on \s++ commit \s++ drop \b"), ""),),
+}
+_RENAME = _pattern(r"rename \s++ table \s++ (.{1,10000})", flags=re.IGNORECASE | re.VERBOSE | re.DOTALL)
+_RENAMING = _pattern(r"(?<![^\s,]) ([^\s,]++) \s++ to \s++ ([^\s,]++)")
+_OUTPUT_INTO = _pattern(rf"\b output \s [^;]{{1,2000}}? \s into \s++ ({_NAME}) (?: \s*+ \([^()]*+\) )?")
+_CREATE = _pattern(
+    rf"""(?:create|replace) \s++ ((?:\w++\s++){{0,6}}?) (?:table|view) \s++ (?:if\s++not\s++exists\s++)? ({_NAME})
+    (\s*+\()?"""
+)
+_TEMPORARY = _pattern(r"\b (?:temp|temporary|volatile) \b")
+_BRACKET_OR_BODY = _pattern(r"[(),] | \b as \b (?= (?: [\s(] | /\*[^/]*+/ )*+ (?:select|with) \b )")
+_FIRST_NAME = _pattern(rf"\s*+ ({_NAME})")
+_ENDING = _pattern(
+    r"""\b (?: with \s++ (?: data | no \s++ schema \s++ binding | (?:\w++\s++)? check \s++ option | read \s++ only )
+    | distributed \s++ (?: randomly | by \s*+ \([^()]*+\) ) ) \s*+ \Z"""
+)
+
+
+def plainer_forms(text: str, dialect: str) -> tuple[list[str], tuple[str, ...]]:
+    """The statements to try instead, and the words of a table that only the part left out writes."""
+    if renamed := _RENAME.match(text):
+        return [f"ALTER TABLE {old} RENAME TO {new}" for old, new in _RENAMING.findall(renamed[1])], ()
+    unread: tuple[str, ...] = ()
+    if dialect == "tsql" and (output := _OUTPUT_INTO.search(text)):
+        text = f"{text[: output.start()]} {text[output.end() :]}"
+        unread = tuple(part.strip("[]") for part in output[1].lower().split("."))
+    for pattern, replacement in _REPLACEMENTS.get(dialect, ()):
+        text = pattern.sub(replacement, text)
+    return [_without_options(text)], unread
+
+
+def _without_options(text: str) -> str:
+    """Each database has its own options for a new table, and adds more with each release."""
+    if not (head := _CREATE.match(text)):
+        return text
+    depth = int(bool(head[3]))
+    in_columns, starts = bool(depth), [head.end()] * depth
+    for found in _BRACKET_OR_BODY.finditer(text, head.end()):
+        depth += (found[0] == "(") - (found[0] == ")")
+        in_columns = in_columns and depth > 0
+        if in_columns and depth == 1 and found[0] == ",":
+            starts.append(found.end())
+        elif not depth and found[0].lower() == "as":
+            columns = ", ".join(name[1] for start in starts if (name := _FIRST_NAME.match(text, start)))
+            kind = "TEMPORARY TABLE" if _TEMPORARY.search(head[1]) else "TABLE"
+            return f"CREATE {kind} {head[2]} {f'({columns})' * bool(columns)} AS {_ENDING.sub('', text[found.end() :])}"
+    return text

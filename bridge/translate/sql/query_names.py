@@ -1,0 +1,65 @@
+"""Spark names a JDBC source by its `dbtable` option, which may be a query. Its tables are the true inputs."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from bridge.translate.edges import ClaimedLink, Dependency, RawName
+from bridge.translate.fold import FoldedRun
+from bridge.translate.names.naming import Namer
+from bridge.translate.rules import Rules
+from bridge.translate.sql.cache import JobSql
+from bridge.translate.sql.dialects import choose_dialect
+from bridge.translate.sql.limits import Deadline
+from bridge.translate.sql.reading import Catalog, KnownTable, TableWrite, field_text, is_nameless, written_name
+from bridge.translate.sql.values import Flow
+
+MAX_QUERIES = 100
+# OpenLineage's Java client puts the database first.
+_QUERY = re.compile(r"([^\s()]{1,300}\.)?(\([\s(]*+(?:select|with)\s.*|(?:select|with)\s.*)", re.IGNORECASE | re.DOTALL)
+_RESULT = "result"
+
+
+def with_queried_tables(run: FoldedRun, rules: Rules) -> FoldedRun:
+    """The run as if the producer had named the tables."""
+    queries = {raw: found for raw in run.inputs if (found := _QUERY.fullmatch(raw.name))}
+    if not queries:
+        return run
+    namer, deadline = Namer(rules, run.key, run.job_namespace), Deadline()
+    inputs, column_lineage = set(run.inputs), set(run.column_lineage)
+    for raw in islice(sorted(queries), MAX_QUERIES):
+        edges = {edge for edge in column_lineage if edge.source == raw}
+        write = _read(raw, queries[raw], tuple(sorted({edge.source_field for edge in edges} - {""})), namer, deadline)
+        if write and (tables := {RawName(raw.namespace, key) for key in write.sources if not is_nameless(key)}):
+            inputs = inputs - {raw} | tables
+            column_lineage = column_lineage - edges | {
+                found for edge in edges for found in _traced(edge, write, tables)
+            }
+    return replace(run, inputs=inputs, column_lineage=column_lineage)
+
+
+def _read(
+    raw: RawName, query: re.Match[str], columns: tuple[str, ...], namer: Namer, deadline: Deadline
+) -> TableWrite | None:
+    database, text, dialect = query[1] or "", query[2], choose_dialect("", (), [raw.namespace])
+    sql = JobSql((f"SELECT * FROM {text}" if text.startswith("(") else text,), dialect, deadline)
+    tables = {}
+    for name in sql.read().names:
+        written = database + written_name(name, dialect)
+        full = namer.name(RawName(raw.namespace, written), schema_omitted=True).name
+        if full and not full.is_short:
+            tables[name] = KnownTable(written)
+    return sql.read(Catalog(tables, KnownTable(_RESULT, written=columns))).writes.get(_RESULT)
+
+
+def _traced(edge: ClaimedLink, write: TableWrite, tables: set[RawName]) -> Iterator[ClaimedLink]:
+    yield from (ClaimedLink(edge.target, "", table, "", Dependency.ROWS) for table in tables)
+    if column := write.columns.get(edge.source_field.lower()):
+        for table, field, flow in column[1].origins:
+            is_changed = flow is not Flow.COPY and edge.dependency is Dependency.COPY
+            yield edge._replace(
+                source=edge.source._replace(name=table),
+                source_field=field_text(field),
+                dependency=Dependency.CHANGE if is_changed else edge.dependency,
+            )

@@ -1,0 +1,93 @@
+"""What goes into the reading of a job's SQL, and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bridge.translate.names.identifiers import Identifier
+from bridge.translate.sql.dialects import UPPER_CASE
+from bridge.translate.sql.values import NamedValue
+
+TableName = tuple[Identifier, ...]
+
+# A table's key is its FQN. One that has none has a key that begins with this, and this alone is a source with no name.
+UNSEEN_TABLE = "?"
+
+
+def is_nameless(key: str) -> bool:
+    return key.startswith(UNSEEN_TABLE)
+
+
+def written_name(name: TableName, dialect: str = "") -> str:
+    """As a producer would write it: with quotes only where they keep a dot, or a letter case that would be folded."""
+
+    def written(part: Identifier) -> str:
+        is_kept = part.quoted and dialect in UPPER_CASE | {""} and part.text != part.text.upper()
+        return _quoted(part.text) if is_kept or "." in part.text else part.text
+
+    return ".".join(map(written, name))
+
+
+def field_text(field: tuple[str, ...]) -> str:
+    """A column's path, as a facet would write it."""
+    return ".".join(level if level.isidentifier() else _quoted(level) for level in field)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+class KnownTable(NamedTuple):
+    key: str
+    columns: tuple[str, ...] = ()
+    # The columns are all that there are, in their order.
+    complete: bool = False
+    # They are those of an earlier run, and may have changed.
+    remembered: bool = False
+    # Columns that this run says the table has, by its schema or its column lineage.
+    written: tuple[str, ...] = ()
+    # By its column lineage alone.
+    claimed: tuple[str, ...] = ()
+
+
+def nameless(name: TableName) -> KnownTable:
+    return KnownTable(UNSEEN_TABLE + ".".join(part.text.lower() for part in name))
+
+
+class Catalog(NamedTuple):
+    tables: Mapping[TableName, KnownTable]
+    # Where the result of a plain query goes, as in a dbt model.
+    result: KnownTable | None = None
+
+
+@dataclass(slots=True)
+class TableWrite:
+    """All that a script does to one table."""
+
+    sources: set[str] = field(default_factory=set)
+    # By name in lower case.
+    columns: dict[str, NamedValue] = field(default_factory=dict)
+    # Whether it may write more than `columns`.
+    writes_more: bool = False
+    # The table's columns, if the script creates it, and whether they are all of them.
+    created: tuple[tuple[str, ...], bool] | None = None
+
+
+@dataclass(slots=True)
+class Reading:
+    # By key.
+    writes: dict[str, TableWrite] = field(default_factory=dict)
+    # The tables that it reads or writes, and those of them that it writes.
+    names: set[TableName] = field(default_factory=set)
+    written_names: set[TableName] = field(default_factory=set)
+    # The keys of tables that it creates and then drops or renames.
+    gone: set[str] = field(default_factory=set)
+    # In lower case: the names of temporary tables, every word, and the words of statements that were not read.
+    temporary: set[str] = field(default_factory=set)
+    words: set[str] = field(default_factory=set)
+    unread_words: set[str] = field(default_factory=set)
+    runs_other_sql: bool = False
+    changes_defaults: bool = False
+    defines_routine: bool = False
+    # Why some or all of it was not read.
+    problem: str = ""

@@ -1,0 +1,138 @@
+"""What stands in FROM and makes rows of values: UNNEST, FLATTEN, explode and their kind, PIVOT and UNPIVOT."""
+
+from sqlglot import exp
+
+from bridge.events.text import MASK
+from bridge.translate.sql.expressions import ExpressionReader
+from bridge.translate.sql.scopes import FromItem, Scope
+from bridge.translate.sql.values import CONSTANT, UNKNOWN, Relation, Value, merged, side_by_side, stacked
+
+# Functions whose rows come from their arguments alone, and the columns that each gives if the query names none.
+_COLUMNS = {
+    name: columns.split()
+    for names, columns in {
+        "flatten": "SEQ KEY PATH INDEX VALUE THIS",
+        "splittotable strtoksplittotable": "SEQ INDEX VALUE",
+        "explode explodeouter": "col",
+        "posexplode posexplodeouter": "pos col",
+        "jsoneach jsonbeach jsoneachtext jsonbeachtext each": "key value",
+        "openjson": "key value type",
+        "stringsplit split jsonarrayelements jsonbarrayelements jsonarrayelementstext jsonbarrayelementstext": "value",
+        "unnest regexpsplittotable stringtotable regexpmatches jsonobjectkeys jsonbobjectkeys jsonbpathquery "
+        "generateseries explodinggenerateseries generatesubscripts generator jsontuple parseurltuple jsontorecord "
+        "jsonbtorecord jsontorecordset jsonbtorecordset jsonpopulaterecord jsonbpopulaterecord "
+        "jsonpopulaterecordset jsonbpopulaterecordset jsontable inline inlineouter stack": "",
+    }.items()
+    for name in names.split()
+}
+
+
+def function_rows(
+    call: exp.Expr, alias: str, names: list[str], scope: Scope, reader: ExpressionReader, dialect: str
+) -> FromItem | None:
+    """None for a function that may read tables of its own."""
+    if isinstance(call, exp.Unnest):
+        return _unnested(call, alias, names, scope, reader, dialect)
+    function = (call.name if isinstance(call, exp.Anonymous) else call.key).lower().replace("_", "")
+    function = "flatten" if (function, dialect) == ("explode", "snowflake") else function
+    if function not in _COLUMNS:
+        return None
+    arguments = [reader.value(argument, scope) for argument in call.iter_expressions()]
+    value = merged(argument.changed() for argument in arguments)
+    if function == "stack" and names:
+        columns = list(stacked(names, arguments).columns)
+    elif function.startswith("inline"):
+        fields = arguments[0].part().as_relation()
+        if names and fields.unlisted:
+            fields = Relation(tuple(("", value) for _ in names))
+        return FromItem((alias,), fields.renamed(names), fields.renamed(names))
+    else:
+        if "explode" in function and len(names) <= len(_COLUMNS[function]) and arguments:
+            value = arguments[0].part()
+        defined = [
+            reader.name(column.this)
+            for column in call.find_all(exp.OpenJSONColumnDef, exp.JSONColumnDef)
+            if column.this
+        ]
+        names = names or defined or _COLUMNS[function] or [alias]
+        columns = [(name, CONSTANT if name == "SEQ" else value) for name in names]
+        if function.startswith("posexplode"):
+            columns[0] = (names[0], value.changed())
+    relation = Relation(tuple(columns))
+    # In PostgreSQL the alias of a function with one column also names that column.
+    by_alias = Relation(((alias, value),), (), (lambda _: value.changed(),))
+    is_scalar = len(columns) == 1 and dialect == "postgres" and columns[0][0] == "value"
+    return FromItem(
+        (alias,),
+        Relation(relation.columns, (), by_alias.unexpected),
+        side_by_side([relation, Relation(by_alias.columns)]) if is_scalar and alias != "value" else relation,
+    )
+
+
+def element_rows(element: Value, alias: str, position: Relation) -> FromItem:
+    """As in BigQuery, where the alias stands for the element, and the fields of a struct need no qualifier."""
+    fields = element.as_relation()
+    if not alias:
+        return FromItem(("",), fields, side_by_side([fields, position]))
+    named = Relation(((alias, element),), (), (fields.find,))
+    return FromItem(
+        (alias.lower(),), fields, side_by_side([fields if element.members else Relation(), named, position])
+    )
+
+
+def _unnested(
+    call: exp.Unnest, alias: str, names: list[str], scope: Scope, reader: ExpressionReader, dialect: str
+) -> FromItem:
+    elements = [reader.value(array, scope).part() for array in call.expressions]
+    whole, offset = merged(elements).changed(), call.args.get("offset")
+    position = Relation(((reader.name(offset) if isinstance(offset, exp.Expr) else "offset", whole),) if offset else ())
+    if dialect == "bigquery" or (not names and len(elements) == 1 and dialect != "postgres"):
+        return element_rows(elements[0], names[0] if names else alias, position)
+    names = names or [alias or "unnest"]
+    if offset is True and len(names) > len(elements):
+        names, position = names[:-1], Relation(((names[-1], whole),))
+    if len(names) == len(elements):
+        values = elements
+    elif len(elements) == 1 and elements[0].members and len(elements[0].members.columns) == len(names):
+        values = [value for _, value in elements[0].members.columns]
+    else:
+        # A map or an array of rows gives several columns.
+        values = [whole if len(elements) == 1 else UNKNOWN] * len(names)
+    relation = side_by_side([Relation(tuple(zip(names, values, strict=True))), position])
+    return FromItem((alias,), relation, relation)
+
+
+def pivoted(pivot: exp.Expr, item: FromItem, reader: ExpressionReader, dialect: str) -> Relation:
+    scope = Scope()
+    scope.add(item)
+    fields = pivot.args.get("fields") or []
+    if len(fields) != 1 or not isinstance(fields[0], exp.In):
+        return Relation(unlisted=(lambda _: UNKNOWN,))
+    if pivot.args.get("unpivot"):
+        return _unpivoted(pivot, fields[0], scope, reader, dialect)
+    key = fields[0].this
+    values = [merged([reader.value(node, scope), reader.value(key, scope)]).changed() for node in pivot.expressions]
+    rest = item.qualified.without([c.name for node in (key, *pivot.expressions) for c in node.find_all(exp.Column)])
+    names = ["" if MASK in column.name else reader.name(column) for column in pivot.args.get("columns") or ()]
+    columns = tuple((name, values[index % len(values)]) for index, name in enumerate(names))
+    if names and all(names):
+        return side_by_side([rest, Relation(columns)])
+    # The new columns are named by strings, which are masked. Any name that the source lacks is one of them.
+    other = values[0] if len(values) == 1 and not rest.unlisted else UNKNOWN
+    finder = (lambda _: other,)
+    return Relation((*rest.columns, *columns), finder if rest.unlisted or not names else (), finder)
+
+
+def _unpivoted(pivot: exp.Expr, field: exp.In, scope: Scope, reader: ExpressionReader, dialect: str) -> Relation:
+    def parts(node: exp.Expr) -> list[exp.Expr]:
+        node = node.this if isinstance(node, exp.Alias | exp.Paren) else node
+        return node.expressions if isinstance(node, exp.Tuple) else [node]
+
+    groups = [parts(node) for node in field.expressions]
+    values = tuple(
+        (reader.name(name), merged(reader.value(group[index], scope) for group in groups).changed())
+        for index, name in enumerate(part for node in pivot.expressions for part in parts(node))
+    )
+    label = ((reader.name(field.this), CONSTANT),)
+    rest = scope.joined.without([column.name for group in groups for column in group])
+    return side_by_side([rest, Relation(values + label if dialect in ("bigquery", "tsql") else label + values)])

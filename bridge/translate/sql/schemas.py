@@ -1,0 +1,61 @@
+"""The columns of a run's datasets: what its own facets say, what earlier runs taught, and what it teaches in turn."""
+
+from collections.abc import Collection, Mapping
+from itertools import islice
+
+from bridge.translate.descriptions import MAX_COLUMNS
+from bridge.translate.edges import RawName
+from bridge.translate.fold import FoldedRun
+from bridge.translate.knowledge import MAX_LESSONS_PER_RUN, Fact, FactKind, Facts, Knowledge, after_lesson
+from bridge.translate.names.run_names import RunNames
+from bridge.translate.sql.reading import KnownTable
+
+# These may describe an input by the columns that the job reads of it.
+_PRUNING = frozenset({"spark", "flink"})
+
+
+class RunSchemas:
+    def __init__(self, run: FoldedRun, names: RunNames, knowledge: Knowledge) -> None:
+        self._run, self._knowledge = run, knowledge
+        self._is_dbt = "dbt" in run.producers
+        self._outputs = {naming.fqn for naming in names.outputs.values()}
+        by_time = sorted(run.schemas, key=lambda raw: (run.schemas[raw], raw))
+        self._sent = {fqn: self._fact(raw) for raw in by_time if (fqn := names.source(raw).fqn)}
+
+    def sent(self, fqn: str) -> KnownTable:
+        """dbt's come from a catalog that it made some time before the run."""
+        fact = self._sent.get(fqn) or Fact("")
+        return KnownTable(fqn, fact.columns, fact.complete, remembered=self._is_dbt)
+
+    def known(self, fqns: Collection[str]) -> dict[str, KnownTable]:
+        tables = {fqn: self.sent(fqn) for fqn in fqns}
+        for fqn, earlier in self._knowledge.schemas(fqn for fqn in fqns if not tables[fqn].complete).items():
+            columns = {name.lower(): name for name in (*earlier.columns, *tables[fqn].columns)}
+            complete = earlier.complete and len(columns) == len(earlier.columns)
+            tables[fqn] = KnownTable(fqn, tuple(columns.values()), complete, remembered=True)
+        return tables
+
+    def lessons(self, written: Mapping[str, tuple[tuple[str, ...], bool]], hidden: Collection[str]) -> Facts:
+        """`written` has the columns that the run wrote to each output, and whether they are all of its columns."""
+        prunes = bool(self._run.producers & _PRUNING)
+        facts = {
+            fqn: fact._replace(complete=False) if prunes and fqn not in self._outputs else fact
+            for fqn, fact in self._sent.items()
+        }
+        for fqn, (columns, complete) in written.items():
+            fact, sent = Fact(self._run.latest_time, columns[:MAX_COLUMNS], complete), facts.get(fqn)
+            if not sent or (complete and (self._is_dbt or not sent.complete)):
+                facts[fqn] = fact
+            elif not sent.complete:
+                both = {name.lower(): name for name in (*columns, *sent.columns)}
+                facts[fqn] = after_lesson(sent, fact._replace(columns=tuple(both.values())[:MAX_COLUMNS]))
+        kept = islice((fqn for fqn in sorted(facts) if fqn not in hidden), MAX_LESSONS_PER_RUN)
+        return {(FactKind.SCHEMA, fqn): facts[fqn] for fqn in kept}
+
+    def _fact(self, raw: RawName) -> Fact:
+        stamp, columns = self._run.schemas[raw]
+        names = dict.fromkeys(column.name for column in columns)
+        # Without a catalog, dbt lists the columns that somebody has documented, and mostly with no types.
+        complete = len(columns) < MAX_COLUMNS and (not self._is_dbt or all(column.type for column in columns))
+        top_level = tuple(name for name in names if "." not in name or name.partition(".")[0] not in names)
+        return Fact(stamp.removesuffix("+"), top_level, complete)

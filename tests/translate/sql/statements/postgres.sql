@@ -1,0 +1,90 @@
+-- An upsert
+-- a > x
+-- x.id: a.k; x.total: a.amount; x.previous: a.amount
+INSERT INTO s.x AS t (id, total) SELECT DISTINCT ON (k) k, amount FROM s.a WHERE day = %(day)s ORDER BY k, ts DESC
+ON CONFLICT (id) DO UPDATE SET total = t.total + EXCLUDED.total, previous = excluded.total WHERE t.total > 0
+
+-- Rows are moved by a WITH clause
+-- a(id, v) > x(k, w, archived)
+-- x.k: a.id; x.w: a.v
+WITH moved AS (DELETE FROM s.a WHERE v < 0 RETURNING *) INSERT INTO s.x SELECT * FROM moved
+
+-- UPDATE with a row of values from a subquery
+-- a b > x
+-- x.total: a.amount; x.latest: a.ts; x.name: b.label
+UPDATE s.x SET (total, latest) = (SELECT sum(a.amount), max(a.ts) FROM s.a WHERE a.k = x.id), name = b.label FROM s.b WHERE b.id = x.id
+
+-- Functions in FROM
+-- a > x
+-- x.key: a.doc; x.item: a.list; x.tag: a.tags; x.n: a.tags; x.day: a.since a.until
+CREATE MATERIALIZED VIEW s.x AS SELECT e.key, item->>'sku' AS item, u.tag, u.n, d::date AS day
+FROM s.a, jsonb_each_text(a.doc) e CROSS JOIN LATERAL jsonb_array_elements(a.list) item
+LEFT JOIN LATERAL unnest(a.tags) WITH ORDINALITY AS u(tag, n) ON true, generate_series(a.since, a.until, interval '1 day') d WITH DATA
+
+-- A lateral subquery, and FILTER
+-- a b > x
+-- x.id: a.id; x.paid: b.amount b.state; x.median: b.amount
+SELECT a.id::text, l.* INTO s.x FROM s.a LEFT JOIN LATERAL (
+  SELECT sum(b.amount) FILTER (WHERE b.state = 'paid') AS paid, percentile_cont(0.5) WITHIN GROUP (ORDER BY b.amount) median
+  FROM s.b WHERE b.k = a.id) l ON true
+
+-- A temporary table is filled in steps
+-- a b > x
+-- x.id: a.id; x.label: b.name
+BEGIN;
+SET LOCAL work_mem = '1GB';
+CREATE TEMP TABLE work (id int PRIMARY KEY, label text) ON COMMIT DROP;
+INSERT INTO work (id) SELECT id FROM s.a;
+CREATE INDEX ON work (id);
+ANALYZE work;
+UPDATE work w SET label = b.name FROM s.b WHERE b.id = w.id;
+TRUNCATE s.x;
+INSERT INTO s.x (id, label) TABLE work;
+COMMIT;
+
+-- One temporary table serves twice
+-- a b > x y
+-- x.v: a.p; y.v: b.q
+CREATE TEMP TABLE t AS SELECT p AS v FROM s.a; INSERT INTO s.x (v) SELECT v FROM t;
+TRUNCATE t; INSERT INTO t SELECT q FROM s.b; INSERT INTO s.y (v) SELECT v FROM t
+
+-- A table is built and renamed
+-- a > x
+-- x.id: a.k
+DROP TABLE IF EXISTS s.x_new; CREATE TABLE s.x_new (LIKE s.x INCLUDING ALL); INSERT INTO s.x_new (id) SELECT k FROM s.a;
+ALTER TABLE s.x RENAME TO x_old; ALTER TABLE s.x_new RENAME TO x; DROP TABLE s.x_old CASCADE
+
+-- USING in a full join takes from both
+-- a(id, p) b(id, q) > x
+-- x.id: a.id b.id; x.p: a.p; x.q: b.q
+CREATE TABLE s.x AS SELECT * FROM s.a FULL JOIN s.b USING (id)
+
+-- A whole row
+-- a(id, p) > x
+-- x.doc: a.id a.p
+CREATE TABLE s.x AS SELECT to_jsonb(t) AS doc FROM s.a t
+
+-- A WITH clause has its table's name
+-- a > x
+-- x.id: a.k
+CREATE TABLE s.x AS WITH a AS (SELECT k AS id FROM a), unused AS (SELECT id FROM s.other) SELECT id FROM a
+
+-- Positions in a table of unknown shape settle nothing
+-- a > x
+--
+INSERT INTO s.x SELECT id, total FROM s.a
+
+-- Nor does a star over a table of unknown shape
+-- a > x(id, total)
+--
+INSERT INTO s.x SELECT * FROM s.a
+
+-- One known schema settles a column for both tables
+-- a(id, p) b > x
+-- x.p: a.p; x.q: b.q
+CREATE TABLE s.x AS SELECT p, q, EXISTS (SELECT 1 FROM s.b z WHERE z.k = a.id) AS has FROM (s.a JOIN s.b ON a.id = b.k)
+
+-- Values in FROM, and a column list on a subquery
+-- a > x
+-- x.v: a.p a.q; x.r: a.r
+CREATE TABLE s.x AS SELECT u.v, t.r FROM (SELECT p, q, r FROM s.a) t (m, n), LATERAL (VALUES ('p', t.m), ('q', t.n)) u (k, v)

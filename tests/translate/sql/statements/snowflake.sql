@@ -1,0 +1,87 @@
+-- FLATTEN within FLATTEN
+-- orders > x
+-- x.id: orders.id; x.sku: orders.payload; x.tag: orders.payload
+create or replace transient table s.x copy grants as
+select id, l.value:sku::string as sku, t.value::varchar tag
+from s.orders, lateral flatten(input => payload:lines, outer => true) l, table(flatten(l.value:tags)) t
+
+-- An alias is used again in the select list
+-- a > x
+-- x.net: a.gross a.tax; x.margin: a.gross a.tax a.cost; x.name: a.name; x.initial: a.name
+create table s.x as select gross - tax as net, div0(net, cost) as margin, trim(name) as name, left(name, 1) initial from s.a
+
+-- A column wins over an alias
+-- a(gross, net) > x
+-- x.net: a.gross; x.twice: a.net
+create table s.x as select gross as net, net * 2 as twice from s.a
+
+-- EXCLUDE and RENAME
+-- a(id, ssn, nm) > x
+-- x.id: a.id; x.name: a.nm
+create secure view s.x as select * exclude ssn rename (nm as name) from s.a
+
+-- INSERT ALL
+-- a > x y
+-- x.id: a.k; x.big: a.amount; y.id: a.k
+insert all when amount > 100 then into s.x (id, big) values (k, amount) else into s.y (id) values (k)
+select k, amount from s.a
+
+-- A table is built and swapped in
+-- a > x
+-- x.id: a.k
+use warehouse loading;
+begin transaction;
+create or replace table s.x_new as select k as id from s.a;
+alter table s.x_new swap with s.x;
+drop table s.x_new;
+commit;
+
+-- Date parts and sequences are no columns
+-- a > x
+-- x.due: a.placed a.days; x.age: a.placed; x.m: a.placed; x.e: a.placed; x.l: a.placed
+create table s.x as select dateadd(day, days, placed) due, datediff(hour, placed, sysdate()) age, date_trunc(month, placed) m,
+  date_part(epoch_second, placed) e, last_day(placed, year) l, s.ids.nextval id, $batch b, current_user u from s.a
+
+-- MERGE with a WITH clause in its source
+-- a b > x
+-- x.id: a.id; x.total: a.amount b.rate; x.state: a.deleted
+merge into shop.s.x t using (
+  with r as (select cur, rate from s.b qualify row_number() over (partition by cur order by day desc) = 1)
+  select a.id, a.amount * r.rate total, a.deleted from s.a join r using (cur)) src on t.id = src.id
+when matched and src.deleted then delete
+when matched then update set t.total = t.total + src.total, t.state = iff(src.deleted, 'gone', 'live')
+when not matched then insert (id, total) values (id, total)
+
+-- A recursive query with no RECURSIVE
+-- staff > x
+-- x.id: staff.id; x.path: staff.name
+create table s.x as with tree (id, path, depth) as (
+  select id, name, 0 from s.staff where boss is null
+  union all select e.id, tree.path || '/' || e.name, depth + 1 from s.staff e join tree on e.boss = tree.id)
+select * from tree
+
+-- PIVOT with a column list
+-- a(shop, amount, month) > x
+-- x.shop: a.shop; x.jan: a.amount a.month; x.feb: a.amount a.month
+create table s.x as select * from s.a pivot(sum(amount) for month in ('JAN', 'FEB')) as p (shop, jan, feb)
+
+-- SPLIT_TO_TABLE, LISTAGG and OBJECT_CONSTRUCT
+-- a(id, csv) > x
+-- x.parts: a.csv; x.doc: a.id a.csv
+insert overwrite into s.x (parts, doc) select listagg(trim(p.value), ',') within group (order by p.index), any_value(object_construct(a.*))
+from s.a, lateral split_to_table(a.csv, ',') p group by all
+
+-- A view's column list, and time travel
+-- a > x
+-- x.one: a.p; x.two: a.q
+create view s.x (one comment 'first', two) as select p, q from s.a at(offset => -60) sample (10)
+
+-- A dynamic table, and a union by name
+-- a b > x
+-- x.p: a.p b.p; x.q: a.q b.q
+create dynamic table s.x target_lag = '1 hour' warehouse = w as select p, q from s.a union all by name select q, p from s.b
+
+-- A temporary table hides a lasting one
+-- a > x
+-- x.id: a.k
+create temporary table a as select k as id from shop.s.a; insert into s.x (id) select id from a
