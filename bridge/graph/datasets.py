@@ -7,27 +7,36 @@ from typing import Any
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection
 
 from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.events.times import moment
+from bridge.graph.context import Context, FailingTest, context_of, failing_tests
 from bridge.graph.impact import latest_first
-from bridge.graph.questions import Job, Run, Word, job_of, run_of
+from bridge.graph.questions import MAX_DEPTH, MAX_RESULTS, Job, Run, Word, job_of, run_of
 from bridge.graph.roots import Roots
+from bridge.graph.walk import walk
 from bridge.plan.writes import DAY
 from bridge.store.database import Database
 from bridge.store.ledger import datasets as ledger_datasets
-from bridge.store.ledger.datasets import DatasetFilter, DatasetRow, by_id, jobs_by_id, users
+from bridge.store.ledger.datasets import DatasetFilter, DatasetRow, JobRow, by_id, jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import LedgerLink, Node, Period, columns_of, jobs_behind, links_into
+from bridge.store.ledger.link_history import JobLinkHistory
+from bridge.store.ledger.links import CURRENT, JobLink, Node, Period, columns_of, links_into
 from bridge.store.ledger.names import UnknownDataset, find, resolve
+from bridge.store.ledger.recording import RECENT_RUNS
+from bridge.store.ledger.rhythms import Rhythm, rhythms_of
 from bridge.store.ledger.rows import read_by_key
-from bridge.store.queue.filters import Words
+from bridge.store.ledger.timeline import OPEN
+from bridge.store.queue.filters import Moment, Words
+from bridge.translate.lineage import Basis
 from bridge.translate.rules import Rules
 
 JOBS_ONLY = "The bridge sees jobs, not people's queries or dashboards: a dead end may still have readers."
 # Of the jobs that read or write one dataset, or draw one link.
 MAX_JOBS = 1000
 MAX_JOBS_IN_FULL = 20
+MAX_PERIODS = 20
 MAX_SEARCH_WORDS = 20
 
 
@@ -56,6 +65,7 @@ class DatasetQuery(VerdictThresholds):
     system: Words | None = Field(None, description="Such as bigquery, gcs or postgresql")
     project: Words | None = Field(None, description="The first part of the name: a project, a host or a bucket")
     verdict: Verdict | None = None
+    overdue: bool = Field(False, description="If true, only those that are late by the rhythm of their writes")
     sort: Order = Order.NAME
     limit: int = Field(50, ge=1, le=1000)
     cursor: Words | None = Field(None, description="`next_cursor` of the page before")
@@ -63,22 +73,27 @@ class DatasetQuery(VerdictThresholds):
 
 class OneDatasetQuery(VerdictThresholds):
     name: Words
+    at: Moment | None = Field(None, description="Give the jobs and columns of this time")
 
 
 class LinkQuery(BaseModel, extra="forbid"):
     source: Words
     target: Words
+    at: Moment | None = Field(None, description="Give the jobs, SQL and runs of this time")
 
 
 class Dataset(BaseModel):
     name: str
     system: str
     project: str
-    upstream: int = Field(description="How many datasets it is built from directly")
-    downstream: int = Field(description="How many datasets are built from it directly")
+    upstream: int = Field(description="How many datasets it is or was built from directly")
+    downstream: int = Field(description="How many datasets are or were built from it directly")
     last_written: datetime | None
     last_read: datetime | None
     verdict: Verdict
+    overdue: bool
+    overdue_at: datetime | None = Field(description="When it became or becomes overdue. Null if it has no rhythm yet")
+    usual_gap_seconds: float | None = Field(description="The median time between its recent writes")
 
 
 class DatasetPage(BaseModel):
@@ -87,29 +102,43 @@ class DatasetPage(BaseModel):
     note: str = JOBS_ONLY
 
 
-class DatasetDetail(Dataset):
+class DatasetDetail(Context, Dataset):
     columns: list[str] = Field(description="Those that have links")
     written_by: list[Job]
     read_by: list[Job]
+    past_readers: list[Job] = Field(description="Jobs that no longer read it")
+    failing_tests_upstream: list[FailingTest] = Field(description="Of the datasets that it comes from")
+
+
+class LinkPeriod(BaseModel):
+    held_from: datetime
+    held_until: datetime | None = Field(description="Null while it holds")
+    sql: str | None = Field(description="Of the last run in the period")
 
 
 class LinkJob(Job):
     first_seen: datetime
     last_seen: datetime
-    sql: str | None
+    current: bool
+    basis: Basis | None
+    sql: str | None = Field(description="Of the last run that drew it, or the last one by `at`")
     source_code_url: str | None
-    runs: list[Run]
+    runs: list[Run] = Field(description="Those that drew it, and those that wrote nothing while it held")
+    periods: list[LinkPeriod] = Field(description=f"When it held. The latest {MAX_PERIODS}, the latest first")
 
 
 class ColumnPair(BaseModel):
     source_column: str
     target_column: str
     exact_copy: bool
+    current: bool
 
 
 class LinkDetail(BaseModel):
     source: str
     target: str
+    current: bool
+    basis: Basis | None
     job_count: int
     jobs: list[LinkJob] = Field(description=f"The {MAX_JOBS_IN_FULL} that drew it last")
     columns: list[ColumnPair]
@@ -126,11 +155,12 @@ def list_datasets(database: Database, query: DatasetQuery, now: float) -> Datase
     after = _position(query.cursor, int if by_count else str) if query.cursor else None
     with database.read() as connection:
         rows = ledger_datasets.page(connection, _filter(query, now), query.limit + 1, after, most_read_first=by_count)
+        rhythms = rhythms_of(connection, [row.id for row in rows])
     shown, cursor = rows[: query.limit], None
     if len(rows) > query.limit:
         position = [shown[-1].downstream if by_count else shown[-1].sort_name, shown[-1].id]
         cursor = base64.urlsafe_b64encode(orjson.dumps(position)).decode()
-    return DatasetPage(datasets=[_dataset(row, query, now) for row in shown], next_cursor=cursor)
+    return DatasetPage(datasets=[_dataset(row, rhythms.get(row.id), query, now) for row in shown], next_cursor=cursor)
 
 
 def filter_choices(database: Database) -> dict[str, list[str]]:
@@ -158,56 +188,111 @@ def name_of(database: Database, id_: int) -> str:
     raise NoSuchThing("The ledger has no such dataset.", "It may have been retracted or erased.", field="name")
 
 
-def show_dataset(database: Database, rules: Rules, query: OneDatasetQuery, now: float) -> DatasetDetail:
+def show_dataset(
+    database: Database, rules: Rules, query: OneDatasetQuery, now: float, *, look_upstream: bool = True
+) -> DatasetDetail:
+    """Without `look_upstream`, for a caller that has the dataset's origins anyway, no failing test is looked for."""
+    period = Period(at=query.at.timestamp()) if query.at else CURRENT
     with read_by_key(database) as connection:
         id_ = dataset_id(Roots(connection, rules, "name").dataset(query.name))
         row = by_id(connection, [id_]).get(id_)
         if row is None:
             raise NoSuchThing("The dataset has just been erased.", field="name")
 
-        def jobs(*, writes: bool) -> list[Job]:
-            ids = [job for _, job in users(connection, [id_], Period(), writes=writes, limit=MAX_JOBS)]
+        def using(period: Period, *, writes: bool) -> set[int]:
+            return {job for _, job in users(connection, [id_], period, writes=writes, limit=MAX_JOBS)}
+
+        def jobs(ids: set[int]) -> list[Job]:
             return latest_first(map(job_of, jobs_by_id(connection, ids).values()))
 
+        readers = using(period, writes=False)
+        # Of more readers than are listed, those left over are not known to be past.
+        past_readers = using(Period(until=period.at), writes=False) - readers if len(readers) < MAX_JOBS else set()
+        starts = [Node(row.fqn)] if look_upstream else []
+        sources = walk(connection, starts, upstream=True, depth=MAX_DEPTH, limit=MAX_RESULTS, period=period).distances
         return DatasetDetail(
-            **dict(_dataset(row, query, now)),
-            columns=sorted(columns_of(connection, [id_], Period())[id_]),
-            written_by=jobs(writes=True),
-            read_by=jobs(writes=False),
+            **dict(_dataset(row, rhythms_of(connection, [id_]).get(id_), query, now)),
+            **dict(context_of(connection, row.fqn)),
+            columns=sorted(columns_of(connection, [id_], period if query.at else Period())[id_]),
+            written_by=jobs(using(period, writes=True)),
+            read_by=jobs(readers),
+            past_readers=jobs(past_readers),
+            failing_tests_upstream=failing_tests(connection, {node.fqn: far for node, far in sources.items() if far}),
         )
 
 
 def show_link(database: Database, rules: Rules, query: LinkQuery) -> LinkDetail:
+    at = query.at.timestamp() if query.at else None
     with read_by_key(database) as connection:
-        source = Node(Roots(connection, rules, "source").dataset(query.source))
-        target = Node(Roots(connection, rules, "target").dataset(query.target))
-        job_links = jobs_behind(connection, [LedgerLink(source, target, 0, 0)], Period())[source, target]
-        if not job_links:
-            raise NoSuchThing(f"No job has drawn a link from {source} straight to {target}.", field="target")
-        latest = {job_link.job_id: job_link for job_link in job_links[:MAX_JOBS_IN_FULL]}
-        rows = jobs_by_id(connection, latest, with_sql=True, all_runs=True)
-        columns = [edge for edge, _ in links_into(connection, [dataset_id(target.fqn)], Period(), columns=True)]
-    jobs = [
-        LinkJob(
-            **dict(job_of(row)),
-            first_seen=moment(job_link.first_at),
-            last_seen=moment(job_link.last_at),
-            sql=row.sql,
-            source_code_url=row.source_code_url,
-            runs=[run_of(run) for run in row.runs],
+        source = Roots(connection, rules, "source").dataset(query.source)
+        target = Roots(connection, rules, "target").dataset(query.target)
+        tables, columns = (
+            [
+                link
+                for link in links_into(connection, [dataset_id(target)], Period(at=at), columns=kind)
+                if link.edge.source.fqn == source
+            ]
+            for kind in (False, True)
         )
-        for job, job_link in latest.items()
-        if (row := rows.get(job))
-    ]
+        if not tables:
+            then = " that held at that time" if query.at else ""
+            raise NoSuchThing(f"No job has drawn a link from {source} straight to {target}{then}.", field="target")
+        edge, job_links = tables[0]
+        latest = job_links[:MAX_JOBS_IN_FULL]
+        rows = jobs_by_id(connection, [job_link.job_id for job_link in latest], all_runs=True)
+        jobs = [_link_job(connection, edge.ends, one, rows[one.job_id], at) for one in latest if one.job_id in rows]
     pairs = [
-        ColumnPair(source_column=edge.source.field, target_column=edge.target.field, exact_copy=edge.exact_copy)
-        for edge in sorted(columns)
-        if edge.source.fqn == source.fqn
+        ColumnPair(
+            source_column=one.source.field,
+            target_column=one.target.field,
+            exact_copy=one.exact_copy,
+            current=one.current,
+        )
+        for one in sorted(link.edge for link in columns)
     ]
-    return LinkDetail(source=source.fqn, target=target.fqn, job_count=len(job_links), jobs=jobs, columns=pairs)
+    return LinkDetail(
+        source=source,
+        target=target,
+        current=edge.current,
+        basis=edge.basis,
+        job_count=len(job_links),
+        jobs=jobs,
+        columns=pairs,
+    )
 
 
-def _dataset(row: DatasetRow, thresholds: VerdictThresholds, now: float) -> Dataset:
+def _link_job(
+    connection: Connection, ends: tuple[Node, Node], job_link: JobLink, row: JobRow, at: float | None
+) -> LinkJob:
+    source, target = (dataset_id(end.fqn) for end in ends)
+    history = JobLinkHistory(connection, job_link.job_id, source, target, job_link.first_at)
+    spans = history.periods()
+    periods = [
+        LinkPeriod(
+            held_from=moment(since), held_until=None if until == OPEN else moment(until), sql=history.sql(since, until)
+        )
+        for since, until in spans[::-1][:MAX_PERIODS]
+    ]
+    sql = periods[0].sql if periods else None
+    if at is not None:
+        spans = [(since, at) for since, until in spans if since <= at < until]
+        sql = history.sql(*spans[0]) if spans else None
+    # A link that only failed runs drew never held, and has only its first and last time.
+    runs = history.runs(row.runs, spans or [(job_link.first_at, job_link.last_at)], RECENT_RUNS)
+    return LinkJob(
+        **dict(job_of(row)),
+        first_seen=moment(job_link.first_at),
+        last_seen=moment(job_link.last_at),
+        current=job_link.current,
+        basis=job_link.basis,
+        sql=sql,
+        source_code_url=row.source_code_url,
+        runs=list(map(run_of, runs)),
+        periods=periods,
+    )
+
+
+def _dataset(row: DatasetRow, rhythm: Rhythm | None, thresholds: VerdictThresholds, now: float) -> Dataset:
     return Dataset(
         name=row.fqn,
         system=row.system,
@@ -217,6 +302,9 @@ def _dataset(row: DatasetRow, thresholds: VerdictThresholds, now: float) -> Data
         last_written=moment(row.written_at),
         last_read=moment(row.read_at),
         verdict=verdict(row, thresholds, now),
+        overdue=rhythm is not None and rhythm.overdue_at < now,
+        overdue_at=moment(rhythm.overdue_at) if rhythm else None,
+        usual_gap_seconds=rhythm.usual_gap if rhythm else None,
     )
 
 
@@ -224,7 +312,8 @@ def _filter(query: DatasetQuery, now: float) -> DatasetFilter:
     words = tuple((query.search or "").replace("*", " ").split())
     if len(words) > MAX_SEARCH_WORDS:
         raise InvalidRequest(f"give {MAX_SEARCH_WORDS} words at most.", field="search")
-    wanted, since = DatasetFilter(words, query.system, query.project), now - query.window_days * DAY
+    wanted = DatasetFilter(words, query.system, query.project, overdue_at=now if query.overdue else None)
+    since = now - query.window_days * DAY
     return {
         None: wanted,
         Verdict.DEAD_END: replace(wanted, unread_since=since),

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import BaseModel, Field, StrictBool
@@ -85,7 +85,7 @@ def diff(database: Database, rules: Rules, request: DiffRequest) -> Drift:
     for edge, _ in _of_design(database, list(unmet.values()), part.period) if part and part.root else ():
         unmet.pop(comparable(edge.ends), None)
     return Drift(
-        compared_with=_in_words(part),
+        compared_with=_in_words(part) + _times_in_words(part or request),
         matched=len(wanted) - len(unmet),
         missing_count=len(unmet),
         unexpected_count=unexpected_count,
@@ -140,6 +140,11 @@ def _part(design: Design, request: DiffRequest, *, with_columns: bool) -> Part |
         return None
     part = design.part or Part(level=Level.COLUMN if with_columns else Level.TABLE)
     given = {name: value for name in Part.model_fields if (value := getattr(request, name, None))}
+    # One moment and a range of time do not go together, and the request has the last word.
+    if request.at or request.current is not None:
+        given = {"since": None, "until": None, "at": None, "current": request.current} | given
+    elif request.since or request.until:
+        given["at"] = None
     return part.model_copy(update=given | ({"root": []} if request.whole_graph else {}))
 
 
@@ -197,3 +202,11 @@ def _in_words(part: Part | None) -> str:
         return "the links into what the design builds"
     what = f"the graph around {', '.join(part.root)}" if part.root else "the whole graph"
     return f"{what}, at {part.level} level"
+
+
+def _times_in_words(asked: Question) -> str:
+    """An export's times are taken over with its part, so the answer has to name them."""
+    times = {"seen since": asked.since, "first seen before": asked.until, "that held at": asked.at}
+    limits = [f"{words} {time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" for words, time in times.items() if time]
+    limits += ["that are current"] if asked.current else []
+    return f", leaving out all but the links {' and '.join(limits)}" if limits else ""

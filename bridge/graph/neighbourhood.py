@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
+from sqlalchemy import Connection
+
 from bridge.graph.roots import Roots
-from bridge.graph.walk import Walk, walk
+from bridge.graph.walk import Walk, past_links, walk
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import Node, Period
+from bridge.store.ledger.links import CURRENT, Node, Period
 from bridge.store.ledger.rows import read_by_key
 from bridge.translate.lineage import RunState
 from bridge.translate.rules import Rules
@@ -30,18 +32,43 @@ class Neighbourhood(NamedTuple):
         return self.upstream.goes_deeper or self.downstream.goes_deeper
 
 
-def neighbourhood(database: Database, rules: Rules, centre: Node, depth: int, limit: int) -> Neighbourhood:
-    """`limit` is for the links on each side."""
+def neighbourhood(
+    database: Database,
+    rules: Rules,
+    centre: Node,
+    depth: int,
+    limit: int,
+    period: Period = CURRENT,
+    *,
+    past: bool = False,
+) -> Neighbourhood:
+    """`limit` is for the links on each side. Each link has its `basis`, and says whether it is `current`.
+
+    With `past`, the past links of the datasets that were reached are added, and are not followed further.
+    """
     with read_by_key(database) as connection:
         starts = Roots(connection, rules, "column").columns([centre.fqn], [centre.field]) if centre.field else [centre]
         up, down = (
-            walk(connection, starts, upstream=upstream, depth=depth, limit=limit, period=Period())
+            walk(connection, starts, upstream=upstream, depth=depth, limit=limit, period=period)
             for upstream in (True, False)
         )
+        for found, upstream in ((up, True), (down, False)) if past else ():
+            _add_past_links(connection, found, upstream, limit, period)
         names = {dataset_id(node.fqn): node.fqn for node in (*up.distances, *down.distances)}
-        writers = users(connection, names, Period(), writes=True, limit=MAX_JOBS)
+        writers = users(connection, names, period, writes=True, limit=MAX_JOBS)
         jobs = jobs_by_id(connection, {job for _, job in writers})
     runs = [(run.started_at, run.state, dataset) for dataset, job in writers if job in jobs for run in jobs[job].runs]
     last_state = {dataset: state for _, state, dataset in sorted(runs)}
     failing = {names[dataset] for dataset, state in last_state.items() if state in (RunState.FAILED, RunState.ABORTED)}
     return Neighbourhood(up, down, failing)
+
+
+def _add_past_links(connection: Connection, found: Walk, upstream: bool, limit: int, period: Period) -> None:
+    room = limit - len(found.links)
+    ended = past_links(connection, found, upstream=upstream, limit=room + 1, period=period)
+    for edge in ended[:room]:
+        far, near = edge.ends if upstream else edge.ends[::-1]
+        found.links.append((found.distances[near] + 1, edge))
+        found.distances.setdefault(far, found.distances[near] + 1)
+    found.links.sort()
+    found.is_cut |= len(ended) > room

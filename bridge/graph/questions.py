@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from bridge.events.times import moment
 from bridge.store.ledger.datasets import JobRow, RunRow
-from bridge.store.ledger.links import Period
+from bridge.store.ledger.links import CURRENT, Period
 from bridge.store.queue.filters import Moment
 from bridge.translate.lineage import RunState
 
@@ -40,16 +40,21 @@ class Question(BaseModel):
 
     since: Moment | None = Field(None, description="Only links last seen at or after this time, or this long ago")
     until: Moment | None = Field(None, description="Only links first seen before this time")
+    at: Moment | None = Field(None, description="Only links that held at this time, or this long ago")
+    current: bool | None = Field(None, description="If true, only current links. If false, past ones as well")
 
     @model_validator(mode="after")
     def _is_a_period(self) -> Self:
         if self.since and self.until and self.since >= self.until:
             raise ValueError("since has to be earlier than until")
+        if self.at and (self.since or self.until or self.current is not None):
+            raise ValueError("at names one moment, so leave out since, until and current")
         return self
 
     @property
     def period(self) -> Period:
-        return Period(*(bound.timestamp() if bound else None for bound in (self.since, self.until)))
+        since, until, at = (time.timestamp() if time else None for time in (self.since, self.until, self.at))
+        return Period(since, until, CURRENT.at if self.current else at)
 
 
 class Run(BaseModel):

@@ -66,6 +66,8 @@ def _link(depth: int, edge: LedgerLink, processes: list[Process]) -> FoundLink:
         start_time=moment(edge.first_at),
         end_time=moment(edge.last_at),
         dependency_type=("EXACT_COPY" if edge.exact_copy else "OTHER") if edge.target.field else None,
+        current=edge.current,
+        basis=edge.basis,
         location=None,
         processes=processes,
     )
@@ -103,6 +105,9 @@ def _search_dataplex(database: Database, settings: Settings, request: SearchRequ
     # Only here, and so after any fork, is gRPC imported.
     from bridge.dataplex.search import Root, search_lineage
 
+    if request.at or request.current:
+        field = "at" if request.at else "current"
+        raise InvalidRequest("Dataplex does not know when a link held.", "Leave out locations.", field)
     if request.since and request.until:
         raise InvalidRequest("Dataplex takes one end of a time range only.", "Leave out since or until.", "until")
     with database.read() as connection:

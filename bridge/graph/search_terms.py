@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from bridge.graph.questions import Depth, Question, Results, Word
 from bridge.store.queue.filters import Words
+from bridge.translate.lineage import Basis
 
 MAX_ROOTS = 20
 
@@ -63,6 +64,8 @@ class FoundLink(_Found):
     start_time: datetime | None = Field(description="When it was first seen. Dataplex's search gives no times")
     end_time: datetime | None = Field(description="When it was last seen")
     dependency_type: Literal["EXACT_COPY", "OTHER"] | None = Field(description="For a column link")
+    current: bool | None = Field(None, description="Whether it holds now, or at `at`. Dataplex does not say")
+    basis: Basis | None = Field(None, description="How a table link is known")
     location: str | None = Field(description="Where Dataplex holds it, in a search with `locations`")
     processes: list[Process]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from bridge.store.ledger.links import LedgerLink, Node, Period, step
+from bridge.store.ledger.links import Key, LedgerLink, Node, Period, step
 
 
 @dataclass(slots=True)
@@ -18,6 +18,8 @@ class Walk:
     is_cut: bool = False
     # It stopped at the limit on depth, with more to come.
     goes_deeper: bool = False
+    # The nodes all of whose links were followed.
+    explored: list[Key] = field(default_factory=list)
 
     @property
     def edges(self) -> list[LedgerLink]:
@@ -32,6 +34,7 @@ def walk(
     for distance in range(1, depth + 1):
         room = limit - len(found.links)
         reached = sorted(step(connection, frontier, upstream=upstream, period=period, limit=room + 1))
+        found.explored += frontier if len(reached) <= room else ()
         frontier = []
         for edge, key in reached[:room]:
             found.links.append((distance, edge))
@@ -43,3 +46,11 @@ def walk(
             return found
     found.goes_deeper = bool(step(connection, frontier, upstream=upstream, period=period, limit=1))
     return found
+
+
+def past_links(connection: Connection, found: Walk, *, upstream: bool, limit: int, period: Period) -> list[LedgerLink]:
+    """Those that the walk would have followed if they still held. They are not followed further."""
+    if period.at is None:
+        return []
+    ended = step(connection, found.explored, upstream=upstream, period=period, limit=limit, past=True)
+    return sorted((edge for edge, _ in ended), key=lambda edge: (-edge.last_at, edge.ends))

@@ -62,7 +62,7 @@ def test_the_commands_answer_in_words_and_in_json(lineage):
     assert "stg_orders#order_id" in detailed
     assert "select id as order_id" in detailed
     assert "select id as order_id" in lineage("link", "raw_orders", "stg_orders")
-    assert "Built from 1 dataset, and feeds 2." in lineage("show", "stg_orders")
+    assert "with 1 dataset upstream and 2 downstream." in lineage("show", "stg_orders")
     assert "not people's queries" in lineage("datasets", "--verdict", "dead-end")
     assert [each["name"] for each in json.loads(lineage("datasets", "dbt.stg", "--json"))["datasets"]] == [
         "stg_customers",

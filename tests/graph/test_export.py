@@ -52,6 +52,8 @@ def test_the_order_depends_on_neither_arrival_nor_paging(bridge, monkeypatch):
         "jobs": [{"namespace": "etl", "name": "early"}, {"namespace": "etl", "name": "late"}],
         "first_seen": "2026-01-01T00:00:00Z",
         "last_seen": "2026-01-01T05:00:00Z",
+        "current": True,
+        "basis": None,
     }
     assert arrows(export(bridge, since=at(1))) == ["Z>b", "c>d"]
     assert fqn("a") not in export(bridge, "dbml", level="column", since=at(1))

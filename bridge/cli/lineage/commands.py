@@ -8,7 +8,7 @@ import click
 from bridge.cli.client import BridgeClient, Json, json_option, with_client
 from bridge.cli.lineage import output
 from bridge.cli.lineage.files import diff, export
-from bridge.cli.lineage.flags import NAME, given, period_options
+from bridge.cli.lineage.flags import NAME, at_option, given, period_options
 from bridge.cli.terminal import plain, print_json
 from bridge.errors import BridgeError
 
@@ -60,14 +60,17 @@ def search(
 
 
 @lineage.command()
-@click.argument("name", metavar="NAME[#COLUMN]", type=NAME)
+@click.argument("name", metavar="NAME[#COLUMN]", type=NAME, required=False)
+@click.option("--tag", type=NAME, metavar="KEY[=VALUE]", help="Instead of a name: follow all that has this tag.")
 @depth_option
 @results_option
 @period_options
 @json_option
 @with_client
 def impact(client: BridgeClient, as_json: bool, **query: Any) -> None:
-    """Say what breaks if a table or a column is deleted or changed."""
+    """Say what breaks if a table or a column is deleted or changed, or where tagged data goes."""
+    if bool(query["name"]) == bool(query["tag"]):
+        raise click.UsageError("Give a NAME or --tag, and not both.")
     _print(client.get("/graph/impact", query), as_json, output.print_impact)
 
 
@@ -84,10 +87,26 @@ def upstream(client: BridgeClient, as_json: bool, **query: Any) -> None:
 
 
 @lineage.command()
+@click.argument("name", type=NAME, required=False)
+@click.option("--since", metavar="TIME", default="7d", show_default=True, help="A time, a date, or an age.")
+@click.option("--until", metavar="TIME", help="Only changes before this time.")
+@click.option("--direction", metavar="WAY", help="From NAME: upstream, downstream or both.  [default: both]")
+@depth_option
+@click.option("--level", metavar="WORD", help="table, or column to add the column links.  [default: table]")
+@click.option("--max-results", type=int, metavar="N", help="At most 10000.  [default: 1000]")
+@json_option
+@with_client
+def changes(client: BridgeClient, as_json: bool, **query: Any) -> None:
+    """List the links that were added and removed: everywhere, or around one dataset."""
+    _print(client.get("/graph/changes", query), as_json, output.print_changes)
+
+
+@lineage.command()
 @click.argument("words", nargs=-1, metavar="[WORD]...", type=NAME)
 @click.option("--system", type=NAME, help="Such as bigquery, gcs or postgresql.")
 @click.option("--project", type=NAME, help="The first part of the name: a project, a host or a bucket.")
 @click.option("--verdict", metavar="WORD", help="dead-end, hot or normal.")
+@click.option("--overdue", is_flag=True, default=None, help="Only those that are late by the rhythm of their writes.")
 @click.option("--sort", metavar="WORD", help="name or downstream.  [default: name]")
 @click.option("--window-days", type=int, metavar="N", help="Unread for so long is a dead end.  [default: 30]")
 @click.option("--hot-at", type=int, metavar="N", help="So many built from it directly is hot.  [default: 5]")
@@ -108,21 +127,23 @@ def datasets(client: BridgeClient, as_json: bool, words: Iterable[str], limit: i
 
 @lineage.command()
 @click.argument("name", type=NAME)
+@at_option
 @json_option
 @with_client
-def show(client: BridgeClient, as_json: bool, name: str) -> None:
-    """Show one dataset, with its columns and the jobs that write and read it."""
-    _print(client.get("/graph/dataset", {"name": name}), as_json, output.print_dataset)
+def show(client: BridgeClient, as_json: bool, **query: Any) -> None:
+    """Show one dataset, with its columns, owners, tags and tests, and the jobs that write and read it."""
+    _print(client.get("/graph/dataset", query), as_json, output.print_dataset)
 
 
 @lineage.command()
 @click.argument("source", type=NAME)
 @click.argument("target", type=NAME)
+@at_option
 @json_option
 @with_client
-def link(client: BridgeClient, as_json: bool, **ends: str) -> None:
-    """Show the jobs behind one link, with their recent runs and their SQL."""
-    _print(client.get("/graph/link", ends), as_json, output.print_link)
+def link(client: BridgeClient, as_json: bool, **query: Any) -> None:
+    """Show the jobs behind one link, with the periods in which it held, their runs and their SQL."""
+    _print(client.get("/graph/link", query), as_json, output.print_link)
 
 
 def _print(answer: Json, as_json: bool, for_people: Callable[[Json], None]) -> None:

@@ -21,11 +21,14 @@ class _Name(click.ParamType[str]):
 
 NAME = _Name()
 
+at_option = click.option("--at", metavar="TIME", help="As of this time, or of this long ago (7d).")
+
 
 def period_options(command: Callable[..., None]) -> Callable[..., None]:
     since = click.option("--since", metavar="TIME", help="Only links seen since this time, or within this age (7d).")
     until = click.option("--until", metavar="TIME", help="Only links first seen before this time.")
-    return since(until(command))
+    current = click.option("--current", is_flag=True, default=None, help="Only current links.")
+    return since(until(current(at_option(command))))
 
 
 def given(options: Json) -> Json:

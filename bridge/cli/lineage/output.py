@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bridge.cli.client import Json
 from bridge.cli.terminal import ago, print_table, say, when
-from bridge.wording import counted
+from bridge.wording import counted, duration
 
 CUT = "This is not all: a limit cut it short. Raise --max-depth or --max-results."
 # By whether the job has column lineage.
@@ -19,6 +19,8 @@ def print_search(answer: Json) -> None:
         "target": [_entity(link["target"]) for link in links],
         "first seen": [link["startTime"] and when(link["startTime"]) for link in links],
         "last seen": [link["endTime"] and when(link["endTime"]) for link in links],
+        "basis": [link["basis"] for link in links],
+        "held": [_held(link["current"]) for link in links] if any(link["current"] is False for link in links) else [],
         "location": [link["location"] for link in links],
         "jobs": [", ".join(p["displayName"] or p["name"] for p in link["processes"]) or None for link in links],
     }
@@ -39,14 +41,21 @@ def print_search(answer: Json) -> None:
 
 
 def print_impact(answer: Json) -> None:
-    subject = _node(answer["dataset"], answer["column"])
-    totals = [
-        counted(len(answer[f"{noun}s"]), noun) for noun in ("dataset", "column", "job", "owner") if answer[f"{noun}s"]
-    ]
-    say(f"If {subject} goes, this breaks: {', '.join(totals)}." if totals else f"No link leads on from {subject}.")
+    nouns = ("dataset", "column", "job", "dashboard")
+    totals = ", ".join(counted(len(answer[f"{noun}s"]), noun) for noun in nouns if answer[f"{noun}s"])
+    if answer["tag"]:
+        subject, verb = f"Data tagged {answer['tag']}", "reach"
+        say(f"{subject} reaches: {totals}." if totals else f"{subject} is not known to go anywhere.")
+    else:
+        subject, verb = _node(answer["dataset"], answer["column"]), "break"
+        kind = "current " if answer["past"] else ""
+        say(f"If {subject} goes, this breaks: {totals}." if totals else f"No {kind}link leads on from {subject}.")
+    if answer["untraced"]:
+        say(f"It may also {verb} {counted(len(answer['untraced']), 'dataset')}.")
+    _section(["tagged"], [(_node(each["dataset"], each["column"]),) for each in answer["tagged"]])
     _section(
-        ["distance", "dataset", "last seen"],
-        [(each["distance"], each["name"], ago(each["last_seen"])) for each in answer["datasets"]],
+        ["distance", "dataset", "last seen", "basis"],
+        [(each["distance"], each["name"], ago(each["last_seen"]), each["basis"]) for each in answer["datasets"]],
     )
     _section(
         ["distance", "column"],
@@ -57,25 +66,49 @@ def print_impact(answer: Json) -> None:
         [(job["distance"], job["name"], job["namespace"], _last_run(job), _owners(job)) for job in answer["jobs"]],
     )
     _section(
-        ["distance", "owner", "jobs"], [(each["distance"], each["name"], each["jobs"]) for each in answer["owners"]]
+        ["distance", f"may {verb}", "why"],
+        [(each["distance"], each["name"], _doubt(each)) for each in answer["untraced"]],
     )
     _section(
-        ["distance", "may break", "why"],
-        [(each["distance"], each["name"], DOUBTS[each["has_column_lineage"]]) for each in answer["untraced"]],
+        ["distance", "dashboard", "type", "reads", "url"],
+        [(each["distance"], each["name"], each["type"], each["dataset"], each["url"]) for each in answer["dashboards"]],
     )
+    _section(
+        ["distance", "owner", "jobs", "datasets"],
+        [(each["distance"], each["name"], each["jobs"], each["datasets"]) for each in answer["owners"]],
+    )
+    _print_past(answer)
     if answer["truncated"]:
         _warn(CUT)
 
 
 def print_upstream(answer: Json) -> None:
     rows = [
-        (source["distance"], _node(source["name"], ",".join(source["columns"])), *built)
+        (source["distance"], _node(source["name"], ",".join(source["columns"])), *built, source["basis"])
         for source in answer["sources"]
         for built in [(job["name"], _last_run(job)) for job in source["built_by"]] or [(None, None)]
     ]
-    print_table(["distance", "dataset", "built by", "last run"], rows)
+    print_table(["distance", "dataset", "built by", "last run", "basis"], rows)
+    _print_failing_tests("failing test", answer["failing_tests"])
+    _print_past(answer)
     if answer["truncated"]:
         _warn(CUT)
+
+
+def print_changes(answer: Json) -> None:
+    found = [(change["time"], kind, change) for kind in ("added", "removed") for change in answer[kind]]
+    rows = [
+        (when(time), kind, _arrow(change), change["job"]["name"])
+        for time, kind, change in sorted(found, key=lambda item: when(item[0]), reverse=True)
+    ]
+    if rows:
+        print_table(["time", "change", "link", "job"], rows)
+    else:
+        where = f" around {answer['dataset']}" if answer["dataset"] else ""
+        until = f" and before {when(answer['until'])}" if answer["until"] else ""
+        say(f"No link{where} changed since {when(answer['since'])}{until}.")
+    if answer["truncated"]:
+        _warn("There are more. Raise --max-results, or shorten the time.")
 
 
 def print_datasets(answer: Json) -> None:
@@ -89,7 +122,7 @@ def print_datasets(answer: Json) -> None:
             each["downstream"],
             ago(each["last_written"]),
             ago(each["last_read"]),
-            _verdict(each),
+            _verdict(each) + (", overdue" if each["overdue"] else ""),
         )
         for each in answer["datasets"]
     ]
@@ -101,25 +134,28 @@ def print_datasets(answer: Json) -> None:
 
 def print_dataset(answer: Json) -> None:
     say(answer["name"], bold=True)
-    say(f"{_verdict(answer)}. Built from {counted(answer['upstream'], 'dataset')}, and feeds {answer['downstream']:,}.")
+    linked = f"{counted(answer['upstream'], 'dataset')} upstream and {answer['downstream']:,} downstream"
+    say(f"{_verdict(answer)}. Linked, now or in the past, with {linked}.")
     say(f"Last written: {ago(answer['last_written'])}. Last read: {ago(answer['last_read'])}.")
     if answer["columns"]:
         say(f"Columns with links: {', '.join(answer['columns'])}")
-    for role in ("written_by", "read_by"):
+    _print_context(answer)
+    for role in ("written_by", "read_by", "past_readers"):
         rows = [(job["name"], job["namespace"], _last_run(job), _owners(job)) for job in answer[role]]
         _section([role.replace("_", " "), "namespace", "last run", "owners"], rows)
 
 
 def print_link(answer: Json) -> None:
-    say(f"{answer['source']} -> {answer['target']}", bold=True)
+    say(f"{answer['source']} -> {answer['target']} ({_held(answer['current'])})", bold=True)
     _section(
-        ["source column", "target column"],
-        [(each["source_column"], each["target_column"]) for each in answer["columns"]],
+        ["source column", "target column", "held"],
+        [(each["source_column"], each["target_column"], _held(each["current"])) for each in answer["columns"]],
     )
     for job in answer["jobs"]:
-        facts = {name: job[name] for name in ("namespace", "destination", "source_code_url")}
+        facts = {name: job[name] for name in ("namespace", "destination", "source_code_url", "basis")}
         seen = {name: when(job[name]) for name in ("first_seen", "last_seen")}
-        _print_facts(job["name"], facts | seen | {"owners": _owners(job), "sql": job["sql"]})
+        held = "\n".join(map(_period, job["periods"]))
+        _print_facts(job["name"], facts | seen | {"held": held, "owners": _owners(job), "sql": job["sql"]})
         rows = [(run["run_id"], when(run["started_at"]), run["state"].lower(), run["error"]) for run in job["runs"]]
         _section(["run", "started", "state", "error"], rows)
     if more := answer["job_count"] - len(answer["jobs"]):
@@ -138,6 +174,53 @@ def print_drift(answer: Json) -> None:
         _warn(f"{counted(hidden, 'more difference')} not listed.")
     verdict = f"{missing:,} missing, {unexpected:,} unexpected" if missing or unexpected else "no drift"
     say(f"Compared with {answer['compared_with']}: {counted(answer['matched'], 'link')} as designed, {verdict}.")
+
+
+def _print_context(dataset: Json) -> None:
+    if gap := dataset["usual_gap_seconds"]:
+        late = f" It became overdue {ago(dataset['overdue_at'])}." if dataset["overdue"] else ""
+        say(f"Usually written every {duration(gap)}.{late}", colour="yellow" if late else None)
+    for label, count in (("Rows", dataset["row_count"]), ("Rows written", dataset["rows_written"])):
+        if count:
+            say(f"{label}: {count['rows']:,} ({ago(count['at'])})")
+    tags = [
+        tag["key"] + (f"={tag['value']}" if tag["value"] else "") + (f" (on {tag['column']})" if tag["column"] else "")
+        for tag in dataset["tags"]
+    ]
+    dashboards = [dashboard["name"] for dashboard in dataset["dashboards"]]
+    for label, names in (("Owners", dataset["owners"]), ("Tags", tags), ("Dashboards", dashboards)):
+        if names:
+            say(f"{label}: {', '.join(names)}")
+    _section(["test", "column", "result", "ran"], [_test(test) for test in dataset["tests"]])
+    _print_failing_tests("failing upstream", dataset["failing_tests_upstream"])
+
+
+def _print_failing_tests(heading: str, tests: Sequence[Json]) -> None:
+    rows = [(test["distance"], test["dataset"], *_test(test)) for test in tests]
+    _section(["distance", "dataset", heading, "column", "result", "ran"], rows)
+
+
+def _print_past(answer: Json) -> None:
+    _section(["past link", "last seen"], [(_arrow(link), ago(link["last_seen"])) for link in answer["past"]])
+
+
+def _test(test: Json) -> tuple[object, ...]:
+    result = "passed" if test["passed"] else "warned" if (test["severity"] or "").lower() == "warn" else "failed"
+    return test["name"], test["column"], result, ago(test["ran_at"])
+
+
+def _doubt(untraced: Json) -> str:
+    return f"it is built from {untraced['reads']}" if untraced["indirect"] else DOUBTS[untraced["has_column_lineage"]]
+
+
+def _held(is_current: bool) -> str:
+    return "current" if is_current else "past"
+
+
+def _period(period: Json) -> str:
+    return f"from {when(period['held_from'])}" + (
+        f" until {when(period['held_until'])}" if period["held_until"] else ""
+    )
 
 
 def _section(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

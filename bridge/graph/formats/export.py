@@ -67,7 +67,9 @@ def _json(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
             link["exact_copy"] = edge.exact_copy
         jobs = sorted({(job_link.namespace, job_link.name) for job_link in job_links})
         link["jobs"] = [{"namespace": namespace, "name": name} for namespace, name in jobs]
-        link |= {"first_seen": _time(edge.first_at), "last_seen": _time(edge.last_at)}
+        link |= {"first_seen": _time(edge.first_at), "last_seen": _time(edge.last_at), "current": edge.current}
+        if not edge.target.field:
+            link["basis"] = edge.basis
         yield separator + quoting.json_text(orjson.dumps(link).decode())
         separator = ",\n"
     yield "\n]}\n"

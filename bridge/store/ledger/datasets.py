@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, null, or_, select, tuple_
 
 from bridge.store.ledger.keys import indexed
-from bridge.store.ledger.links import Period, is_linked
+from bridge.store.ledger.links import Period, in_period, is_linked
 from bridge.store.ledger.rows import in_chunks
-from bridge.store.ledger.schema import datasets, jobs, runs, seen_between, uses
+from bridge.store.ledger.schema import datasets, jobs, rhythms, runs, uses
 
 
 class DatasetRow(NamedTuple):
@@ -57,6 +57,7 @@ class DatasetFilter:
     least_downstream: int | None = None
     most_downstream: int | None = None
     linked_in: Period | None = None
+    overdue_at: float | None = None
 
 
 _JOB_COLUMNS = tuple(name for name in JobRow._fields if name not in ("sql", "runs"))
@@ -109,7 +110,7 @@ def users(
 ) -> list[tuple[int, int]]:
     """Pairs of a dataset and a job that writes it, or that reads it. Earlier ids are served first."""
     query = select(uses.c.dataset_id, uses.c.job_id).join(jobs, jobs.c.id == uses.c.job_id)
-    query = query.where(uses.c.writes == writes, *seen_between(uses, *period))
+    query = query.where(uses.c.writes == writes, *in_period(uses, period))
     found: list[tuple[int, int]] = []
     for some in in_chunks(dataset_ids, 500):
         if len(found) < limit:
@@ -152,4 +153,7 @@ def _conditions(wanted: DatasetFilter) -> list[ColumnElement[bool]]:
         conditions.append(datasets.c.downstream <= wanted.most_downstream)
     if wanted.linked_in is not None:
         conditions.append(is_linked(wanted.linked_in))
+    if wanted.overdue_at is not None:
+        overdue = select(rhythms.c.dataset_id).where(rhythms.c.overdue_at < wanted.overdue_at)
+        conditions.append(datasets.c.id.in_(overdue))
     return conditions

@@ -2,24 +2,62 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Integer, Select, Table, bindparam, cast, func, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Integer,
+    Select,
+    Table,
+    bindparam,
+    case,
+    cast,
+    func,
+    literal_column,
+    or_,
+    select,
+    true,
+)
 
 from bridge.store.ledger.keys import column_key, column_range, dataset_id
 from bridge.store.ledger.rows import in_chunks
-from bridge.store.ledger.schema import column_links, datasets, jobs, last_seen, seen_between, table_links
+from bridge.store.ledger.schema import (
+    VERSIONS_OF,
+    column_links,
+    datasets,
+    jobs,
+    last_seen,
+    periods,
+    same_link,
+    seen_between,
+    table_links,
+    uses,
+)
+from bridge.store.ledger.timeline import PRESENT
+from bridge.translate.lineage import Basis
 
 # A dataset's id, or a column's key.
 Key = int | bytes
 # SQLite nests an expression 1,000 deep at most.
 RANGES_PER_QUERY = 100
+# By rank. The last stands for a basis that is not known.
+_BASES = (*Basis, None)
 
 
 class Period(NamedTuple):
+    """Which links a question is about. With nothing given, all of them."""
+
+    # Those that were seen in this range, current or past.
     since: float | None = None
     until: float | None = None
+    # Those that held at this time or, with `through`, at any time from the one to the other.
+    at: float | None = None
+    through: float | None = None
+
+
+CURRENT = Period(at=PRESENT)
 
 
 class Node(NamedTuple):
@@ -44,6 +82,10 @@ class LedgerLink(NamedTuple):
     first_at: float
     last_at: float
     exact_copy: bool = False
+    # Whether it holds for any job: at the time that the question names, or else now.
+    current: bool = True
+    # The best of the jobs for which it holds, or else of all. None for a column link, and if it was not kept.
+    basis: Basis | None = None
 
     @property
     def ends(self) -> tuple[Node, Node]:
@@ -59,34 +101,37 @@ class JobLink(NamedTuple):
     name: str
     first_at: float
     last_at: float
+    current: bool = True
+    basis: Basis | None = None
 
 
 class LinkWithJobs(NamedTuple):
     edge: LedgerLink
-    # The latest first.
+    # Those for which it is current first, and then the latest first.
     jobs: list[JobLink]
 
 
 def step(
-    connection: Connection, keys: Collection[Key], *, upstream: bool, period: Period, limit: int
+    connection: Connection, keys: Collection[Key], *, upstream: bool, period: Period, limit: int, past: bool = False
 ) -> list[tuple[LedgerLink, Key]]:
-    """At most `limit` links that leave these nodes, each with the key of its far end. A cut is always the same."""
+    """At most `limit` links that leave these nodes, each with the key of its far end. A cut is always the same.
+
+    With `past`, they are the links that had been drawn by the period's time, and did not hold then.
+    """
     found: list[tuple[LedgerLink, Key]] = []
     for table, its_keys in _by_table(keys):
         for some in in_chunks(sorted(its_keys)):
             if len(found) < limit:
-                query = (
-                    _step_query(table, upstream, period) if period != Period() else _plain_step_query(table, upstream)
-                )
+                query = _step_query(table, upstream, period, past)
                 rows = connection.execute(query, {"keys": some, "most": limit - len(found)})
-                found += [(_edge(*link), far_key) for far_key, *link in rows]
+                found += [(_edge(*link), far_key) for far_key, *link in rows.all()]
     return found
 
 
 def jobs_behind(
     connection: Connection, edges: Collection[LedgerLink], period: Period
 ) -> dict[tuple[Node, Node], list[JobLink]]:
-    """By the ends of each link, the jobs that drew it, the latest first."""
+    """By the ends of each link, the jobs that drew it, in the order of `LinkWithJobs.jobs`."""
     wanted = {edge.ends for edge in edges}
     found: dict[tuple[Node, Node], list[JobLink]] = defaultdict(list)
     # By target: a table has few sources, and may have very many readers.
@@ -116,7 +161,7 @@ def columns_of(connection: Connection, dataset_ids: Collection[int], period: Per
         for side in ("source", "target"):
             query = select(*column_links.c[f"{side}_id", f"{side}_field"]).distinct()
             query = query.where(_of_datasets(column_links.c[f"{side}_key"], some))
-            for dataset, field in connection.execute(_in_period(query, column_links, period)):
+            for dataset, field in connection.execute(_within(query, column_links, period)):
                 found[dataset].add(field)
     return found
 
@@ -126,10 +171,9 @@ def readers(
 ) -> list[tuple[str, str, bool]]:
     """For each job's link out of these datasets: its ends, and whether the job says which columns it takes."""
     same = (column_links.c[name] == table_links.c[name] for name in ("job_id", "source_id", "target_id"))
-    query = select(*map(_name, _ends(table_links)), _finds_any(select(column_links.c.job_id).where(*same))).select_from(
-        table_links
-    )
-    query = _in_period(query, table_links, period).limit(limit)
+    its_columns = select(column_links.c.job_id).where(*same, *_held_in(column_links, period))
+    query = select(*map(name_of, _ends(table_links)), _finds_any(its_columns)).select_from(table_links)
+    query = _within(query, table_links, period).limit(limit)
     queries = (query.where(table_links.c.source_id.in_(some)) for some in in_chunks(dataset_ids))
     rows: Iterator[Any] = (row for one in queries for row in connection.execute(one))
     return [(source, target, bool(says_columns)) for source, target, says_columns in rows]
@@ -138,7 +182,43 @@ def readers(
 def is_linked(period: Period) -> ColumnElement[bool]:
     """For a query of `datasets`."""
     ends = (select(end).where(end == datasets.c.id) for end in _ends(table_links))
-    return or_(*(_finds_any(_in_period(query, table_links, period)) for query in ends))
+    return or_(*(_finds_any(_within(query, table_links, period)) for query in ends))
+
+
+def in_period(drawn: Table, period: Period) -> list[ColumnElement[bool]]:
+    """For a query of one of the DRAWN tables that joins `jobs`."""
+    return [*seen_between(drawn, period.since, period.until), *_held_in(drawn, period)]
+
+
+def _held_in(drawn: Table, period: Period) -> list[ColumnElement[bool]]:
+    if period.at is None:
+        return []
+    return [(_is_used if drawn is uses else _holds)(drawn, period.at, period.through)]
+
+
+def _holds(links: Table, at: float, through: float | None = None) -> ColumnElement[bool]:
+    members = VERSIONS_OF[links]
+    ends_later = periods.c.until_at > at if through is None else periods.c.until_at >= at
+    begun = at if through is None else through
+    covering = select(periods.c.version).where(periods.c.version == members.c.version, periods.c.from_at <= begun)
+    # One query inside the other, so that neither database starts from the periods.
+    having = select(members.c.version).where(
+        same_link(links), _finds_any(covering.where(ends_later).correlate(members))
+    )
+    return (links.c.first_at <= begun) & _finds_any(having.correlate(links))
+
+
+def _is_used(_: Table, at: float, through: float | None) -> ColumnElement[bool]:
+    """A job reads a dataset while a link from it holds. Without links, only a first and a last time are known."""
+    begun = at if through is None else through
+    its_links = select(table_links.c.job_id).correlate(uses)
+    its_links = its_links.where(table_links.c.job_id == uses.c.job_id, table_links.c.source_id == uses.c.dataset_id)
+    return (uses.c.first_at <= begun) & or_(
+        uses.c.writes,
+        uses.c.is_current & (jobs.c.drawn_from <= begun),
+        _finds_any(its_links.where(_holds(table_links, at, through))),
+        (uses.c.is_current | (uses.c.last_at >= at)) & ~_finds_any(its_links),
+    )
 
 
 def _by_table(keys: Collection[Key]) -> list[tuple[Table, list[Any]]]:
@@ -153,7 +233,7 @@ def _ends(table: Table) -> tuple[ColumnElement[Any], ColumnElement[Any]]:
     return source, target
 
 
-def _name(dataset: ColumnElement[int]) -> ColumnElement[str]:
+def name_of(dataset: ColumnElement[int]) -> ColumnElement[str]:
     return select(datasets.c.fqn).where(datasets.c.id == dataset).scalar_subquery()
 
 
@@ -166,66 +246,97 @@ def _of_datasets(key: ColumnElement[bytes], dataset_ids: Iterable[int]) -> Colum
     return or_(*(key.between(*column_range(dataset)) for dataset in dataset_ids))
 
 
-def _in_period(query: Select[*tuple[Any, ...]], table: Table, period: Period) -> Select[*tuple[Any, ...]]:
+def _within(query: Select[*tuple[Any, ...]], table: Table, period: Period) -> Select[*tuple[Any, ...]]:
     if period == Period():
         return query
-    return query.join_from(table, jobs, jobs.c.id == table.c.job_id).where(*seen_between(table, *period))
+    return query.join_from(table, jobs, jobs.c.id == table.c.job_id).where(*in_period(table, period))
+
+
+def _is_current(table: Table, period: Period) -> ColumnElement[bool]:
+    return _holds(table, PRESENT) if period.at is None else true()
 
 
 def _edge(
-    source: str, target: str, first_at: float, last_at: float, from_field: str = "", to_field: str = "", exact: int = 0
+    source: str,
+    target: str,
+    first_at: float,
+    last_at: float,
+    standing: int,
+    from_field: str = "",
+    to_field: str = "",
+    exact: int = 0,
 ) -> LedgerLink:
-    return LedgerLink(Node(source, from_field), Node(target, to_field), first_at, last_at, bool(exact))
+    is_past, rank = divmod(standing, len(_BASES))
+    ends = Node(source, from_field), Node(target, to_field)
+    return LedgerLink(*ends, first_at, last_at, bool(exact), not is_past, _BASES[rank])
 
 
-@cache
-def _plain_step_query(table: Table, upstream: bool) -> Select[*tuple[Any, ...]]:
-    return _step_query(table, upstream, Period())
-
-
-def _step_query(table: Table, upstream: bool, period: Period) -> Select[*tuple[Any, ...]]:
+@lru_cache(maxsize=64)
+def _step_query(table: Table, upstream: bool, period: Period, past: bool) -> Select[*tuple[Any, ...]]:
     near, far = reversed(_ends(table)) if upstream else _ends(table)
     # A copy is exact only if every job says so. The other columns are the same in all of a link's rows.
     fields = (
         [*table.c["source_field", "target_field"], cast(table.c.exact_copy, Integer)] if table is column_links else []
     )
     ids = [func.min(table.c[name]).label(name) for name in ("source_id", "target_id")]
+    is_current, wanted = _is_current(table, period), in_period(table, period)
+    if past:
+        at = PRESENT if period.at is None else period.at
+        is_current, wanted = _holds(table, at), [table.c.first_at <= at]
+    # One number says whether it is current and on what basis, so that its minimum finds the best of the link's jobs.
+    standing = func.min(case((is_current, _number(0)), else_=_number(len(_BASES))) + _rank(table))
     links = (
-        select(far.label("far"), *ids, func.min(table.c.first_at), func.max(last_seen(table)), *map(func.min, fields))
+        select(far.label("far"), *ids, func.min(table.c.first_at), func.max(last_seen(table)), standing)
+        .add_columns(*map(func.min, fields))
         .join_from(table, jobs, jobs.c.id == table.c.job_id)
-        .where(near.in_(bindparam("keys", expanding=True)), *seen_between(table, *period))
+        .where(near.in_(bindparam("keys", expanding=True)), *wanted)
         # The order of an index, so that a table with very many readers costs no more than the limit.
         .group_by(near, far)
+        .having(*([standing >= len(_BASES)] if past else []))
         .order_by(near, far)
         .limit(bindparam("most"))
         .subquery()
     )
     far_key, source_id, target_id, *rest = links.c
-    return select(far_key, _name(source_id), _name(target_id), *rest)
+    return select(far_key, name_of(source_id), name_of(target_id), *rest)
+
+
+def _number(value: int) -> ColumnElement[int]:
+    return literal_column(str(value), Integer)
+
+
+def _rank(table: Table) -> ColumnElement[int]:
+    unknown = _number(_BASES.index(None))
+    if table is column_links:
+        return unknown
+    return case({basis.value: _number(basis.rank) for basis in Basis}, value=table.c.basis, else_=unknown)
 
 
 def _with_jobs(
     connection: Connection, table: Table, condition: ColumnElement[bool], period: Period
 ) -> Iterator[LinkWithJobs]:
-    names = map(_name, table.c["source_id", "target_id"])
+    names = map(name_of, table.c["source_id", "target_id"])
     fields = table.c["source_field", "target_field", "exact_copy"] if table is column_links else ()
     query = (
-        select(*jobs.c["id", "destination", "namespace", "name"], table.c.first_at, last_seen(table), *names, *fields)
+        select(*jobs.c["id", "destination", "namespace", "name"], table.c.first_at, last_seen(table))
+        .add_columns(_is_current(table, period), _rank(table), *names, *fields)
         .join_from(table, jobs, jobs.c.id == table.c.job_id)
-        .where(condition, *seen_between(table, *period))
+        .where(condition, *in_period(table, period))
     )
     found: defaultdict[tuple[str, ...], list[JobLink]] = defaultdict(list)
     changed = set()
-    for job, destination, namespace, name, first_at, last_at, source, target, *columns in connection.execute(
-        query
-    ).all():
+    for row in connection.execute(query).all():
+        job, destination, namespace, name, first_at, last_at, is_current, rank, source, target, *columns = row
         from_field, to_field, is_exact = columns or ("", "", False)
         ends: tuple[str, ...] = source, target, from_field, to_field
-        found[ends].append(JobLink(job, destination, namespace, name, first_at, last_at))
+        found[ends].append(
+            JobLink(job, destination, namespace, name, first_at, last_at, bool(is_current), _BASES[rank])
+        )
         if not is_exact:
             changed.add(ends)
     for ends, its_jobs in found.items():
-        its_jobs.sort(key=lambda job: (-job.last_at, job))
-        times = min(job.first_at for job in its_jobs), its_jobs[0].last_at
+        its_jobs.sort(key=lambda job: (not job.current, -job.last_at, job[:4]))
+        times = min(job.first_at for job in its_jobs), max(job.last_at for job in its_jobs)
+        standing = min(_BASES.index(job.basis) + len(_BASES) * (not job.current) for job in its_jobs)
         source, target, from_field, to_field = ends
-        yield LinkWithJobs(_edge(source, target, *times, from_field, to_field, ends not in changed), its_jobs)
+        yield LinkWithJobs(_edge(source, target, *times, standing, from_field, to_field, ends not in changed), its_jobs)

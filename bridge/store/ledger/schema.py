@@ -19,6 +19,7 @@ from sqlalchemy import (
     LargeBinary,
     Table,
     Text,
+    and_,
     case,
     text,
 )
@@ -267,6 +268,11 @@ def output_of(table: Table) -> ColumnElement[int]:
     return job.bitwise_or(target) - job.bitwise_and(target)
 
 
+def same_link(links: Table) -> ColumnElement[bool]:
+    """Joins a table of links with the table of their versions."""
+    return and_(*(VERSIONS_OF[links].c[column.name] == column for column in links.primary_key.columns))
+
+
 def last_seen(drawn: Table) -> ColumnElement[float]:
     """When a row of one of the DRAWN tables was last seen. The query has to join `jobs`."""
     is_newer = drawn.c.is_current & (jobs.c.drawn_until > drawn.c.last_at)
@@ -274,7 +280,7 @@ def last_seen(drawn: Table) -> ColumnElement[float]:
 
 
 def seen_between(drawn: Table, since: float | None, until: float | None) -> list[ColumnElement[bool]]:
-    """The ledger keeps two times for a link, so it counts as seen all the way from the first to the last."""
+    """A link counts as seen all the way from the first to the last."""
     return [
         *([] if since is None else [last_seen(drawn) >= since]),
         *([] if until is None else [drawn.c.first_at < until]),

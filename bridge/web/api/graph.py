@@ -5,12 +5,13 @@ import time
 from flask import Blueprint, Response
 
 from bridge.errors import DataplexFailed, NoSuchThing
-from bridge.graph import datasets, drift, impact, search
+from bridge.graph import changes, datasets, drift, impact, search
+from bridge.graph.changes import Changes, ChangesQuery
 from bridge.graph.datasets import DatasetDetail, DatasetPage, DatasetQuery, LinkDetail, LinkQuery, OneDatasetQuery
 from bridge.graph.drift import DiffRequest, Drift
 from bridge.graph.formats import export
 from bridge.graph.formats.export import ExportQuery
-from bridge.graph.impact import Impact, Origins, ReachQuery
+from bridge.graph.impact import Impact, ImpactQuery, Origins, ReachQuery
 from bridge.graph.search_terms import SearchAnswer, SearchRequest
 from bridge.web.auth.access import Role, open_to
 from bridge.web.auth.viewers import without_sql
@@ -44,8 +45,8 @@ def search_links(body: SearchRequest) -> SearchAnswer:
 @graph_api.get("/graph/impact")
 @open_to(Role.VIEWER)
 @typed
-def show_impact(query: ReachQuery) -> Impact:
-    """The tables, columns, jobs and owners that depend on a table or a column, by distance."""
+def show_impact(query: ImpactQuery) -> Impact:
+    """The tables, columns, jobs, owners and dashboards that depend on a table, a column or a tag, by distance."""
     return impact.impact(services().database, services().settings.rules, query)
 
 
@@ -55,6 +56,14 @@ def show_impact(query: ReachQuery) -> Impact:
 def show_upstream(query: ReachQuery) -> Origins:
     """The sources of a table or a column, each with the jobs that build it and their last runs."""
     return impact.origins(services().database, services().settings.rules, query)
+
+
+@graph_api.get("/graph/changes")
+@open_to(Role.VIEWER)
+@typed
+def list_changes(query: ChangesQuery) -> Changes:
+    """The links that were added and removed since a time, everywhere or around one dataset."""
+    return changes.changes(services().database, services().settings.rules, query)
 
 
 @graph_api.get("/graph/datasets")
@@ -69,7 +78,7 @@ def list_datasets(query: DatasetQuery) -> DatasetPage:
 @open_to(Role.VIEWER)
 @typed
 def show_dataset(query: OneDatasetQuery) -> DatasetDetail:
-    """One dataset, with its columns and the jobs that write and read it."""
+    """One dataset, with its columns, owners, tags and tests, and the jobs that write and read it."""
     return datasets.show_dataset(services().database, services().settings.rules, query, time.time())
 
 
@@ -77,7 +86,7 @@ def show_dataset(query: OneDatasetQuery) -> DatasetDetail:
 @open_to(Role.VIEWER)
 @typed
 def show_link(query: LinkQuery) -> LinkDetail:
-    """One link, with its columns and its jobs, their SQL and their recent runs."""
+    """One link, with its columns and its jobs, and the SQL and runs of the periods in which it held."""
     link = datasets.show_link(services().database, services().settings.rules, query)
     return link if may_operate() else without_sql(link)
 

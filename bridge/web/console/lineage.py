@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
@@ -11,14 +12,15 @@ from werkzeug import Response
 
 from bridge.errors import NoSuchThing
 from bridge.events.times import moment
-from bridge.graph import datasets, impact
+from bridge.graph import changes, datasets, impact
+from bridge.graph.changes import ChangesQuery
 from bridge.graph.datasets import DatasetQuery, LinkDetail, LinkQuery, OneDatasetQuery
-from bridge.graph.impact import ReachQuery
+from bridge.graph.impact import ImpactQuery, ReachQuery
 from bridge.graph.neighbourhood import neighbourhood
 from bridge.graph.questions import Depth
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import Node
-from bridge.store.queue.filters import Words
+from bridge.store.queue.filters import Moment, Words
 from bridge.translate.pages import page_of
 from bridge.web.api.graph import not_recorded
 from bridge.web.auth.access import Role, open_to
@@ -27,6 +29,7 @@ from bridge.web.console.lineage_picture import draw, place_of, short_name
 from bridge.web.endpoints import validated
 from bridge.web.problems import Refusal
 from bridge.web.services import services
+from bridge.wording import duration
 
 lineage_pages = Blueprint("lineage", __name__)
 lineage_pages.register_error_handler(NoSuchThing, not_recorded)
@@ -44,6 +47,9 @@ class View(BaseModel, extra="forbid"):
     view: Literal["graph", "list"] = "graph"
     depth: Depth = 5
     column: Words | None = None
+    at: Moment | None = None
+    # Whether past links are drawn too.
+    past: bool = False
     # The ends of the link that is open.
     source: Slug | None = None
     target: Slug | None = None
@@ -60,7 +66,7 @@ def dataset_url(fqn: str, values: Mapping[str, object] | None = None, **changes:
 
 @lineage_pages.context_processor
 def _for_templates() -> dict[str, object]:
-    functions = (dataset_url, slug, short_name, place_of, moment)
+    functions = (dataset_url, slug, short_name, place_of, moment, duration)
     return {function.__name__: function for function in functions} | {"url": _url, "jobs_only": datasets.JOBS_ONLY}
 
 
@@ -90,29 +96,54 @@ def find_dataset() -> Response:
     return redirect(dataset_url(meant[0]) if len(meant) == 1 else _url("/datasets", {"search": name}), 303)
 
 
+@lineage_pages.get("/datasets/changes")
+@open_to(Role.VIEWER)
+def list_changes() -> str:
+    values = {"since": "7d", **form_values()}
+    query = validated(ChangesQuery, values)
+    found = changes.changes(services().database, services().settings.rules, query)
+    return render_template("lineage_changes.html", changes=found, query=query, values=values)
+
+
+@lineage_pages.get("/datasets/tagged")
+@open_to(Role.VIEWER)
+def follow_tag() -> str:
+    values, found, miss = form_values(), None, None
+    query = validated(ImpactQuery, {"max_results": MAX_LINKS_FOLLOWED, **values})
+    try:
+        found = impact.impact(services().database, services().settings.rules, query) if query.tag else None
+    except NoSuchThing as error:
+        miss = error.remedy
+    return render_template("lineage_tag.html", impact=found, miss=miss, values=values)
+
+
 @lineage_pages.get("/datasets/<dataset>")
 @open_to(Role.VIEWER)
 def show_dataset(dataset: str) -> str:
     database, settings = services().database, services().settings
-    view = validated(View, form_values())
+    values = form_values()
+    view, at = validated(View, values), values.get("at")
     centre = Node(_name(dataset), view.column or "")
-    around = neighbourhood(database, settings.rules, centre, view.depth, MAX_LINKS[view.view])
-    detail = datasets.show_dataset(database, settings.rules, OneDatasetQuery(name=centre.fqn), time.time())
-    used_in = {job.destination for job in (*detail.written_by, *detail.read_by)}
+    reach = validated(ReachQuery, {"name": str(centre), "max_results": MAX_LINKS_FOLLOWED, "at": at})
+    around = neighbourhood(
+        database, settings.rules, centre, view.depth, MAX_LINKS[view.view], reach.period, past=view.past
+    )
+    wanted = validated(OneDatasetQuery, {"name": centre.fqn, "at": at})
+    detail = datasets.show_dataset(database, settings.rules, wanted, time.time(), look_upstream=False)
+    used_in = {job.destination for job in (*detail.written_by, *detail.read_by, *detail.past_readers)}
     has_entries = any(
         settings.options(known).catalog_entries for known in settings.destinations if str(known) in used_in
     )
-    reach = validated(ReachQuery, {"name": str(centre), "max_results": MAX_LINKS_FOLLOWED})
     return render_template(
         "lineage_dataset.html",
         dataset=detail,
         centre=centre,
         view=view,
-        kept=view.model_dump(include={"view", "depth", "column"}, exclude_defaults=True),
+        kept=view.model_dump(include={"view", "depth", "column", "past"}, exclude_defaults=True) | {"at": at},
         depths=sorted({*DEPTHS, view.depth}),
         around=around,
         picture=draw(around) if view.view == "graph" else None,
-        link=_link(view),
+        link=_link(view, at),
         impact=impact.impact(database, settings.rules, reach),
         origins=impact.origins(database, settings.rules, reach),
         dataplex_page=page_of(centre.fqn, catalog_entries=has_entries),
@@ -129,11 +160,16 @@ def _name(text: str) -> str:
     return datasets.name_of(services().database, id_)
 
 
-def _link(view: View) -> LinkDetail | None:
+def _link(view: View, at: object) -> LinkDetail | None:
     if not (view.source and view.target):
         return None
-    ends = LinkQuery(source=_name(view.source), target=_name(view.target))
-    return datasets.show_link(services().database, services().settings.rules, ends)
+    ends = {"source": _name(view.source), "target": _name(view.target)}
+    show = partial(datasets.show_link, services().database, services().settings.rules)
+    try:
+        return show(validated(LinkQuery, ends | {"at": at}))
+    except NoSuchThing:
+        # It did not hold at the page's time, but it can be opened there as a past link.
+        return show(validated(LinkQuery, ends))
 
 
 def _url(path: str, values: Mapping[str, object]) -> str:

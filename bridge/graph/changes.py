@@ -1,0 +1,117 @@
+"""Which links were added and removed in a time: everywhere, or around one dataset."""
+
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from sqlalchemy import Connection
+
+from bridge.events.times import moment
+from bridge.graph.parts import MAX_PART_LINKS, Level, Side
+from bridge.graph.questions import MAX_DEPTH, Depth, Results
+from bridge.graph.roots import Roots
+from bridge.graph.walk import walk
+from bridge.store.database import Database
+from bridge.store.ledger.keys import dataset_id
+from bridge.store.ledger.link_history import LinkChange, changed_outputs, changes_of
+from bridge.store.ledger.links import Node, Period
+from bridge.store.ledger.rows import in_chunks, read_by_key
+from bridge.store.ledger.timeline import PRESENT
+from bridge.store.queue.filters import Moment, Words
+from bridge.translate.lineage import Basis
+from bridge.translate.rules import Rules
+
+# Of the tables that were written with other links than before.
+MAX_OUTPUTS = 20_000
+OUTPUTS_PER_QUERY = 200
+
+
+class ChangesQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    since: Moment = Field(description="A time, a date, or an age such as 7d")
+    until: Moment | None = None
+    name: Words | None = Field(None, description="Only changes upstream or downstream of this dataset")
+    direction: Side = Side.BOTH
+    max_depth: Depth = MAX_DEPTH
+    level: Level = Field(Level.TABLE, description="`column` adds the column links to the table links")
+    max_results: Results = 1000
+
+    @model_validator(mode="after")
+    def _is_a_period(self) -> Self:
+        if self.until and self.since >= self.until:
+            raise ValueError("since has to be earlier than until")
+        return self
+
+
+class ChangedJob(BaseModel):
+    destination: str
+    namespace: str
+    name: str
+
+
+class Change(BaseModel):
+    source: str
+    source_column: str | None
+    target: str
+    target_column: str | None
+    job: ChangedJob
+    time: datetime = Field(description="When the first run with the link ended, or the first run without it")
+    basis: Basis | None
+
+
+class Changes(BaseModel):
+    dataset: str | None
+    since: datetime
+    until: datetime | None
+    added: list[Change] = Field(description="The latest first")
+    removed: list[Change]
+    truncated: bool = Field(description="A limit cut it short, so that there are more")
+
+
+def changes(database: Database, rules: Rules, query: ChangesQuery) -> Changes:
+    since, until = query.since.timestamp(), query.until.timestamp() if query.until else PRESENT
+    found: list[LinkChange] = []
+    with read_by_key(database) as connection:
+        fqn = Roots(connection, rules, "name").dataset(query.name) if query.name else None
+        around, is_cut = _around(connection, fqn, query, Period(at=since, through=until)) if fqn else (None, False)
+        targets = None if around is None else {dataset_id(target) for _, target in around}
+        outputs = changed_outputs(connection, since, until, targets, MAX_OUTPUTS + 1)
+        for some in in_chunks(outputs[:MAX_OUTPUTS], OUTPUTS_PER_QUERY):
+            if len(found) > query.max_results:
+                break
+            its_changes = changes_of(connection, some, since, until, columns=query.level is Level.COLUMN)
+            found += (one for one in its_changes if around is None or (one.source.fqn, one.target.fqn) in around)
+    found.sort(key=lambda change: (-change.at, change.target, change.source, change[4:7]))
+    shown = found[: query.max_results]
+    return Changes(
+        dataset=fqn,
+        since=query.since,
+        until=query.until,
+        added=[_change(change) for change in shown if change.is_added],
+        removed=[_change(change) for change in shown if not change.is_added],
+        truncated=is_cut or len(outputs) > MAX_OUTPUTS or len(found) > query.max_results,
+    )
+
+
+def _around(connection: Connection, fqn: str, query: ChangesQuery, held: Period) -> tuple[set[tuple[str, str]], bool]:
+    """The ends of the links that led to or from the dataset at some time in the range, and whether there were more."""
+    walks = [
+        walk(connection, [Node(fqn)], upstream=upstream, depth=query.max_depth, limit=MAX_PART_LINKS, period=held)
+        for upstream, side in ((True, Side.UPSTREAM), (False, Side.DOWNSTREAM))
+        if query.direction in (side, Side.BOTH)
+    ]
+    ends = {(edge.source.fqn, edge.target.fqn) for found in walks for edge in found.edges}
+    return ends, any(found.is_cut for found in walks)
+
+
+def _change(change: LinkChange) -> Change:
+    return Change(
+        source=change.source.fqn,
+        source_column=change.source.field or None,
+        target=change.target.fqn,
+        target_column=change.target.field or None,
+        job=ChangedJob(destination=change.destination, namespace=change.job_namespace, name=change.job_name),
+        time=moment(change.at),
+        basis=change.basis,
+    )

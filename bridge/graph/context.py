@@ -1,0 +1,129 @@
+"""What is known about datasets besides their links: owners, tags, dashboards, test results and row counts."""
+
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection
+
+from bridge.events.times import moment
+from bridge.plan.writes import DAY
+from bridge.store.ledger import facts
+from bridge.store.ledger.facts import StoredFact
+from bridge.store.ledger.keys import dataset_id
+from bridge.translate.context import ContextKind
+
+# Nothing says that a test was deleted. One that has not run for so long, while the dataset's others did, is left out.
+TEST_LIFE_SECONDS = 35 * DAY
+# As the value of a tag, these say that the tag does not apply.
+DENIALS = ("false", "no")
+
+
+class Tag(BaseModel):
+    key: str
+    value: str | None
+    column: str | None = Field(description="Null for a tag on the whole dataset")
+
+
+class Dashboard(BaseModel):
+    """One of dbt's exposures: a dashboard, a notebook, an application or the like."""
+
+    name: str
+    type: str | None
+    url: str | None
+
+
+class DataTest(BaseModel):
+    name: str
+    assertion: str | None = Field(description="Such as not_null")
+    column: str | None
+    severity: str | None
+    passed: bool
+    ran_at: datetime
+
+
+class FailingTest(DataTest):
+    dataset: str
+    distance: int
+
+
+class RowCount(BaseModel):
+    rows: int
+    at: datetime
+
+
+class Context(BaseModel):
+    owners: list[str]
+    tags: list[Tag]
+    dashboards: list[Dashboard]
+    tests: list[DataTest] = Field(description="The latest result of each, the failed ones first")
+    row_count: RowCount | None = Field(description="How many rows it had when a quality check last counted")
+    rows_written: RowCount | None = Field(description="How many rows the latest run that counted wrote to it")
+
+
+def context_of(connection: Connection, fqn: str) -> Context:
+    known = facts.of_datasets(connection, [dataset_id(fqn)])[dataset_id(fqn)]
+    counts = {
+        kind.value: next((RowCount(rows=fact.value, at=moment(fact.at)) for fact in known if fact.kind is kind), None)
+        for kind in (ContextKind.ROW_COUNT, ContextKind.ROWS_WRITTEN)
+    }
+    tags = {(tag["key"], tag["value"] or "", tag["field"] or "") for tag in _listed(known, ContextKind.TAGS)}
+    return Context(
+        owners=owners_in(known),
+        tags=[Tag(key=key, value=value or None, column=column or None) for key, value, column in sorted(tags)],
+        dashboards=dashboards_in(known),
+        tests=_tests(known),
+        **counts,
+    )
+
+
+def facts_by_name(connection: Connection, names: Collection[str], *kinds: ContextKind) -> dict[str, list[StoredFact]]:
+    """Only the datasets that have any."""
+    by_id = {dataset_id(name): name for name in names}
+    return {by_id[id_]: known for id_, known in facts.of_datasets(connection, by_id, kinds).items()}
+
+
+def owners_in(known: Iterable[StoredFact]) -> list[str]:
+    return [owner["name"] for owner in _listed(known, ContextKind.OWNERS)]
+
+
+def dashboards_in(known: Iterable[StoredFact]) -> list[Dashboard]:
+    return [Dashboard(**exposure) for exposure in _listed(known, ContextKind.EXPOSURES)]
+
+
+def failing_tests(connection: Connection, distances: Mapping[str, int]) -> list[FailingTest]:
+    """Of these datasets, the nearest first."""
+    found = [
+        FailingTest(**dict(test), dataset=name, distance=distances[name])
+        for name, known in facts_by_name(connection, distances, ContextKind.TEST).items()
+        if not all(fact.value["passed"] for fact in known)
+        for test in _tests(known)
+        if not test.passed
+    ]
+    return sorted(found, key=lambda test: (test.distance, test.dataset))
+
+
+def tagged(connection: Connection, wanted: str) -> set[tuple[str, str]]:
+    """Each dataset that has the tag `key` or `key=value`, with the column, or "" if the tag is on the whole of it."""
+    key, _, value = (part.strip().casefold() for part in wanted.partition("="))
+
+    def matches(its_key: str, its_value: str) -> bool:
+        return its_key == key and (its_value == value if value else its_value not in DENIALS)
+
+    return {
+        (fqn, tag["field"] or "")
+        for fqn, tags in facts.tags_like(connection, key)
+        for tag in tags
+        if matches(tag["key"].casefold(), (tag["value"] or "").casefold())
+    }
+
+
+def _listed(known: Iterable[StoredFact], kind: ContextKind) -> list[dict[str, str]]:
+    return [item for fact in known if fact.kind is kind for item in fact.value]
+
+
+def _tests(known: Iterable[StoredFact]) -> list[DataTest]:
+    results = [fact for fact in known if fact.kind is ContextKind.TEST]
+    latest = max((fact.at for fact in results), default=0)
+    tests = (DataTest(**fact.value, ran_at=moment(fact.at)) for fact in results if fact.at > latest - TEST_LIFE_SECONDS)
+    return sorted(tests, key=lambda test: (test.passed, test.name, test.column or ""))

@@ -1,0 +1,66 @@
+"""Follows table links on from where the column links of an impact stop."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection
+
+from bridge.store.ledger.keys import dataset_id
+from bridge.store.ledger.links import Period, readers
+
+
+class Untraced(BaseModel):
+    """It is built from an affected table, but no column link leads there from an affected column."""
+
+    name: str
+    reads: str
+    distance: int
+    has_column_lineage: bool = Field(description="If so, and unless `indirect`, it breaks only by a join or a filter")
+    indirect: bool = Field(description="What it reads is untraced too, so any of its columns may be affected")
+
+
+def untraced(
+    connection: Connection,
+    reached: Mapping[str, int],
+    period: Period,
+    *,
+    depth: int,
+    limit: int,
+    values_only: bool = False,
+    settled: Collection[str] = (),
+) -> tuple[list[Untraced], bool]:
+    """The tables beyond those `reached`, and whether a limit cut the list short.
+
+    With `values_only`, a job that reports its columns is believed to take no others. The readers of the `settled`
+    tables are all reached already.
+    """
+    # By distance, the tables whose readers are still to be looked at, and whether all their columns are in doubt.
+    waiting: defaultdict[int, dict[str, bool]] = defaultdict(dict)
+    for name in reached.keys() - set(settled):
+        waiting[reached[name]][name] = False
+    found: dict[str, Untraced] = {}
+    in_doubt, room, is_cut = set(settled), limit, False
+    while waiting and room >= 0:
+        distance = min(waiting) + 1
+        sources = waiting.pop(distance - 1)
+        links = readers(connection, [dataset_id(name) for name in sources], period, room + 1)
+        room -= len(links)
+        without_columns = {(source, target) for source, target, says_columns in links if not says_columns}
+        for is_traced, target, source in sorted((traced and not sources[s], t, s) for s, t, traced in links):
+            if target in in_doubt or target == source or (is_traced and (values_only or target in reached)):
+                continue
+            if distance > depth:
+                is_cut |= target not in reached
+                continue
+            in_doubt.add(target)
+            waiting[distance][target] = True
+            if target not in reached:
+                found[target] = Untraced(
+                    name=target,
+                    reads=source,
+                    distance=distance,
+                    has_column_lineage=(source, target) not in without_columns,
+                    indirect=sources[source],
+                )
+    return sorted(found.values(), key=lambda reader: (reader.distance, reader.name)), is_cut or room < 0

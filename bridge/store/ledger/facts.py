@@ -1,0 +1,63 @@
+"""The latest word on each dataset's owners, tags, dashboards, tests and row counts."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import Connection, func, select
+
+from bridge.store.database import Database
+from bridge.store.ledger.drawings import seconds
+from bridge.store.ledger.keys import dataset_id, digest
+from bridge.store.ledger.rows import in_chunks, upsert
+from bridge.store.ledger.schema import datasets, facts
+from bridge.translate.context import ContextKind, DatasetFact
+
+_IF_LATER = "CASE WHEN excluded.at >= ledger_facts.at THEN {new} ELSE {old} END"
+_MERGE = tuple((name, _IF_LATER) for name in ("job_id", "at", "value"))
+
+# The columns of `ledger_facts`.
+FactRow = tuple[int, str, int, int, float, str]
+
+
+class StoredFact(NamedTuple):
+    kind: ContextKind
+    at: float
+    value: Any
+
+
+def rows_of(said: Iterable[tuple[int, DatasetFact]], now: float) -> list[FactRow]:
+    """From facts, each with the id of the job that gave it. Of two on one subject, the later stays."""
+    rows = (
+        (dataset_id(fact.fqn), fact.kind.value, digest(fact.subject), job, seconds(fact.time, now), fact.value)
+        for job, fact in said
+    )
+    return sorted({row[:3]: row for row in sorted(rows, key=lambda row: row[4:])}.values())
+
+
+def save(database: Database, connection: Connection, rows: Iterable[FactRow]) -> None:
+    upsert(database, connection, facts, rows, _MERGE)
+
+
+def of_datasets(
+    connection: Connection, dataset_ids: Collection[int], kinds: Collection[ContextKind] = tuple(ContextKind)
+) -> dict[int, list[StoredFact]]:
+    found = defaultdict(list)
+    query = select(*facts.c["dataset_id", "kind", "at", "value"])
+    for some in in_chunks(dataset_ids):
+        # Not filtered by kind in SQL, where the planner might take the index of kinds.
+        for dataset, kind, at, value in connection.execute(query.where(facts.c.dataset_id.in_(some))):
+            if kind in kinds:
+                found[dataset].append(StoredFact(ContextKind(kind), at, orjson.loads(value)))
+    return found
+
+
+def tags_like(connection: Connection, key: str) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Each dataset of the ledger that may have a tag with this key, with its tags."""
+    name = select(datasets.c.fqn).where(datasets.c.id == facts.c.dataset_id).scalar_subquery()
+    query = select(name, facts.c.value).where(facts.c.kind == ContextKind.TAGS.value, facts.c.value != "[]")
+    # The databases agree on letter case only in ASCII, and JSON writes some characters as escapes.
+    if key.isascii() and key.replace("_", "").replace("-", "").isalnum():
+        query = query.where(func.lower(facts.c.value).contains(key.lower(), autoescape=True))
+    return ((fqn, orjson.loads(value)) for fqn, value in connection.execute(query) if fqn)

@@ -1,0 +1,158 @@
+"""Reads what happened to links: one link's periods with their SQL and runs, and all that began or ended in a time."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Select, Table, literal_column, null, select
+
+from bridge.store.ledger.datasets import RunRow
+from bridge.store.ledger.keys import output_id
+from bridge.store.ledger.links import Node, name_of
+from bridge.store.ledger.rows import in_chunks
+from bridge.store.ledger.schema import (
+    VERSIONS_OF,
+    column_links,
+    jobs,
+    periods,
+    same_link,
+    statements,
+    table_links,
+    uses,
+    version_tables,
+    versions,
+    writes,
+)
+from bridge.store.ledger.timeline import joined, run_key
+
+Span = tuple[float, float]
+
+
+class LinkChange(NamedTuple):
+    at: float
+    is_added: bool
+    source: Node
+    target: Node
+    destination: str
+    job_namespace: str
+    job_name: str
+    basis: str | None
+
+
+class JobLinkHistory:
+    """One job's part in one table link."""
+
+    def __init__(self, connection: Connection, job: int, source: int, target: int, first_at: float) -> None:
+        self._connection, self._job, self._first_at = connection, job, first_at
+        link = (
+            version_tables.c.job_id == job,
+            version_tables.c.target_id == target,
+            version_tables.c.source_id == source,
+        )
+        self._versions = select(version_tables.c.version).where(*link)
+        self._writes = (
+            select(writes)
+            .where(writes.c.output == output_id(job, target), writes.c.version.in_(self._versions))
+            .where(writes.c.at >= first_at)
+            .order_by(writes.c.at.desc(), writes.c.run_id.is_(None), writes.c.run)
+        )
+
+    def periods(self) -> list[Span]:
+        """The oldest first."""
+        query = select(periods.c.from_at, periods.c.until_at).where(periods.c.version.in_(self._versions))
+        return _own_periods([(since, until) for since, until in self._connection.execute(query)], self._first_at)
+
+    def sql(self, since: float, until: float) -> str | None:
+        """That of the last run to draw the link in this time."""
+        within = self._writes.where(writes.c.at.between(since, until))
+        if (last := self._connection.execute(within.limit(1)).first()) is None:
+            return None
+        text = select(statements.c.sql).where(statements.c.job_id == self._job, statements.c.id == last.sql)
+        return self._connection.scalar(text)
+
+    def runs(self, recent: Collection[RunRow], spans: Collection[Span], limit: int) -> list[RunRow]:
+        """Those that drew the link in these times, and of the job's `recent` runs those that wrote nothing in them."""
+        found: dict[str, RunRow] = {}
+        within = writes.c.at.between(min(spans)[0], max(spans)[1]), writes.c.run_id.is_not(None)
+        # A stream has two writes.
+        for write in self._connection.execute(self._writes.where(*within).limit(2 * limit)):
+            state, ended_at = ("COMPLETED", write.at) if write.is_whole else ("STARTED", None)
+            found.setdefault(write.run_id, RunRow(write.run_id, state, write.started_at, ended_at, None, None))
+        keys = {run_key(self._job, run.run_id): run for run in recent}
+        wrote = set(self._connection.scalars(select(writes.c.run).where(writes.c.run.in_(keys))))
+        for key, run in keys.items():
+            is_within = any(since <= (run.ended_at or run.started_at) <= until for since, until in spans)
+            if run.run_id in found or (key not in wrote and is_within):
+                found[run.run_id] = run
+        return sorted(found.values(), key=lambda run: (-run.started_at, run.run_id))[:limit]
+
+
+def changed_outputs(
+    connection: Connection, since: float, until: float, targets: Collection[int] | None, limit: int
+) -> list[int]:
+    """Those of which a period began or ended in this time. Of more than `limit`, the latest to begin or end one."""
+    edges = [
+        (periods.c.from_at, periods.c.from_at < until),
+        # Written out, so that the planner sees that the partial index applies.
+        (periods.c.until_at, (periods.c.until_at < literal_column("1e15")) & (periods.c.until_at < until)),
+    ]
+    queries = [
+        select(edge, periods.c.output).where(edge >= since, before).order_by(edge.desc()) for edge, before in edges
+    ]
+    if targets is not None:
+        writers = select(uses.c.job_id, uses.c.dataset_id).where(uses.c.writes)
+        pairs = (
+            row for some in in_chunks(targets) for row in connection.execute(writers.where(uses.c.dataset_id.in_(some)))
+        )
+        outputs = [output_id(job, target) for job, target in pairs]
+        queries = [query.where(periods.c.output.in_(some)) for query in queries for some in in_chunks(outputs)]
+    found: dict[int, float] = {}
+    for query in queries:
+        seen = set()
+        with connection.execute(query.execution_options(yield_per=limit)) as rows:
+            for at, output in rows:
+                seen.add(output)
+                found[output] = max(at, found.get(output, at))
+                if len(seen) >= limit:
+                    break
+    return sorted(found, key=lambda output: -found[output])[:limit]
+
+
+def changes_of(
+    connection: Connection, outputs: Collection[int], since: float, until: float, *, columns: bool
+) -> Iterator[LinkChange]:
+    """In no order."""
+    touching = periods.c.output.in_(outputs), periods.c.until_at >= since, periods.c.from_at <= until
+    spans = defaultdict(list)
+    for version, *span in connection.execute(select(*periods.c["version", "from_at", "until_at"]).where(*touching)):
+        spans[version].append(tuple(span))
+    for table in (table_links, column_links) if columns else (table_links,):
+        by_link: defaultdict[tuple[Any, ...], list[Span]] = defaultdict(list)
+        for some in in_chunks(spans):
+            for version, *link in connection.execute(_links_of_versions(table, some)):
+                by_link[tuple(link)] += spans[version]
+        for (first_at, source, source_field, target, target_field, *rest), its_spans in by_link.items():
+            ends = Node(source, source_field or ""), Node(target, target_field or "")
+            for span in _own_periods(its_spans, first_at):
+                for at, is_added in zip(span, (True, False), strict=True):
+                    if since <= at < until:
+                        yield LinkChange(at, is_added, *ends, *rest)
+
+
+def _own_periods(spans: Collection[Span], first_at: float) -> list[Span]:
+    """A link that was retracted, and drawn again, has no part in the earlier periods of its versions."""
+    return joined((max(since, first_at), until) for since, until in spans if until > first_at or since == first_at)
+
+
+def _links_of_versions(table: Table, ids: Collection[int]) -> Select[*tuple[Any, ...]]:
+    members = VERSIONS_OF[table]
+    fields = table.c["source_field", "target_field"] if table is column_links else (null(), null())
+    of_output = (table.c.job_id == versions.c.job_id) & (table.c.target_id == versions.c.target_id)
+    return (
+        select(versions.c.id, table.c.first_at, name_of(table.c.source_id), fields[0], name_of(table.c.target_id))
+        .add_columns(fields[1], *jobs.c["destination", "namespace", "name"], table.c.get("basis", null()))
+        .join_from(versions, jobs, jobs.c.id == versions.c.job_id)
+        .join(table, of_output)
+        .join(members, same_link(table) & (members.c.version == versions.c.id))
+        .where(versions.c.id.in_(ids))
+    )
