@@ -5,13 +5,19 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
+from bridge.store.queue.history import History
 from bridge.store.queue.runs import DueRun
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Packed. An ordinary run has a few thousand, and this many can hold some thousands of datasets.
-LARGE_BYTES = 16 * 1024
+# Either can hold some thousands of datasets. An ordinary run has a tenth as much, or less.
+LARGE_EVENT_BYTES = 256 * 1024
+LARGE_PACKED_BYTES = 16 * 1024
+# Planning and recording this much of a packed run takes about a twentieth of a second.
+PACKED_BYTES_PER_REST_SECOND = 1000
+LONGEST_REST_SECONDS = 600
+MAX_EVENTS_AT_REST = 1000
 
 
 class _Work(NamedTuple):
@@ -20,8 +26,21 @@ class _Work(NamedTuple):
 
 
 def is_large(run: DueRun) -> bool:
-    blobs = (run.folded, run.memory, *(event.payload for event in run.events))
-    return sum(len(blob) for blob in blobs if blob) > LARGE_BYTES
+    return _packed_bytes(run) > LARGE_PACKED_BYTES or sum(event.size for event in run.events) > LARGE_EVENT_BYTES
+
+
+def rests_until(run: DueRun) -> float:
+    """A run is planned whole, so each event of a growing stream would cost more than the last.
+
+    So the news of a large run is gathered for a time in proportion to its size. Its end and a replay do not wait.
+    """
+    is_news = all(event.event_type in ("RUNNING", "OTHER") and not event.replay_id for event in run.events)
+    if _packed_bytes(run) <= LARGE_PACKED_BYTES or run.amended_by or not is_news:
+        return 0
+    attempts = History.unpacked(run.history).attempts
+    if not 0 < len(run.events) < MAX_EVENTS_AT_REST or not attempts or attempts[-1].result == "retrying":
+        return 0
+    return attempts[-1].at + min(LONGEST_REST_SECONDS, _packed_bytes(run) / PACKED_BYTES_PER_REST_SECOND)
 
 
 class LargeRuns:
@@ -66,6 +85,10 @@ class LargeRuns:
         for future in self._work:
             future.cancel()
         self._thread.shutdown(wait=False)
+
+
+def _packed_bytes(run: DueRun) -> int:
+    return len(run.folded or b"") + len(run.memory or b"")
 
 
 def _job(run: DueRun) -> tuple[str, str]:

@@ -20,7 +20,7 @@ from bridge.dataplex.pace import Pacer
 from bridge.dataplex.retry import FIRST_DELAY_SECONDS
 from bridge.delivery.breaker import Breaker
 from bridge.delivery.deleter import Deleter
-from bridge.delivery.large_runs import LargeRuns
+from bridge.delivery.large_runs import LargeRuns, rests_until
 from bridge.delivery.outage_check import check_outages
 from bridge.delivery.outcomes import outcome_of, outcome_of_crash
 from bridge.delivery.planner import RunAttempt, plan_attempts
@@ -32,7 +32,7 @@ from bridge.store import destinations
 from bridge.store.database import StoreUnavailable
 from bridge.store.destinations import DeliveryReport, Health
 from bridge.store.queue import remembered
-from bridge.store.queue.runs import Order, Outcome, RunQueue
+from bridge.store.queue.runs import DueRun, Order, Outcome, RunQueue
 from bridge.store.room import require_room_to_deliver
 from bridge.store.schema import EventState
 
@@ -168,7 +168,9 @@ class DeliveryWorker:
         else:
             return POLL_SECONDS
         await self._in_thread(lambda: require_room_to_deliver(self._queue.database))
-        taken = await self._in_thread(lambda: self._queue.take(now, room, order, due_since=due_since))
+        taken = await self._in_thread(
+            lambda: self._without_resting(self._queue.take(now, room, order, due_since=due_since), now)
+        )
         ordinary, large = self._large.split(taken, lambda run: run)
         if large:
             plan = partial(plan_attempts, self._queue, large, self._settings, now)
@@ -178,6 +180,11 @@ class DeliveryWorker:
                 await self._in_thread(lambda: plan_attempts(self._queue, ordinary, self._settings, now)), is_probe
             )
         return GATHER_SECONDS if taken else POLL_SECONDS
+
+    def _without_resting(self, taken: list[DueRun], now: float) -> list[DueRun]:
+        resting = {run.key: until for run in taken if (until := rests_until(run)) > now}
+        self._queue.record([Outcome(key, retry_at=until) for key, until in resting.items()], now)
+        return [run for run in taken if run.key not in resting]
 
     def _send(self, attempts: list[RunAttempt], is_probe: bool) -> None:
         for attempt in attempts:

@@ -52,7 +52,7 @@ def _accepted_at(counts: Tallies, producer: str) -> float:
 
 def _full_disk(database: Database, settings: Settings) -> Iterator[Problem]:
     if shortage := disk_shortage(database, settings.min_free_disk_mb):
-        summary = f"Producers get 503. {shortage.cause}"
+        summary = shortage.cause + (" Events go to the spool." if settings.spool_dir else " Producers get 503.")
         yield Problem(code=ProblemCode.DISK_FULL, summary=summary, remedy=shortage.remedy or "")
 
 

@@ -1,11 +1,16 @@
 """A large run holds up no ordinary one."""
 
 import threading
+import time
+from datetime import datetime
 
 import pytest
+from sqlalchemy import select
 
 from bridge.delivery import worker
+from bridge.store.catalog import entries
 from bridge.store.database import StoreUnavailable
+from bridge.store.ledger.schema import datasets
 from bridge.store.queue.runs import RunQueue
 from tests.support.events import drawn, link_of, run_event
 from tests.support.in_process import set_constants
@@ -16,7 +21,7 @@ INPUTS = [f"table_{n * 7919}" for n in range(400)]
 
 @pytest.fixture(autouse=True)
 def small_limit(monkeypatch):
-    set_constants(monkeypatch, LARGE_BYTES=1200)
+    set_constants(monkeypatch, LARGE_EVENT_BYTES=4000, LARGE_PACKED_BYTES=1200)
 
 
 def intercept(monkeypatch, step, before):
@@ -64,3 +69,38 @@ def test_a_large_run_outlasts_a_failure_of_the_database(in_process, emulator, mo
     intercept(monkeypatch, step, fail_once)
     assert in_process().deliver().settle(run_event("large", reads=INPUTS)) == {"delivered": 1}
     assert (len(drawn(emulator)), failures) == (len(INPUTS), [])
+
+
+def test_a_large_streams_news_is_gathered_but_its_end_does_not_wait(in_process, emulator, monkeypatch):
+    def news(kind, *reads):
+        return run_event("large", kind, reads=reads, jobType={"processingType": "STREAMING"})
+
+    set_constants(monkeypatch, PACKED_BYTES_PER_REST_SECOND=1)
+    bridge = in_process().deliver()
+    bridge.settle(news("RUNNING", *INPUTS))
+    for name in ("first", "second"):
+        bridge.send(news("RUNNING", name))
+        wait_for(lambda: due_in(bridge) > 300, "the run to rest")
+    assert len(drawn(emulator)) == len(INPUTS)
+    calls = emulator.calls["CreateLineageEvent"]
+    assert bridge.settle(news("COMPLETE", "first")) == {"delivered": 4}
+    assert (len(drawn(emulator)), emulator.calls["CreateLineageEvent"]) == (len(INPUTS) + 2, calls + 1)
+
+
+def due_in(bridge):
+    return datetime.fromisoformat(bridge.detail()["next_attempt_at"]).timestamp() - time.time()
+
+
+def test_steps_record_what_one_transaction_would(in_process, database, monkeypatch):
+    def loading(run, files):
+        return run_event(run, job="large", writes=["all"]) | {
+            "inputs": [{"namespace": "db://host", "name": name} for name in files]
+        }
+
+    set_constants(monkeypatch, ROWS_PER_STEP=300, ENTRIES_PER_STEP=150)
+    bridge = in_process(catalog_entries=True).deliver()
+    bridge.settle(loading("monday", INPUTS[:300]))
+    bridge.settle(loading("tuesday", INPUTS))
+    with database.read() as connection:
+        assert sum(entries.counts(connection)["shop/us"].values()) == len(INPUTS)
+        assert sum(connection.scalars(select(datasets.c.upstream))) == len(INPUTS)

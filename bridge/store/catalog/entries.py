@@ -1,7 +1,8 @@
 """Which datasets have a catalog entry, and which entries are still to be written or deleted."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from bridge.translate.lineage import DatasetDescription
 from bridge.translate.pages import google_catalogs
 
 KEYS_PER_QUERY = 500
+ENTRIES_PER_STEP = 2000
 # A dataset that is still in use has its entry looked up this often, in case somebody has deleted it.
 CHECK_SECONDS = 86_400
 
@@ -39,7 +41,26 @@ def record(
     database: Database, connection: Connection, destination: str, settled_runs: Sequence[SettledRun], now: float
 ) -> None:
     """Called in the transaction that records the runs' outcomes, where the destination has entries switched on."""
+    _record(connection, destination, _statements(settled_runs, now), now)
+
+
+def record_if_large(
+    transaction: Callable[[], AbstractContextManager[Connection]],
+    destination: str,
+    settled_runs: Sequence[SettledRun],
+    now: float,
+) -> bool:
+    """Records many datasets in several short transactions, and says whether it did. Repeating it changes nothing."""
+    if sum(len(settled_run.lineage.descriptions) for settled_run in settled_runs) <= ENTRIES_PER_STEP:
+        return False
     said = _statements(settled_runs, now)
+    for keys in in_chunks(sorted(said), ENTRIES_PER_STEP):
+        with transaction() as connection:
+            _record(connection, destination, {key: said[key] for key in keys}, now)
+    return True
+
+
+def _record(connection: Connection, destination: str, said: dict[bytes, Statements], now: float) -> None:
     one = (entries.c.destination == destination) & (entries.c.key == bindparam("entry"))
     for keys in in_chunks(sorted(said), KEYS_PER_QUERY):
         rows = {row.key: row for row in _locked(connection, entries.c.destination == destination, keys)}

@@ -1,7 +1,9 @@
 """One destination's queue of runs: take those that are due, store their plans, record their outcomes."""
 
+import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
@@ -27,6 +29,7 @@ from bridge.store.schema import IS_PENDING, LIVE_LANE, REPLAY_LANE, EventState, 
 # Bounds the memory of one take, however long the backlog. A run with more events is folded over several takes.
 MAX_EVENTS_PER_TAKE = 2000
 MAX_BYTES_PER_TAKE = 32 * 1024 * 1024
+STEP_GAP_SECONDS = 0.03
 TOTALS = {EventState.DELIVERED: Total.DELIVERED, EventState.SKIPPED: Total.SKIPPED, EventState.FAILED: Total.FAILED}
 
 
@@ -45,6 +48,10 @@ class PendingEvent(NamedTuple):
     kind: str
     key_name: str | None
     changed_at: float
+    event_type: str | None
+    replay_id: int | None
+    # Of its JSON.
+    size: int
     payload: bytes
 
 
@@ -160,9 +167,12 @@ class RunQueue:
         if not outcomes:
             return
         settled_runs = [outcome.settled_run for outcome in outcomes if outcome.settled_run]
-        transaction = partial(fenced, self.database, self.lease)
-        is_in_ledger = ledger.record_if_large(self.database, transaction, self.destination, settled_runs, now)
-        with transaction() as connection:
+        step = partial(_step, self.database, self.lease)
+        is_in_ledger = ledger.record_if_large(self.database, step, self.destination, settled_runs, now)
+        has_entries_left = self._keeps_catalog and not catalog.record_if_large(
+            step, self.destination, settled_runs, now
+        )
+        with fenced(self.database, self.lease) as connection:
             # A receiver locks a run after it inserts the event. So with the lock held, either its event is
             # visible below, or it makes the run due after us. Ids would not tell: they commit out of order.
             keys = self._lock(connection, [outcome.key for outcome in outcomes])
@@ -190,7 +200,7 @@ class RunQueue:
             )
             if not is_in_ledger:
                 ledger.record(self.database, connection, self.destination, settled_runs, now)
-            if self._keeps_catalog:
+            if has_entries_left:
                 catalog.record(self.database, connection, self.destination, settled_runs, now)
             usage.add(self.database, connection, self.destination, (o.usage for o in outcomes if o.usage), now)
             tallies.add(self.database, connection, changes, now)
@@ -246,6 +256,15 @@ class RunQueue:
                 changes[state, self.destination] += moved
                 changes[TOTALS[state], self.destination] += moved
         return changes
+
+
+@contextmanager
+def _step(database: Database, lease: Lease) -> Iterator[Connection]:
+    """One of many transactions in a row. SQLite keeps no line for its lock, so a receiver needs a gap to get it."""
+    with fenced(database, lease) as connection:
+        yield connection
+    if database.is_sqlite:
+        time.sleep(STEP_GAP_SECONDS)
 
 
 def _what_fits(connection: Connection, keys: list[bytes]) -> tuple[list[bytes], list[int]]:
