@@ -11,6 +11,8 @@ class ProblemCode(StrEnum):
     UNAVAILABLE = "unavailable"
     UNAUTHORIZED = "unauthorized"
     ALL_REJECTED = "all_rejected"
+    SPOOLING = "spooling"
+    SPOOL_FULL = "spool_full"
     EVENTS_FAILED = "events_failed"
     RUNS_REFUSED = "runs_refused"
 

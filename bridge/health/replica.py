@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from bridge import __version__
-from bridge.health.problems import Problem
+from bridge.health.problems import Problem, ProblemCode
 from bridge.health.spool import SpoolStatus, read_spool
 from bridge.health.status import Status, read_status
 from bridge.intake.spooling import SpoolingInbox
@@ -49,6 +49,7 @@ def replica_status(
 
 def _outage(error: StoreUnavailable, spool: SpoolStatus) -> Problem:
     return Problem(
+        code=ProblemCode.SPOOLING,
         summary=f"{error.cause.rstrip('.')}. {spool.summary}",
         remedy=f"{error.remedy or 'Bring the database back. `dataplex-bridge doctor` gives its own error.'} "
         "The spool then drains by itself. Keep this replica's disk until it has.",
@@ -58,10 +59,10 @@ def _outage(error: StoreUnavailable, spool: SpoolStatus) -> Problem:
 def _late(spool: SpoolStatus) -> list[Problem]:
     remedy = "If the number falls, wait. If not, read this replica's log. Keep its disk until the spool is empty."
     is_late = spool.oldest_seconds > LATE_SECONDS
-    return [Problem(summary=spool.summary, remedy=remedy)] if is_late else []
+    return [Problem(code=ProblemCode.SPOOLING, summary=spool.summary, remedy=remedy)] if is_late else []
 
 
 def _no_room(spool: SpoolStatus) -> list[Problem]:
     summary = "The disk of this replica's spool is full, so producers get 503 whenever the database is away."
     remedy = "Enlarge the disk of BRIDGE_SPOOL_DIR."
-    return [] if spool.free_bytes else [Problem(summary=summary, remedy=remedy)]
+    return [] if spool.free_bytes else [Problem(code=ProblemCode.SPOOL_FULL, summary=summary, remedy=remedy)]

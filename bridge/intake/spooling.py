@@ -103,7 +103,8 @@ class SpoolingInbox:
     def _look_for_database(self) -> None:
         if self.outage:
             try:
-                self._inbox.check_ready()
+                # Not `check_ready`, which is content with a commit from just before the outage.
+                self._inbox.store_acknowledged([])
             except StoreUnavailable as error:
                 self.outage = error
             else:
