@@ -25,6 +25,7 @@ COMMANDS = {
     "resume": "operations.pause",
     "retract": "operations.retract",
     "selftest": "selftest",
+    "rules": "rules",
     "send": "send",
     "serve": "serve",
     "status": "status",

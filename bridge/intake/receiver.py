@@ -19,6 +19,7 @@ from bridge.store.queue import arrivals
 from bridge.store.queue.arrivals import Arrival
 from bridge.store.queue.inbox import Inbox
 from bridge.translate.filters import dropped_reason, skip_reason
+from bridge.translate.names.jobs import with_lasting_name
 from bridge.translate.routed_names import names_in_event
 from bridge.translate.routes import choose_destination, may_send
 
@@ -96,6 +97,8 @@ class Receiver:
         if limits is not None and event.job_name and not may_send(limits, event.job_namespace):
             message = f"the key {key_name} may not send jobs of {event.job_namespace[:100]!r}. See key_namespaces."
             raise NamespaceNotAllowed("job.namespace", message)
+        if settings.mode is not Mode.PASSTHROUGH:
+            event = with_lasting_name(event, settings.rules)
         # For this event alone. Delivery decides for the whole run.
         job, datasets = (event.job_namespace, event.job_name), names_in_event(event, settings.rules, key_name)
         destination = choose_destination(settings.routes, self._default, key_name, *job, datasets)

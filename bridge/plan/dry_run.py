@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from bridge.events.event import Event
@@ -12,6 +12,7 @@ from bridge.translate.fold import FoldedRun
 from bridge.translate.job_sql import ChildStatement, child_statement
 from bridge.translate.knowledge import Fact, Knowledge, Topic, after_lesson
 from bridge.translate.lineage import Destination, Lineage, Link
+from bridge.translate.names.jobs import with_lasting_name
 from bridge.translate.report import TranslationReport
 from bridge.translate.routed_names import routed_names
 from bridge.translate.routes import Route, choose_destination, may_send
@@ -44,11 +45,14 @@ class DryRun:
     def add(self, event: Event) -> None:
         if statement := child_statement(event):
             self._statements[statement.parent].append(statement)
+        run = (event.job_namespace, event.job_name, event.run_id)
+        # A run keeps the job that its first event gave it.
+        begun = self._runs.get(run)
+        event = replace(event, job_name=begun.job_name) if begun else with_lasting_name(event, self._rules)
         skipped = skip_reason(event, self._rules)
         if reason := self._refusal(event) or (skipped.text if skipped else None):
             self._skipped[event.job_namespace, event.job_name, reason] += 1
             return
-        run = (event.job_namespace, event.job_name, event.run_id)
         self._runs.setdefault(run, FoldedRun()).add(event, self._key)
         self._events[run] += 1
 

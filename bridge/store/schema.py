@@ -117,6 +117,9 @@ runs = Table(
     Column("history", LargeBinary),
     Column("memory", LargeBinary),
     Column("folded", LargeBinary),
+    # Only if its job was renamed: its key under the name that the producer sent, and with no destination.
+    Column("sent_key", LargeBinary),
+    _partial("runs_renamed", "sent_key", where="sent_key IS NOT NULL"),
     _partial("runs_due", "destination", "taken", "lane", "due_at", where="due_at IS NOT NULL"),
     _partial("runs_tried", "destination", "tried_at", where="tried_at IS NOT NULL"),
     _partial("runs_idle", "last_received_at", where="due_at IS NULL"),

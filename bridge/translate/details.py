@@ -40,6 +40,7 @@ RUN_DETAILS = (
     "spark_application_id",
     "dbt_invocation_id",
     "nominal_start_time",
+    "sent_job_name",
 )
 
 _IN_PROJECT = re.compile(r"projects/([a-z][^/]*)/")

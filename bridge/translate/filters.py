@@ -51,7 +51,10 @@ def dropped_reason(event: Event, rules: Rules) -> SkipReason | None:
     """Why either mode leaves this event out, if it does."""
     if event.kind is EventKind.DATASET:
         return SkipReason(SkipCode.DATASET_EVENT, "a DatasetEvent has no job, and Dataplex keeps lineage by job")
-    return job_dropped_reason(event.job_namespace, event.job_name, rules)
+    # A pattern may fit the name as it was sent, or as it was rewritten.
+    sent, namespace = event.payload["job"]["name"], event.job_namespace
+    reason = job_dropped_reason(namespace, event.job_name, rules)
+    return reason if reason or sent == event.job_name else job_dropped_reason(namespace, sent, rules)
 
 
 def job_dropped_reason(namespace: str, name: str, rules: Rules) -> SkipReason | None:
@@ -93,7 +96,7 @@ def without_dropped_datasets(event: Event, rules: Rules, key: str | None = None)
 
 def _dbt_noise(event: Event) -> SkipReason | None:
     """Some versions send no jobType facet, or only on some events, and all of a run's events must fare alike."""
-    payload, name = event.payload, event.job_name
+    payload, name = event.payload, event.payload["job"]["name"]
     job_type = facet(payload.get("job"), "jobType")
     if integration := text(job_type, "integration"):
         if integration.upper() != "DBT":

@@ -10,7 +10,7 @@ from typing import Any, Self
 from bridge.errors import BridgeError
 from bridge.events.event import Event, EventKind, Payload
 from bridge.translate.descriptions import Latest, keep_latest, read_columns, read_documentation
-from bridge.translate.details import CUT, read_details
+from bridge.translate.details import CUT, MAX_DETAIL, read_details
 from bridge.translate.edges import (
     ClaimedLink,
     Dependency,
@@ -103,6 +103,8 @@ class FoldedRun:
         # Of two events with one timestamp, the ending knows more.
         stamp = event.payload["eventTime"] + ("+" if event_type in _ENDINGS else "")
         self._add_details(stamp, event.payload)
+        if (sent := event.payload["job"]["name"]) != event.job_name:
+            self.details["sent_job_name"] = ("", sent[:MAX_DETAIL])
         self._add_datasets(stamp, event.payload)
         self._add_batch(event_type, event.payload)
         self._add_lineage(event.payload)
@@ -275,7 +277,7 @@ class FoldedRun:
         keep_latest(self.documentation, name, stamp, read_documentation(dataset))
 
     def _add_lineage(self, payload: Payload) -> None:
-        job = RawName(self.job_namespace, self.job_name, is_job=True)
+        job = RawName(self.job_namespace, payload["job"]["name"], is_job=True)
         of_job = [(entity(entry, job), entry) for entry in objects(facet(payload.get("job"), "lineage"), "entries")]
         of_outputs = [(raw_name(output), facet(output, "lineage")) for output in objects(payload, "outputs")]
         # An entry for a job says nothing of which input feeds which output.

@@ -128,6 +128,26 @@ class Rewrite(_Section):
         return self
 
 
+class JobRewrite(_Section):
+    """Gives a job another name as its events arrive, and so decides which process it is."""
+
+    namespace: Text = "*"
+    name: Expression
+    to_name: Text
+
+    @model_validator(mode="after")
+    def _has_its_groups(self) -> Self:
+        _check_groups(self.name, self.to_name)
+        return self
+
+
+class Merge(_Section):
+    """Says that the datasets whose FQNs fit a glob are another one."""
+
+    fqn: Text
+    to_fqn: Fqn
+
+
 class JobPattern(_Section):
     """Globs that must all match."""
 
@@ -171,12 +191,15 @@ class NamingSwitches(_Section):
     fabric_warehouse: bool = True
     older_glue: bool = True
     whole_fqns: bool = True
+    spark_jobs: bool = True
 
 
 class Rules(_Section):
     aliases: tuple[Alias, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()
     folders: tuple[Folder, ...] = ()
+    merges: tuple[Merge, ...] = ()
+    job_rewrites: tuple[JobRewrite, ...] = ()
     drop_datasets: tuple[DatasetPattern, ...] = ()
     drop_jobs: tuple[JobPattern, ...] = ()
     keep_facets: tuple[Text, ...] = ()

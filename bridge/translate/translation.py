@@ -11,6 +11,7 @@ from bridge.translate.fold import FoldedRun
 from bridge.translate.knowledge import Knowledge
 from bridge.translate.left_to_google import left_to_google
 from bridge.translate.lineage import Lineage, Link
+from bridge.translate.names.jobs import lasting_parent
 from bridge.translate.names.naming import NameOutcome
 from bridge.translate.names.run_names import RunNames
 from bridge.translate.names.services import lacks_project
@@ -52,6 +53,10 @@ def _translate(
         report.links = {ends: reason.text for ends, reason in links.items()}
 
     details = {name: value for name, (_, value) in folded.details.items()}
+    if parent := details.get("parent_job"):
+        details["parent_job"] = lasting_parent(
+            folded.job_namespace, parent, rules, is_spark="spark" in folded.producers
+        )
     job, service = (folded.job_namespace, folded.job_name), details.get("google_service", "")
     left = left_to_google(rules.leave_to_google, job, service, folded.engines, links, report)
     shown = {*claims.inputs, *claims.outputs, *chain.from_iterable(links)} - claims.hidden

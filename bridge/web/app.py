@@ -14,6 +14,7 @@ from bridge.web.api.graph import graph_api
 from bridge.web.api.openapi import openapi
 from bridge.web.api.operations import api
 from bridge.web.api.probes import probes
+from bridge.web.api.rules import rules_api
 from bridge.web.auth.access import NOBODY, Access, role_of
 from bridge.web.console import install_console
 from bridge.web.problems import install_handlers
@@ -42,7 +43,7 @@ def create_app(
     install_handlers(app)
     app.register_blueprint(probes)
     if not probes_only:
-        for blueprint in (api, graph_api, openapi):
+        for blueprint in (api, graph_api, rules_api, openapi):
             app.register_blueprint(blueprint)
         install_console(app)
     return app

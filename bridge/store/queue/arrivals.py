@@ -38,6 +38,11 @@ class Arrival(TypedDict):
     reason: str | None
     datasets: str | None
     payload: bytes | None
+    # The producer's name for the job, if a rule has given it another. It is in the payload, and has no column.
+    sent_job_name: str | None
+
+
+EVENT_COLUMNS = [name for name in Arrival.__annotations__ if name != "sent_job_name"]
 
 
 def accepted(
@@ -46,6 +51,7 @@ def accepted(
     # Sorted keys make the digest the same whatever order the producer wrote them in.
     json = orjson.dumps(event.payload, option=orjson.OPT_SORT_KEYS)
     has_run = event.kind is not EventKind.DATASET
+    sent_name = event.payload["job"]["name"] if has_run else ""
     return {
         "state": EventState.SKIPPED.value if skip_reason else EventState.PENDING.value,
         "received_at": now,
@@ -68,6 +74,7 @@ def accepted(
         "reason": skip_reason.text if skip_reason else None,
         "datasets": _dataset_lines(event.payload),
         "payload": compress(json),
+        "sent_job_name": sent_name if sent_name != event.job_name else None,
     }
 
 

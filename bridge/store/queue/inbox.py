@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import Connection, delete, func, select
 
@@ -11,7 +10,8 @@ from bridge.store.counts import tallies
 from bridge.store.counts.tallies import Total
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.limits import STALLED_SECONDS
-from bridge.store.queue.arrivals import Arrival
+from bridge.store.queue.arrivals import EVENT_COLUMNS, Arrival
+from bridge.store.queue.begun import BegunRuns, key_if_renamed
 from bridge.store.queue.commits import Request, SharedCommits
 from bridge.store.queue.many_rows import ManyRows
 from bridge.store.queue.schedule import SETTLE_SECONDS, DueRow, make_due
@@ -32,7 +32,8 @@ class Inbox:
         self._database, self._max_backlog = database, max_backlog
         self._floor = IntakeFloor(database, min_free_disk_mb)
         unless_known = database.upsert(events).on_conflict_do_nothing(["digest", "destination"])
-        self._events = ManyRows(database, unless_known, list(Arrival.__annotations__))
+        self._events = ManyRows(database, unless_known, EVENT_COLUMNS)
+        self._begun = BegunRuns()
         self._committed_at = float("-inf")
         self._roomy_until: dict[str, float] = {}
         self._commits = SharedCommits("database", self._answer)
@@ -82,6 +83,7 @@ class Inbox:
     def _commit(self, arrivals: list[Arrival]) -> list[bool]:
         # Every request waits behind this one, so a silent connection is given up early.
         with self._database.write(STALLED_SECONDS) as connection:
+            arrivals = self._begun.joined(connection, arrivals)
             is_new = self._insert_events(connection, arrivals)
             new = [arrival for arrival, fresh in zip(arrivals, is_new, strict=True) if fresh]
             make_due(self._database, connection, [_due_row(a) for a in new if a["state"] == EventState.PENDING])
@@ -125,8 +127,8 @@ class Inbox:
         return backlog >= self._max_backlog
 
 
-def _due_row(arrival: Any) -> DueRow:
-    return DueRow.of(arrival, due_at=arrival["received_at"] + SETTLE_SECONDS, lane=LIVE_LANE)
+def _due_row(arrival: Arrival) -> DueRow:
+    return DueRow.of(arrival, arrival["received_at"] + SETTLE_SECONDS, LIVE_LANE, key_if_renamed(arrival))
 
 
 def _tally(arrivals: list[Arrival], is_new: list[bool]) -> tallies.Changes:

@@ -26,9 +26,10 @@ class DueRow(NamedTuple):
     last_received_at: float
     due_at: float
     lane: int
+    sent_key: bytes | None = None
 
     @classmethod
-    def of(cls, event: Mapping[Any, Any], due_at: float, lane: int) -> Self:
+    def of(cls, event: Mapping[Any, Any], due_at: float, lane: int, sent_key: bytes | None = None) -> Self:
         """The run of a row of `events`. If the run is new, its hold counts from when the event became pending."""
         return cls(
             event["run_key"],
@@ -42,6 +43,7 @@ class DueRow(NamedTuple):
             event["received_at"],
             due_at,
             lane,
+            sent_key,
         )
 
 

@@ -91,12 +91,24 @@ class Namer:
         return self._naming(raw, name, steps, transient.why_temporary(name))
 
     def _naming(self, raw: RawName, name: Name, steps: Steps, temporary: str = "", loopback: str = "") -> Naming:
+        if self._rules.merges:
+            name = self._merged(name, steps)
         fqn = name.fqn
         if len(fqn) > MAX_FQN:
             return void(f"longer than the {MAX_FQN:,} characters that Dataplex allows")
         if reason := temporary or self.why_dropped(raw, fqn):
             return Naming(NameOutcome.HIDDEN, name, fqn, (*steps, reason))
         return Naming(NameOutcome.KEPT, name, fqn, tuple(steps), loopback)
+
+    def _merged(self, name: Name, steps: Steps) -> Name:
+        fqn = name.fqn
+        for index, rule in enumerate(self._rules.merges):
+            if glob_matches(rule.fqn, fqn):
+                steps.append(f"merged by rules.merges.{index}")
+                # Within its system it keeps its parts, by which the run's facets and SQL may call it.
+                is_same_system = rule.to_fqn.startswith(f"{name.prefix}:")
+                return name._replace(verbatim=rule.to_fqn) if is_same_system else verbatim_name(rule.to_fqn)
+        return name
 
     def why_dropped(self, raw: RawName, fqn: str) -> str:
         for index, pattern in enumerate(self._rules.drop_datasets):
