@@ -98,8 +98,7 @@ def test_the_log_is_json_and_holds_no_payload(server):
     # As a client does whose Content-Length was too short: the rest of its body arrives as the next request.
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
         connection.sendall(b'"password":"hunter2"}\r\n\r\n')
-        connection.recv(100)
-    wait_for(lambda: "Invalid request" in server.log)
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
     records = [json.loads(line) for line in server.log.splitlines()]
 
