@@ -112,6 +112,15 @@ def test_it_warns_where_the_right_links_are_not_drawn_yet_and_where_they_cannot_
     assert shown() == (1, 0, 1, 1)
 
 
+def test_it_warns_before_it_clears_the_old_place_of_a_run_that_the_new_one_has_refused(bridge, file, emulator):
+    bridge.deliver().settle(COPY)
+    file.reload(TO_EU)
+    emulator.inject(Fault("INVALID_ARGUMENT", methods=["CreateLineageEvent"]))
+    carry_out(bridge, "replay", state=EVERYTHING)
+    shown = bridge.post("retract", stale=True, dry_run=True)
+    assert (shown["matched"], shown["unreplayed_runs"], shown["expired_runs"]) == (1, 1, 0)
+
+
 def test_a_route_is_taken_back_and_each_old_place_loses_its_links_and_entries(in_process, emulator):
     def places():
         entries = sorted(entry["name"].split("/")[3] for entry in emulator.entries())

@@ -81,13 +81,16 @@ class SettingsFollower:
 
     def keep_up(self) -> None:
         """Catches up now, and from then on in a thread. Call it after any fork."""
-        self.catch_up()
+        self._try_to_catch_up()
         threading.Thread(target=self._follow_for_ever, name="settings", daemon=True).start()
 
     def _follow_for_ever(self) -> None:
         while True:
             time.sleep(FOLLOW_SECONDS)
-            try:
-                self.catch_up()
-            except Exception:
-                log.exception("following the settings raised")
+            self._try_to_catch_up()
+
+    def _try_to_catch_up(self) -> None:
+        try:
+            self.catch_up()
+        except Exception:
+            log.exception("following the settings raised")

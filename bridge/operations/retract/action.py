@@ -34,7 +34,7 @@ from bridge.store.database import Database
 from bridge.store.ledger import removal as ledger_removal
 from bridge.store.ledger.removal import DrawnLink, LedgerJob
 from bridge.store.operations import Action, OperationRecord
-from bridge.store.queue import deletions, remembered
+from bridge.store.queue import deletions, remembered, run_parts
 from bridge.store.queue.remembered import RememberedRun
 from bridge.translate.ids import digest, link_mark
 from bridge.translate.lineage import Link
@@ -194,9 +194,9 @@ def _answer(database: Database, settings: Settings, wanted: Selection, listing: 
         runs.update(found)
         if run and found:
             by_run[run.destination].append((run.key.hex(), [link_mark(link) for _, link in found]))
-            if wanted.stale and not (memory := run.memory()).has_moved:
-                today = today_of(run, settings.rules) if run.has_events else None
-                expired, unreplayed = expired + (not run.has_events), unreplayed + bool(today and today.undrawn(memory))
+            if wanted.stale:
+                expired += not (run.has_events or run.memory().has_moved)
+                unreplayed += _lacks_todays_links(database, settings, run)
         if time.monotonic() > deadline:
             is_complete = False
             break
@@ -229,6 +229,14 @@ def _answer(database: Database, settings: Settings, wanted: Selection, listing: 
     )
 
 
+def _lacks_todays_links(database: Database, settings: Settings, run: RememberedRun) -> bool:
+    memory = run.memory()
+    if memory.has_moved:
+        return run_parts.has_unsent_events(database, run, configured(settings))
+    today = today_of(run, settings.rules) if run.has_events else None
+    return bool(today and today.undrawn(memory))
+
+
 def _warnings(expired: int, unreplayed: int) -> Iterator[str]:
     if expired:
         yield (
@@ -237,7 +245,7 @@ def _warnings(expired: int, unreplayed: int) -> Iterator[str]:
         )
     if unreplayed:
         yield (
-            f"Today's rules give {counted(unreplayed, 'run')} links that have not been drawn. "
+            f"Today's rules and routes give {counted(unreplayed, 'run')} links that have not been drawn. "
             "So that none is missing meanwhile, first run `dataplex-bridge replay --all`."
         )
 

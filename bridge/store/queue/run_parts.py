@@ -12,9 +12,10 @@ from bridge.store.leases import Lease, fenced
 from bridge.store.ledger.rows import in_chunks
 from bridge.store.packing import unpack
 from bridge.store.queue.arrivals import run_key
+from bridge.store.queue.remembered import RememberedRun
 from bridge.store.queue.runs import MAX_BYTES_PER_TAKE, MAX_EVENTS_PER_TAKE, DueRun, PendingEvent
 from bridge.store.queue.schedule import SETTLE_SECONDS
-from bridge.store.schema import IS_PENDING, events, processes, runs
+from bridge.store.schema import IS_PENDING, EventState, events, processes, runs
 from bridge.translate.lineage import Destination
 
 # The first of a part's events are what sent it where it is.
@@ -65,6 +66,14 @@ def job_places(database: Database, process_id: str, among: Collection[Destinatio
         return list(
             connection.scalars(select(processes.c.destination).where(theirs).order_by(processes.c.seen_at.desc()))
         )
+
+
+def has_unsent_events(database: Database, run: RememberedRun, destinations: Collection[str]) -> bool:
+    """Whether any of these destinations has still to write the run, or has failed to."""
+    keys = [run_key(name, run.job_namespace, run.job_name, run.run_id) for name in destinations]
+    unsent = events.c.run_key.in_(keys), events.c.state.concat("").in_([EventState.PENDING, EventState.FAILED])
+    with database.read() as connection:
+        return bool(connection.scalar(select(exists().where(*unsent))))
 
 
 def exceeds_a_take(database: Database, key: bytes) -> bool:
