@@ -87,9 +87,13 @@ def plan_writes(
     if due:
         if lineage.streaming or lineage.declared:
             memory = _refreshed(memory, timing.last_received_at)
-        writes = list(_links_writes(lineage, memory, run_name, timing, new_request_id, columns_are_drawn))
+        spares_columns = columns_are_drawn or not rules.send_column_links
+        writes = list(_links_writes(lineage, memory, run_name, timing, new_request_id, spares_columns))
         memory.lineage_events += writes
-        if columns_are_drawn and any(w.of_columns and w.progress is Progress.OMITTED for w in memory.lineage_events):
+        has_omitted = any(w.of_columns and w.progress is Progress.OMITTED for w in memory.lineage_events)
+        if has_omitted and not rules.send_column_links:
+            notes += ("Its column links are in the ledger, and were not sent: rules.send_column_links is off.",)
+        elif has_omitted and columns_are_drawn:
             notes += ("Another run of this job has drawn the same column links today, so they were not sent again.",)
         sent = (write for write in memory.lineage_events if write.progress is not Progress.OMITTED)
         if any(is_too_old(write.start_time, write.planned_at) for write in sent):
@@ -206,7 +210,7 @@ def _links_writes(
     run_name: str,
     timing: Timing,
     new_request_id: Callable[[], str],
-    columns_are_drawn: bool,
+    spares_columns: bool,
 ) -> Iterator[LinksWrite]:
     since = memory.refreshed_at or 0
     counted = [w for w in memory.lineage_events if w.planned_at >= since or w.progress is Progress.PLANNED]
@@ -219,12 +223,12 @@ def _links_writes(
     # Google may count its 30 days from the event's time, so a stream's links carry its latest time.
     times = (lineage.latest_time, None) if memory.refreshed_at else (lineage.run.start_time, lineage.run.end_time)
     planned_at = max(timing.last_received_at, since)
-    for links, are_drawn in ((lineage.table_links, False), (lineage.column_links, columns_are_drawn)):
+    for links, are_spared in ((lineage.table_links, False), (lineage.column_links, spares_columns)):
         wanted: list[Link] = []
         spared: list[Link] = []
         for link in links:
             if link.identity not in known:
-                (spared if are_drawn or is_left_to_google(lineage, link) else wanted).append(link)
+                (spared if are_spared or is_left_to_google(lineage, link) else wanted).append(link)
         for chunk in _chunks(wanted):
             yield LinksWrite(lineage_event_id(run_name, chunk, salt), new_request_id(), chunk, *times, planned_at)
         # Remembered all the same, so that a retraction finds them, and takes them out of the ledger.

@@ -207,6 +207,8 @@ class Rules(_Section):
     naming: NamingSwitches = NamingSwitches()
 
     column_links: bool = True
+    # Off, they are kept in the ledger alone.
+    send_column_links: bool = True
     links_on_failure: bool = False
     skip_dbt_statements_and_tests: bool = True
     skip_runs_without_datasets: bool = False
