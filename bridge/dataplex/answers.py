@@ -22,6 +22,7 @@ class Method(StrEnum):
     CREATE_LINEAGE_EVENT = "CreateLineageEvent"
     PROCESS_RUN_EVENT = "ProcessOpenLineageRunEvent"
     DELETE_LINEAGE_EVENT = "DeleteLineageEvent"
+    DELETE_RUN = "DeleteRun"
     DELETE_PROCESS = "DeleteProcess"
     GET_RUN = "GetRun"
     LIST_LINEAGE_EVENTS = "ListLineageEvents"
@@ -97,7 +98,9 @@ BLOCKING_REASONS = frozenset(
 )
 # Above a process or an entry group there is only the project and the location.
 TOP_LEVEL_METHODS = frozenset({Method.UPDATE_PROCESS, Method.PROCESS_RUN_EVENT, Method.CREATE_ENTRY_GROUP})
-DELETING_METHODS = frozenset({Method.DELETE_LINEAGE_EVENT, Method.DELETE_PROCESS, Method.DELETE_ENTRY})
+DELETING_METHODS = frozenset(
+    {Method.DELETE_LINEAGE_EVENT, Method.DELETE_RUN, Method.DELETE_PROCESS, Method.DELETE_ENTRY}
+)
 MEANINGS = {
     "OK": Meaning.WRITTEN,
     "ALREADY_EXISTS": Meaning.WRITTEN,
@@ -186,6 +189,7 @@ CHECK_THE_REGIONAL_ENDPOINT = (
 )
 ROLES = {
     Method.DELETE_LINEAGE_EVENT: "roles/datalineage.editor",
+    Method.DELETE_RUN: "roles/datalineage.editor",
     Method.DELETE_PROCESS: "roles/datalineage.editor",
     Method.GET_RUN: "roles/datalineage.viewer",
     Method.LIST_LINEAGE_EVENTS: "roles/datalineage.viewer",

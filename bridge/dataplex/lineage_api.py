@@ -134,13 +134,15 @@ class LineageApi:
         return await self._call(Method.PROCESS_RUN_EVENT, send, api.ProcessOpenLineageRunEventRequest, fill)
 
     async def delete(self, name: str) -> Answer:
-        """`name` is a lineage event's or a process's, below the project and location."""
+        """`name` is a lineage event's, a run's or a process's, below the project and location."""
 
         def fill(request: Any) -> None:
             request.name, request.allow_missing = f"{self._location}/{name}", True
 
-        if "/lineageEvents/" not in name:
+        if "/runs/" not in name:
             return await self._call(Method.DELETE_PROCESS, self._client.delete_process, api.DeleteProcessRequest, fill)
+        if "/lineageEvents/" not in name:
+            return await self._call(Method.DELETE_RUN, self._client.delete_run, api.DeleteRunRequest, fill)
         send = self._client.delete_lineage_event
         return await self._call(Method.DELETE_LINEAGE_EVENT, send, api.DeleteLineageEventRequest, fill)
 

@@ -104,6 +104,8 @@ class _EventListing:
 
     def __init__(self) -> None:
         self.listing, self.events = Listing(), 0
+        # A replay has nothing to do for these, such as a DatasetEvent.
+        self.without_run = 0
         self.open_pages: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
         self._unsent_ids: set[int] = set()
 
@@ -112,10 +114,12 @@ class _EventListing:
             self._add_together([row])
 
     def add_whole_runs(self, connection: Connection, rows: Sequence[RowMapping]) -> None:
-        together: dict[object, dict[int, RowMapping]] = {row["run_key"] or row["id"]: {} for row in rows}
-        for row in (*rows, *bulk.unsent_of_runs(connection, {row["run_key"] for row in rows if row["run_key"]})):
+        of_runs = [row for row in rows if row["run_key"]]
+        self.without_run += len(rows) - len(of_runs)
+        together: dict[bytes, dict[int, RowMapping]] = {row["run_key"]: {} for row in of_runs}
+        for row in (*of_runs, *bulk.unsent_of_runs(connection, list(together))):
             if row["id"] not in self._unsent_ids:
-                together[row["run_key"] or row["id"]].setdefault(row["id"], row)
+                together[row["run_key"]].setdefault(row["id"], row)
         for run in together.values():
             if unsent := [number for number, row in run.items() if row["state"] in bulk.UNSENT]:
                 self._unsent_ids.update(unsent)
@@ -155,9 +159,9 @@ def preview(database: Database, action: Action, wanted: EventFilter, narrowed: E
         newest.extendleft(row["id"] for row in rows)
         if after is None or time.monotonic() > deadline:
             break
-    counts = {"matched": matched, "rest_of_runs": max(0, found.events - matched), "newest": list(newest)}
-    shown = counts | {"complete": after is None}
-    stored = {"answer": shown, "destinations": sorted(found.open_pages)}
+    rest_of_runs = max(0, found.events + found.without_run - matched)
+    shown = {"matched": matched, "rest_of_runs": rest_of_runs, "newest": list(newest), "complete": after is None}
+    stored = {"answer": shown, "listed": found.events, "destinations": sorted(found.open_pages)}
     preview_id = previews.save(database, action, wanted, None, stored, found.close(), now)
     return EventsAnswer.model_validate(shown | {"dry_run": True, "operation": None, "preview": preview_id})
 
@@ -173,7 +177,7 @@ def start(
         stored = previews.find(database, action, wanted, preview_id)
         answer = EventsAnswer.model_validate(stored.shown["answer"] | {"dry_run": False, "operation": None})
         position = ListPosition(dict.fromkeys(stored.shown["destinations"], b"")).to_json()
-        plan = Plan(previews.subject_of(stored, wanted), answer.matched, answer.matched + answer.rest_of_runs, position)
+        plan = Plan(previews.subject_of(stored, wanted), answer.matched, stored.shown["listed"], position)
         operation = previews.confirm(database, action, stored, lambda: plan, actor, now)
     else:
         plan = _unlisted(database, wanted, narrowed)

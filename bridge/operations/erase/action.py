@@ -317,6 +317,9 @@ class _Steps:
             erasure.delete_run(connection, run.key)
             if is_reachable:
                 withdrawal.queue_deletions(connection, run, plan, self.operation.id, self.now)
+                # The process would take it along, but that stays if the job runs again.
+                names = {run.name: 0} if plan.memory.run else {}
+                deletions.add(connection, self.operation.id, run.destination, run.key, names, self.now)
         if self.target.dataset:
             self._take_prose_out_of_process(connection, run)
 

@@ -12,6 +12,7 @@ class Deletion(NamedTuple):
     id: int
     operation_id: int
     name: str
+    run_key: bytes | None
 
 
 def add(
@@ -42,11 +43,14 @@ def due(connection: Connection, destination: str, now: float, limit: int) -> lis
 
 
 def is_in_use_again(connection: Connection, destination: str, deletion: Deletion) -> bool:
-    """Whether it is an erased job's process, and the job has run since. Deleting it would take that run's links."""
-    kind, _, process_id = deletion.name.partition("/")
-    if kind != "processes" or "/" in process_id:
-        return False
-    known = exists().where(processes.c.destination == destination, processes.c.id == process_id)
+    """Whether it is an erased process or run that has had an event since. Deleting it would take that one's links."""
+    match deletion.name.split("/"):
+        case ["processes", process_id]:
+            known = exists().where(processes.c.destination == destination, processes.c.id == process_id)
+        case ["processes", _, "runs", _]:
+            known = exists().where(runs.c.key == deletion.run_key, runs.c.memory.is_not(None))
+        case _:
+            return False
     return bool(connection.scalar(select(known)))
 
 
