@@ -36,58 +36,75 @@ def meant_by(action, filters, rows):
     return matched, matched | {n for n, row in rows.items() if row.run_id in runs and row.state in UNSENT}
 
 
+class Trial:
+    """Each move is made at a time `now`. One that acts for an operation gives that operation's preview."""
+
+    def __init__(self, database, queue, seed):
+        self.database, self.queue, self.chance, self.arrivals = database, queue, random.Random(seed), 0
+        # By preview: its request, the events that it showed and that have not changed since, and its operation.
+        self.requests, self.unchanged, self.started = {}, {}, {}
+
+    def arrive(self, now):
+        self.arrivals += 1
+        run = self.arrivals // 4 * 3 + self.chance.randrange(3)
+        kind = self.chance.choice(["START", "RUNNING", "COMPLETE"])
+        event = run_event(str(run), kind, job=f"j{run % 2}", reads=[f"t{self.arrivals}"])
+        store(self.database, event, at=now, skip=self.chance.choice([None, None, "a rule"]))
+
+    def settle(self, now):
+        ends = [Settlement(EventState.DELIVERED), Settlement(EventState.FAILED, "CAUSE", "reason")]
+        taken = sorted(self.queue.take(T0 + DAY, 100), key=lambda run: run.key)
+        self.queue.record(
+            [Outcome(run.key, {e.id: self.chance.choice(ends) for e in run.events}) for run in taken], now
+        )
+
+    def preview(self, now):
+        action, filters = self.chance.choice([replay, discard]), self.chance.choice(FILTERS)
+        answer = action.preview(self.database, SETTINGS, BulkRequest(**filters), now)
+        matched, covered = meant_by(action, filters, stored_events(self.database))
+        assert (answer.matched, answer.rest_of_runs) == (len(matched), len(covered - matched))
+        self.requests[answer.preview], self.unchanged[answer.preview] = (action, filters), covered
+
+    def confirm(self, now):
+        if not self.requests:
+            return None
+        action, filters = self.requests[preview := self.chance.choice(list(self.requests)[-3:])]
+        answer = action.start(self.database, SETTINGS, BulkRequest(**filters, preview=preview), "test", now)
+        assert self.started.setdefault(preview, answer.operation.id) == answer.operation.id
+        return preview
+
+    def step(self, now):
+        with self.database.read() as connection:
+            under_way = operations.running(connection)
+        if not under_way:
+            return None
+        running.step(self.database, SETTINGS, operation := self.chance.choice(under_way), now)
+        return operation.preview_id
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_replay_and_discard_under_clocks_that_differ(database, queue, monkeypatch, seed):
     set_constants(monkeypatch, EVENTS_PER_STEP=2, EVENTS_PER_READ=3)
-    chance, rows = random.Random(seed), {}
-    # By preview: its request, the events that it showed and that have not changed since, and its operation.
-    requests, unchanged, started, touched = {}, {}, {}, Counter()
-
+    trial, rows, touched = Trial(database, queue, seed), {}, Counter()
+    moves = [trial.arrive, trial.arrive, trial.settle, trial.preview, trial.confirm, trial.step, trial.step]
     for turn in range(120):
-        now, acting = T0 + turn + chance.choice([-600, 0, 600]), None
-        move = chance.choice(["arrive", "arrive", "settle", "preview", "confirm", "step", "step"])
-        if move == "arrive":
-            run, kind = turn // 12 * 3 + chance.randrange(3), chance.choice(["START", "RUNNING", "COMPLETE"])
-            event = run_event(str(run), kind, job=f"j{run % 2}", reads=[f"t{turn}"])
-            store(database, event, at=now, skip=chance.choice([None, None, "a rule"]))
-        elif move == "settle":
-            ends = [Settlement(EventState.DELIVERED), Settlement(EventState.FAILED, "CAUSE", "reason")]
-            taken = sorted(queue.take(T0 + DAY, 100), key=lambda run: run.key)
-            queue.record([Outcome(run.key, {e.id: chance.choice(ends) for e in run.events}) for run in taken], now)
-        elif move == "preview":
-            action, filters = chance.choice([replay, discard]), chance.choice(FILTERS)
-            answer = action.preview(database, SETTINGS, BulkRequest(**filters), now)
-            matched, unchanged[answer.preview] = meant_by(action, filters, rows)
-            assert (answer.matched, answer.rest_of_runs) == (len(matched), len(unchanged[answer.preview] - matched))
-            requests[answer.preview] = action, filters
-        elif move == "confirm" and requests:
-            action, filters = requests[acting := chance.choice(list(requests)[-3:])]
-            operation = action.start(database, SETTINGS, BulkRequest(**filters, preview=acting), "test", now).operation
-            assert started.setdefault(acting, operation.id) == operation.id
-        elif move == "step":
-            with database.read() as connection:
-                under_way = operations.running(connection)
-            if under_way:
-                operation = chance.choice(under_way)
-                acting = operation.preview_id
-                running.step(database, SETTINGS, operation, now)
-
+        acting = trial.chance.choice(moves)(T0 + turn + trial.chance.choice([-600, 0, 600]))
         before, rows = rows, stored_events(database)
         changed = {number for number in before if rows.get(number) != before[number]}
         if acting:
-            assert changed <= unchanged[acting]
+            assert changed <= trial.unchanged[acting]
             touched[acting] += len(changed)
-        for ids in unchanged.values():
+        for ids in trial.unchanged.values():
             ids -= changed
 
     assert touched.total() >= 5
     counts(database)
-    for preview, number in started.items():
+    for preview, number in trial.started.items():
         operation = records.show_operation(database, number)
         effect = operation.effect
         if operation.state == "done":
             assert effect.delivered + effect.failed + effect.skipped + effect.removed == touched[preview]
-            assert operation.action == "replay" or not unchanged[preview]
+            assert operation.action == "replay" or not trial.unchanged[preview]
 
 
 @pytest.mark.parametrize("seed", range(2))
