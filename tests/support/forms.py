@@ -1,6 +1,21 @@
-"""Uses the console's forms through Flask's test client."""
+"""Reads the console's pages and uses its forms through Flask's test client."""
 
+import html
 import re
+
+
+def text_of(response):
+    assert response.mimetype == "text/html"
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
+def listed(response):
+    return [int(number) for number in re.findall(r">#(\d+)</a>", response.text)]
+
+
+def hidden_fields(response):
+    found = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', response.text)
+    return {name: html.unescape(value) for name, value in found}
 
 
 def csrf_token(client, path="/sign-in", **options):

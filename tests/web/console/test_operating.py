@@ -6,9 +6,8 @@ from playwright.sync_api import expect
 from bridge.emulator import Fault
 from tests.support.browser import browser, open_page  # noqa: F401
 from tests.support.events import drawn, run_event
-from tests.support.forms import csrf_token, sign_in, submit
+from tests.support.forms import csrf_token, hidden_fields, listed, sign_in, submit, text_of
 from tests.support.operations import ended, links
-from tests.web.console.test_pages import hidden_fields, listed, text_of
 
 expect.set_options(timeout=45_000)
 

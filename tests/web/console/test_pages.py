@@ -12,24 +12,10 @@ from bridge.store import operations
 from bridge.store.operations import Action
 from bridge.web.console.events import PAYLOAD_CHARACTERS
 from tests.support.events import run_event
-from tests.support.forms import csrf_token, sign_in, submit
+from tests.support.forms import csrf_token, hidden_fields, listed, sign_in, submit, text_of
 from tests.support.waiting import wait_for
 
 MARKUP = '"><img src=x onerror=alert(1)>&amp;'
-
-
-def text_of(response):
-    assert response.mimetype == "text/html"
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
-
-
-def listed(response):
-    return [int(number) for number in re.findall(r">#(\d+)</a>", response.text)]
-
-
-def hidden_fields(response):
-    found = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', response.text)
-    return {name: html.unescape(value) for name, value in found}
 
 
 @pytest.mark.parametrize(
