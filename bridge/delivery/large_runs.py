@@ -1,6 +1,7 @@
 """Plans and records large runs on a thread of their own, so that ordinary runs do not wait for them."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
@@ -18,6 +19,10 @@ LARGE_PACKED_BYTES = 16 * 1024
 PACKED_BYTES_PER_REST_SECOND = 1000
 LONGEST_REST_SECONDS = 600
 MAX_EVENTS_AT_REST = 1000
+USUAL_SWITCH_SECONDS, BRIEF_SWITCH_SECONDS = sys.getswitchinterval(), 0.0002
+
+# One item for each destination whose large runs are being worked on.
+_at_work: list[None] = []
 
 
 class _Work(NamedTuple):
@@ -67,7 +72,7 @@ class LargeRuns:
     def start(
         self, runs: Sequence[DueRun], work: Callable[[], Result], finish: Callable[[asyncio.Future[Result]], None]
     ) -> None:
-        future = asyncio.get_running_loop().run_in_executor(self._thread, work)
+        future = asyncio.get_running_loop().run_in_executor(self._thread, _sharing_the_interpreter, work)
         future.add_done_callback(lambda _: self._wake.set())
         self._work[future] = _Work(runs, finish)
 
@@ -85,6 +90,18 @@ class LargeRuns:
         for future in self._work:
             future.cancel()
         self._thread.shutdown(wait=False)
+
+
+def _sharing_the_interpreter(work: Callable[[], Result]) -> Result:
+    """SQLite's driver gives up the GIL for each row. A thread with the write lock would wait 5 ms each time."""
+    _at_work.append(None)
+    sys.setswitchinterval(BRIEF_SWITCH_SECONDS)
+    try:
+        return work()
+    finally:
+        _at_work.pop()
+        if not _at_work:
+            sys.setswitchinterval(USUAL_SWITCH_SECONDS)
 
 
 def _packed_bytes(run: DueRun) -> int:

@@ -20,7 +20,7 @@ from bridge.translate.lineage import DatasetDescription
 from bridge.translate.pages import google_catalogs
 
 KEYS_PER_QUERY = 500
-ENTRIES_PER_STEP = 2000
+ENTRIES_PER_STEP = 1000
 # A dataset that is still in use has its entry looked up this often, in case somebody has deleted it.
 CHECK_SECONDS = 86_400
 

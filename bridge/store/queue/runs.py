@@ -29,7 +29,8 @@ from bridge.store.schema import IS_PENDING, LIVE_LANE, REPLAY_LANE, EventState, 
 # Bounds the memory of one take, however long the backlog. A run with more events is folded over several takes.
 MAX_EVENTS_PER_TAKE = 2000
 MAX_BYTES_PER_TAKE = 32 * 1024 * 1024
-STEP_GAP_SECONDS = 0.03
+RUNS_PER_STEP = 1000
+STEP_GAP_SECONDS = 0.01
 TOTALS = {EventState.DELIVERED: Total.DELIVERED, EventState.SKIPPED: Total.SKIPPED, EventState.FAILED: Total.FAILED}
 
 
@@ -208,10 +209,11 @@ class RunQueue:
     def hurry(self, now: float) -> None:
         """Ends every run's backoff."""
         waiting = select(runs.c.key).where(self._scheduled, runs.c.tried_at.is_not(None), runs.c.due_at > now)
-        with fenced(self.database, self.lease) as connection:
-            connection.execute(
-                update(runs).where(runs.c.key.in_(waiting.with_for_update(skip_locked=True))).values(due_at=now)
-            )
+        some = runs.c.key.in_(waiting.limit(RUNS_PER_STEP).with_for_update(skip_locked=True))
+        hurried = RUNS_PER_STEP
+        while hurried == RUNS_PER_STEP:
+            with _step(self.database, self.lease) as connection:
+                hurried = connection.execute(update(runs).where(some).values(due_at=now)).rowcount
 
     def _candidates(self, now: float, order: Order, due_since: float) -> list[Select[*tuple[Any, ...]]]:
         lanes = [self._waiting(lane).where(runs.c.due_at.between(due_since, now)) for lane in (LIVE_LANE, REPLAY_LANE)]

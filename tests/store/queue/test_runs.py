@@ -89,12 +89,13 @@ def test_a_probe_takes_untried_runs_and_then_the_least_recently_tried(database, 
     assert [jobs(queue.take(LATER + 5, 1, Order.PROBE)) for _ in range(4)] == [["c"], ["b"], ["a"], []]
 
 
-def test_hurrying_ends_backoffs_but_not_holds(database, queue):
+def test_hurrying_ends_backoffs_but_not_holds(database, queue, monkeypatch):
     store(database, run_event("failing"), run_event("held", "START"))
     failing, held = sorted(queue.take(LATER, 10), key=lambda run: run.job_name)
     outcomes = [Outcome(failing.key, tried_at=LATER, retry_at=LATER + 60), delivered(held, wake_at=LATER + 60)]
     queue.record(outcomes, LATER)
     assert queue.take(LATER + 1, 10) == []
+    monkeypatch.setattr("bridge.store.queue.runs.RUNS_PER_STEP", 1)
     queue.hurry(LATER + 1)
     assert jobs(queue.take(LATER + 1, 10)) == ["failing"]
     assert [(run.job_name, run.events) for run in queue.take(LATER + 60, 10)] == [("held", [])]
