@@ -24,6 +24,8 @@ from bridge.plan.writes import (
     without_retracted,
 )
 from bridge.settings import Mode, Settings
+from bridge.store.database import StoreUnavailable
+from bridge.store.facts import FactBook
 from bridge.store.ledger.recording import SettledRun
 from bridge.store.packing import pack, unpack
 from bridge.store.queue import processes
@@ -31,6 +33,7 @@ from bridge.store.queue.arrivals import restored
 from bridge.store.queue.history import History
 from bridge.store.queue.processes import ProcessRecord
 from bridge.store.queue.runs import DueRun, RunQueue, Settlement, StoredPlan
+from bridge.store.queue.statements import statements_of
 from bridge.store.schema import EventState
 from bridge.translate import ids
 from bridge.translate.filters import (
@@ -44,6 +47,7 @@ from bridge.translate.filters import (
 )
 from bridge.translate.fold import FoldedRun
 from bridge.translate.ids import new_request_id
+from bridge.translate.knowledge import Knowledge
 from bridge.translate.lineage import Lineage, RunState
 from bridge.translate.rules import Rules
 from bridge.translate.translation import translate
@@ -89,16 +93,22 @@ class RunAttempt:
 def plan_attempts(queue: RunQueue, due: Sequence[DueRun], settings: Settings, now: float) -> list[RunAttempt]:
     attempts = [RunAttempt(run) for run in runs_to_plan(queue, due, settings, now)]
     known = processes.load(queue.database, queue.destination, {attempt.process_id for attempt in attempts})
-    plans = [_plan_or_fail(attempt, known.get(attempt.process_id), settings, now) for attempt in attempts]
+    book = FactBook(queue.database, now)
+    # A run learns from those that ended before it.
+    in_order = sorted(attempts, key=lambda attempt: max((event.id for event in attempt.run.events), default=0))
+    plans = [_plan_or_fail(attempt, known.get(attempt.process_id), book, settings, now) for attempt in in_order]
+    book.save()
     queue.store_plans([plan for plan in plans if plan], _describe_processes(attempts, known, now), now)
     return attempts
 
 
 def _plan_or_fail(
-    attempt: RunAttempt, process: ProcessRecord | None, settings: Settings, now: float
+    attempt: RunAttempt, process: ProcessRecord | None, book: FactBook, settings: Settings, now: float
 ) -> StoredPlan | None:
     try:
-        return _plan(attempt, process, settings, now)
+        return _plan(attempt, process, book, settings, now)
+    except StoreUnavailable:
+        raise
     except BridgeError as error:
         reason = f"TRANSLATION_ERROR: {error}"
     except Exception as error:  # noqa: BLE001 - one run's fault must not stop the others
@@ -112,7 +122,9 @@ def _plan_or_fail(
     return None
 
 
-def _plan(attempt: RunAttempt, process: ProcessRecord | None, settings: Settings, now: float) -> StoredPlan | None:
+def _plan(
+    attempt: RunAttempt, process: ProcessRecord | None, book: FactBook, settings: Settings, now: float
+) -> StoredPlan | None:
     run = attempt.run
     attempt.history = history = History.unpacked(run.history)
     if is_exhausted(history.tries):
@@ -136,10 +148,17 @@ def _plan(attempt: RunAttempt, process: ProcessRecord | None, settings: Settings
     if memory.has_moved:
         # It goes on here after all, without the events that it took along.
         memory.has_moved, memory.has_lost_events = False, True
-    lineage = without_retracted(translate(folded, settings.rules), memory)
+    if folded.awaits_statements and folded.outcome()[0] is RunState.COMPLETED:
+        for statement in statements_of(book.database, run):
+            folded.add_statement(statement)
+    knowledge = Knowledge(folded.answers, book.recall)
+    lineage = without_retracted(translate(folded, settings.rules, knowledge), memory)
+    book.learn(lineage.lessons)
     timing = Timing(now, run.first_received_at, run.last_received_at, settings.hold_seconds)
     # Passthrough leaves the links to Google, but the ledger is kept in both modes.
     draws_links, _, attempt.wake_at = links_due(lineage, settings.rules, timing)
+    if draws_links:
+        folded.answers = knowledge.answers
     attempt.settled_run = SettledRun(
         run.job_namespace, run.job_name, run.run_id, attempt.run_name, lineage, draws_links
     )

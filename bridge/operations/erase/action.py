@@ -23,7 +23,7 @@ from bridge.operations.requests import PREVIEW_SECONDS, configured, dataset_name
 from bridge.operations.retract import ledger_links, withdrawal
 from bridge.plan.amendments import Withdrawal, after_erasure, without_prose
 from bridge.settings import Settings
-from bridge.store import operations
+from bridge.store import facts, operations
 from bridge.store import previews as stored_previews
 from bridge.store.catalog import entries as catalog
 from bridge.store.database import Database
@@ -246,6 +246,7 @@ class _Steps:
                 ledger_removal.erase_dataset(self.database, connection, self.target.dataset)
                 gone.append(self.target.dataset)
             catalog.erase(connection, gone, self.now)
+            facts.erase(connection, gone)
             erased = before - self.target.ledger_links(connection)
             operations.advance(connection, self.operation.id, ErasePosition(ErasePhase.DELIVERY).to_json(), erased)
         return True

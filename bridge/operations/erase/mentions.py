@@ -39,6 +39,8 @@ class Mentions:
         names = {*folded.inputs, *folded.outputs, *others, *ends}
         if self._among(names, folded.key, folded.job_namespace):
             return True
+        if any(fqn == self._fqn for _, fqn in folded.answers):
+            return True
         if not (folded.answers or self._may_be_among(names, folded.key, folded.job_namespace)):
             return False
         run_names = RunNames(folded, self._rules)

@@ -99,7 +99,9 @@ class Binder:
 
     def _may_be_lasting(self, name: TableName) -> bool:
         parts = _lowered(name)
-        if not _SYSTEM_SCHEMAS.isdisjoint(parts) or any(MASK in part or "{" in part for part in parts):
+        if not _SYSTEM_SCHEMAS.isdisjoint(".".join(parts).split(".")) or any(
+            MASK in part or "{" in part for part in parts
+        ):
             return False
         if len(parts) > 1:
             return True

@@ -1,0 +1,100 @@
+"""The memory across runs: one row for each fact that a run has taught. A change to the table needs a migration."""
+
+import hashlib
+from collections.abc import Collection
+
+from sqlalchemy import Column, Connection, Double, Index, LargeBinary, Table, Text, delete, select
+
+from bridge.plan.writes import DAY
+from bridge.store.database import Database
+from bridge.store.packing import pack, unpack
+from bridge.store.schema import metadata
+from bridge.translate.knowledge import Fact, FactKind, Facts, Topic, after_lesson
+
+# Since a run last taught it. Longer than the gap between two runs of a quarterly job.
+KEPT_SECONDS = 100 * DAY
+_KEYS_PER_QUERY = 1_000
+
+facts = Table(
+    "facts",
+    metadata,
+    # A hash of the fully qualified name that it is about.
+    Column("key", LargeBinary, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    # For a path: the same hash of its table's name.
+    Column("table_key", LargeBinary),
+    # Exact to a day, so that a job that teaches nothing new costs no write.
+    Column("taught_at", Double, nullable=False),
+    # Packed.
+    Column("fact", LargeBinary, nullable=False),
+    Index("facts_by_table", "table_key"),
+    Index("facts_by_time", "taught_at"),
+)
+
+
+class FactBook:
+    """The facts as one batch of runs sees them: those that are stored, and those that its earlier runs taught."""
+
+    def __init__(self, database: Database, now: float) -> None:
+        self.database, self._now = database, now
+        self._stored: dict[Topic, tuple[Fact, float] | None] = {}
+        self._taught: dict[Topic, list[Fact]] = {}
+
+    def recall(self, topics: Collection[Topic]) -> Facts:
+        self._load(topics)
+        return {topic: fact for topic in topics if (fact := self._latest(topic))}
+
+    def learn(self, lessons: Facts) -> None:
+        for topic, lesson in lessons.items():
+            self._taught.setdefault(topic, []).append(lesson)
+
+    def save(self) -> None:
+        rows = [
+            {
+                "key": _key(fqn),
+                "kind": kind.value,
+                "table_key": _key(fact.table_fqn) if fact.table_fqn else None,
+                "taught_at": self._now,
+                "fact": pack(fact.to_json()),
+            }
+            for (kind, fqn), fact in sorted(self.recall(self._taught).items())
+            if self._is_news((kind, fqn), fact)
+        ]
+        if rows:
+            insert = self.database.upsert(facts)
+            replaced = {name: insert.excluded[name] for name in ("table_key", "taught_at", "fact")}
+            with self.database.write() as connection:
+                connection.execute(insert.on_conflict_do_update(["key", "kind"], set_=replaced), rows)
+
+    def _latest(self, topic: Topic) -> Fact | None:
+        fact = stored[0] if (stored := self._stored[topic]) else None
+        for lesson in self._taught.get(topic, ()):
+            fact = after_lesson(fact, lesson)
+        return fact
+
+    def _is_news(self, topic: Topic, fact: Fact) -> bool:
+        stored = self._stored[topic]
+        return not stored or stored[1] < self._now - DAY or stored[0]._replace(as_of=fact.as_of) != fact
+
+    def _load(self, topics: Collection[Topic]) -> None:
+        fqns = {_key(fqn): fqn for kind, fqn in topics if (kind, fqn) not in self._stored}
+        keys = list(fqns)
+        for start in range(0, len(keys), _KEYS_PER_QUERY):
+            query = select(facts).where(facts.c.key.in_(keys[start : start + _KEYS_PER_QUERY]))
+            with self.database.read() as connection:
+                for row in connection.execute(query.where(facts.c.kind.in_([kind.value for kind in FactKind]))):
+                    self._stored[FactKind(row.kind), fqns[row.key]] = (Fact.from_json(unpack(row.fact)), row.taught_at)
+        for topic in topics:
+            self._stored.setdefault(topic, None)
+
+
+def erase(connection: Connection, fqns: Collection[str]) -> None:
+    """Forgets these datasets' columns, and every path that is one of them or lies at one of them."""
+    keys = [_key(fqn) for fqn in fqns]
+    for start in range(0, len(keys), _KEYS_PER_QUERY):
+        some = keys[start : start + _KEYS_PER_QUERY]
+        connection.execute(delete(facts).where(facts.c.key.in_(some) | facts.c.table_key.in_(some)))
+
+
+def _key(fqn: str) -> bytes:
+    return hashlib.sha256(fqn.encode()).digest()[:16]
