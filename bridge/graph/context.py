@@ -11,7 +11,7 @@ from bridge.plan.writes import DAY
 from bridge.store.ledger import facts
 from bridge.store.ledger.facts import StoredFact
 from bridge.store.ledger.keys import dataset_id
-from bridge.translate.context import ContextKind
+from bridge.translate.lineage import ContextKind
 
 # Nothing says that a test was deleted. One that has not run for so long, while the dataset's others did, is left out.
 TEST_LIFE_SECONDS = 35 * DAY

@@ -22,8 +22,7 @@ from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import CURRENT, LedgerLink, Node, Period, columns_of, jobs_behind
 from bridge.store.ledger.rows import read_by_key
 from bridge.store.queue.filters import Words
-from bridge.translate.context import ContextKind
-from bridge.translate.lineage import Basis
+from bridge.translate.lineage import Basis, ContextKind
 from bridge.translate.rules import Rules
 
 Thing = TypeVar("Thing")

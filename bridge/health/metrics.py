@@ -8,17 +8,20 @@ from collections.abc import Iterator
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
+from sqlalchemy import Connection
 
 from bridge import __version__
 from bridge.health.problems import RECEIVING_CODES, ProblemCode
 from bridge.health.spool import read_spool
 from bridge.health.status import CatalogStatus, Status, read_status
 from bridge.metrics import replica_registry
+from bridge.plan.writes import DAY
 from bridge.settings import Settings
 from bridge.store.counts import tallies
 from bridge.store.counts.tallies import Tallies, Total
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.destinations import Health
+from bridge.store.ledger.rhythms import count_overdue
 from bridge.store.schema import EventState
 from bridge.store.spool import Spool
 
@@ -79,6 +82,7 @@ class _Deployment(Collector):
             status = read_status(self._database, self._settings, time.time())
             with self._database.read() as connection:
                 counts = tallies.read(connection)
+                lateness = list(_lateness(connection, time.time()))
         except StoreUnavailable:
             status = None
         yield GaugeMetricFamily("bridge_database_up", "1 if this replica can read the database", int(bool(status)))
@@ -87,6 +91,7 @@ class _Deployment(Collector):
             yield from _gauges(status, self._settings)
             yield from _problems(status)
             yield from _catalog(status.catalog)
+            yield from lateness
 
 
 def _disk(database: Database) -> Iterator[Metric]:
@@ -149,6 +154,15 @@ def _problems(status: Status) -> Iterator[Metric]:
     for place in status.destinations:
         refused.add_metric([place.name], place.name in refusing)
     yield from (receiving, refused)
+
+
+def _lateness(connection: Connection, now: float) -> Iterator[Metric]:
+    yield GaugeMetricFamily(
+        "bridge_datasets_overdue", "Datasets that are late by their rhythm", count_overdue(connection, now)
+    )
+    # A retired dataset stays overdue for good, so the alert is on this one.
+    newly = count_overdue(connection, now, since=now - DAY)
+    yield GaugeMetricFamily("bridge_datasets_newly_overdue", "Of those, the ones that became so in the last day", newly)
 
 
 def _catalog(catalogs: list[CatalogStatus]) -> Iterator[Metric]:

@@ -117,7 +117,8 @@ def _drain(spool: "Spool", settings: Settings, database: "Database") -> None:
     from bridge.runtime.supervisor import GRACE_SECONDS
     from bridge.store.queue.inbox import Inbox
 
-    drain_before_stopping(spool, Inbox(database, settings.max_backlog, settings.min_free_disk_mb), GRACE_SECONDS)
+    inbox = Inbox(database, settings.max_backlog, settings.min_free_disk_mb, lambda: settings.rules)
+    drain_before_stopping(spool, inbox, GRACE_SECONDS)
 
 
 def _reload(settings: Settings, database: "Database", replica: Replica, receives: bool) -> None:

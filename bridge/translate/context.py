@@ -1,41 +1,19 @@
 """What events say about datasets besides their links: owners, tags, dashboards, tests and row counts."""
 
 from collections.abc import Callable, Iterator
-from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from bridge.events.event import Payload
 from bridge.translate.edges import RawName, raw_name
 from bridge.translate.facets import dig, facet, objects, text
+from bridge.translate.lineage import ContextKind, DatasetFact
 from bridge.translate.names.naming import NameOutcome, Naming
 
 # Of one dataset's owners, tags, dashboards or tests in one event.
 MAX_ITEMS = 10_000
 MAX_TEXT = 1_000
-
-
-class ContextKind(StrEnum):
-    """Stored, so the values never change."""
-
-    OWNERS = "owners"
-    TAGS = "tags"
-    EXPOSURES = "exposures"
-    TEST = "test"
-    # How many rows it has, and how many a run wrote to it.
-    ROW_COUNT = "row_count"
-    ROWS_WRITTEN = "rows_written"
-
-
-class DatasetFact(NamedTuple):
-    fqn: str
-    kind: ContextKind
-    # A later fact replaces one of the same dataset, kind and subject. Each test is a subject.
-    subject: str
-    time: str
-    # JSON.
-    value: str
 
 
 # By dataset, kind and subject: whether it says more than "none", the event's time, and the value. The greatest wins.

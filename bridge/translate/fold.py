@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from bridge.errors import BridgeError
 from bridge.events.event import Event, EventKind, Payload
+from bridge.translate.context import SaidFacts, add_facts, facts_from_json, facts_to_json
 from bridge.translate.descriptions import Latest, keep_latest, read_columns, read_documentation
 from bridge.translate.details import CUT, MAX_DETAIL, read_details
 from bridge.translate.edges import (
@@ -84,6 +85,7 @@ class FoldedRun:
     lifecycle: set[tuple[RawName, str]] = field(default_factory=set)
     schemas: Latest[tuple[Column, ...]] = field(default_factory=dict)
     documentation: Latest[str] = field(default_factory=dict)
+    context: SaidFacts = field(default_factory=dict)
     column_lineage: set[ClaimedLink] = field(default_factory=set)
     # From the `lineage` facets: their edges, the targets whose sources they state, and whether the job had one.
     lineage: set[ClaimedLink] = field(default_factory=set)
@@ -108,6 +110,7 @@ class FoldedRun:
         self._add_datasets(stamp, event.payload)
         self._add_batch(event_type, event.payload)
         self._add_lineage(event.payload)
+        add_facts(self.context, event.payload)
 
     def add_statement(self, statement: ChildStatement) -> None:
         if statement.sql:
@@ -177,6 +180,7 @@ class FoldedRun:
                 [kind.value, fqn, fact and fact.to_json()] for (kind, fqn), fact in sorted(self.answers.items())
             ],
             "batches": sorted([[position[name] for name in side] for side in batch] for batch in self.batches),
+            "context": facts_to_json(self.context),
             "documentation": [[position[name], *latest] for name, latest in sorted(self.documentation.items())],
         }
         for table, rows in tables.items():
@@ -200,6 +204,7 @@ class FoldedRun:
                 (FactKind(kind), fqn): None if fact is None else Fact.from_json(fact)
                 for kind, fqn, fact in stored.get("answers", ())
             },
+            context=facts_from_json(stored.get("context", [])),
             endings=dict(stored.get("endings", {})),
             details={name: (stamp, value) for name, (stamp, value) in stored.get("details", {}).items()},
         )

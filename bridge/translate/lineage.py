@@ -64,6 +64,28 @@ class Link(NamedTuple):
         return self.source, self.target, self.source_field, self.target_field
 
 
+class ContextKind(StrEnum):
+    """Stored, so the values never change."""
+
+    OWNERS = "owners"
+    TAGS = "tags"
+    EXPOSURES = "exposures"
+    TEST = "test"
+    # How many rows it has, and how many a run wrote to it.
+    ROW_COUNT = "row_count"
+    ROWS_WRITTEN = "rows_written"
+
+
+class DatasetFact(NamedTuple):
+    fqn: str
+    kind: ContextKind
+    # A later fact replaces one of the same dataset, kind and subject. Each test is a subject.
+    subject: str
+    time: str
+    # JSON.
+    value: str
+
+
 class Column(NamedTuple):
     name: str
     # In the producer's own words. Either may be empty.
@@ -131,3 +153,5 @@ class Lineage:
     bases: Mapping[tuple[str, str], Basis] = field(default_factory=dict)
     # What later runs may need to know.
     lessons: Facts = field(default_factory=dict)
+    # What the run says about its datasets besides their links.
+    context: tuple[DatasetFact, ...] = ()

@@ -4,6 +4,7 @@ from itertools import chain
 
 from bridge.translate.claims import RunClaims, read_claims
 from bridge.translate.column_links import ColumnLinks
+from bridge.translate.context import named_facts
 from bridge.translate.descriptions import describe_datasets
 from bridge.translate.details import describe_process, describe_run
 from bridge.translate.edges import RawName
@@ -74,6 +75,7 @@ def _translate(
         declared=folded.declared,
         notes=report.notes(),
         descriptions=describe_datasets(namings, folded.documentation, folded.schemas),
+        context=named_facts(folded.context, names.target),
         left_to_google=left.links,
         run_left_to_google=left.whole_run,
         bases={ends: reason.basis for ends, reason in links.items()},

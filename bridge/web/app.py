@@ -28,8 +28,8 @@ def create_app(
     app = Flask(__name__, static_folder=None)
     # Werkzeug would answer a doubled slash with a redirect, and clients lose the body on the way.
     app.url_map.merge_slashes = False
-    inbox = _inbox(settings, database, takes_events=not probes_only)
     access, live = Access(settings), LiveSettings(settings, replica)
+    inbox = _inbox(live, database, takes_events=not probes_only)
     follower = SettingsFollower(live, database, "server")
     app.extensions["bridge"] = Services(live, follower, database, inbox, Receiver(live, inbox), access)
 
@@ -49,8 +49,9 @@ def create_app(
     return app
 
 
-def _inbox(settings: Settings, database: Database, *, takes_events: bool) -> Inbox | SpoolingInbox:
-    inbox = Inbox(database, settings.max_backlog, settings.min_free_disk_mb)
+def _inbox(live: LiveSettings, database: Database, *, takes_events: bool) -> Inbox | SpoolingInbox:
+    settings = live.current
+    inbox = Inbox(database, settings.max_backlog, settings.min_free_disk_mb, lambda: live.current.rules)
     if settings.spool_dir and takes_events:
         return SpoolingInbox(inbox, Spool(settings.spool_dir, settings.min_free_disk_mb))
     return inbox

@@ -173,3 +173,28 @@ tests:
         exp_samples:
           - {labels: '{alertname="BridgeEventsKeptOut", code="unauthorized"}', value: 1}
           - {labels: '{alertname="BridgeRunsRefused", destination="p/us"}', value: 1}
+
+  - name: a dataset is late, a retired one is not news, and a backlog explains the rest
+    interval: 1m
+    input_series:
+      - {series: 'bridge_build_info{namespace="late"}', values: 1x30}
+      - {series: 'bridge_datasets_newly_overdue{namespace="late"}', values: 2x30}
+      - {series: 'bridge_build_info{namespace="retired"}', values: 1x30}
+      - {series: 'bridge_datasets_overdue{namespace="retired"}', values: 9x30}
+      - {series: 'bridge_datasets_newly_overdue{namespace="retired"}', values: 0x30}
+      - {series: 'bridge_datasets_newly_overdue{namespace="behind"}', values: 5x30}
+      - {series: 'bridge_oldest_pending_seconds{namespace="behind", destination="p/us"}', values: 400x30}
+    promql_expr_test:
+      - expr: count by (alertname, namespace) (ALERTS{alertname="BridgeDatasetsOverdue", alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="BridgeDatasetsOverdue", namespace="late"}', value: 1}
+    alert_rule_test:
+      - alertname: BridgeDatasetsOverdue
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: info, namespace: late}
+            exp_annotations:
+              summary: Datasets have not been written when they usually are.
+              description: 'Newly overdue: 2. Run `dataplex-bridge lineage datasets --overdue`.'
+              runbook: docs/runbook.md#bridgedatasetsoverdue

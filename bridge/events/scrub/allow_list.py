@@ -6,7 +6,20 @@ A shape is a rule from `values`, a dict of the fields to keep, a list of one sha
 from dataclasses import dataclass
 from typing import Any
 
-from bridge.events.scrub.values import column_type, error, flag, label, location, name, number, prose, run_id, scalar
+from bridge.events.scrub.values import (
+    Rule,
+    column_type,
+    error,
+    flag,
+    free,
+    label,
+    location,
+    name,
+    number,
+    prose,
+    run_id,
+    scalar,
+)
 from bridge.events.times import normal_time
 
 Shape = Any
@@ -27,6 +40,13 @@ class EvenEmpty:
     """A list that says something by being empty: "this has no inputs". Other empty lists are left out."""
 
     shape: Shape
+
+
+@dataclass(frozen=True)
+class Picked:
+    """An object of which a rule keeps a part, or nothing. In a facet that is kept whole, so is the object."""
+
+    rule: Rule
 
 
 def _names(fields: str) -> dict[str, Shape]:
@@ -53,6 +73,26 @@ _DATAPROC = _names(
     " sessionId sessionUuid"
 )
 
+_TEST = {"name": name, "severity": name}
+
+
+def _tag(tag: object) -> dict[str, object] | None:
+    """Its value is free text, so its key can mark it as a secret."""
+    if type(tag) is not dict or not (key := name(tag.get("key"))):
+        return None
+    value = tag.get("value")
+    text = str(value).lower() if type(value) in (bool, int) else value if type(value) is str else None
+    kept = {"key": key, "value": free(text, key), "source": name(tag.get("source")), "field": name(tag.get("field"))}
+    return {part: cell for part, cell in kept.items() if cell is not None}
+
+
+def _dbt_tag(tag: object) -> dict[str, object] | None:
+    """A model's tags, and of its `meta` only the switches. The clients' own tags say nothing about data."""
+    source = tag.get("source") if type(tag) is dict else None
+    kept = _tag(tag) if source in ("DBT", "DBT_META") else None
+    return kept if kept and (source == "DBT" or kept.get("value") in ("true", "false")) else None
+
+
 RUN_FACETS: dict[str, Shape] = {
     "parent": _PARENT | {"root": _PARENT},
     "nominalTime": {"nominalStartTime": normal_time, "nominalEndTime": normal_time},
@@ -78,6 +118,8 @@ RUN_FACETS: dict[str, Shape] = {
     "gcp_composer_run": _names("dagRunId"),
     "dbt_run": _names("invocation_id project_name project_version profile_name dbt_runtime account_id"),
     "dbt_version": _names("version"),
+    "tags": {"tags": [Picked(_dbt_tag)]},
+    "test": {"tests": [_TEST | {"type": name, "status": name}]},
 }
 
 JOB_FACETS: dict[str, Shape] = {
@@ -117,5 +159,10 @@ DATASET_FACETS: dict[str, Shape] = {
     | {"metadataUri": location, "warehouseUri": location, "catalogProperties": _names("gcp_project_id")},
     "storage": _names("storageLayer fileFormat"),
     "lifecycleStateChange": {"lifecycleStateChange": name, "previousIdentifier": _NAMED},
+    "tags": {"tags": EvenEmpty(Picked(_tag))},
+    "dbt_exposures": {"exposures": EvenEmpty({"unique_id": name, "name": name, "type": name, "url": location})},
+    # What a test expected and what it found are left out, as are a column's extremes: they are the data itself.
+    "dataQualityAssertions": {"assertions": [_TEST | {"assertion": name, "column": name, "success": flag}]},
+    "dataQualityMetrics": {"rowCount": number},
     "outputStatistics": dict.fromkeys(("rowCount", "size", "fileCount"), number),
 }

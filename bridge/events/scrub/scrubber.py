@@ -9,7 +9,7 @@ import orjson
 
 from bridge.events.event import Payload
 from bridge.events.scrub import values
-from bridge.events.scrub.allow_list import DATASET_FACETS, JOB_FACETS, RUN_FACETS, ByName, EvenEmpty, Shape
+from bridge.events.scrub.allow_list import DATASET_FACETS, JOB_FACETS, RUN_FACETS, ByName, EvenEmpty, Picked, Shape
 from bridge.events.scrub.dialects import possible_dialects
 from bridge.events.scrub.sql import scrub_sql
 from bridge.events.scrub.values import Rule
@@ -140,6 +140,8 @@ def _rule(shape: Shape, whole: bool) -> Rule:
         return _list(_rule(shape.shape, whole), even_empty=True)
     if isinstance(shape, ByName):
         return _by_name(_rule(shape.shape, whole))
+    if isinstance(shape, Picked):
+        return values.free if whole else shape.rule
     rule: Rule = shape
     return rule
 

@@ -12,7 +12,7 @@ from bridge.store.ledger.drawings import seconds
 from bridge.store.ledger.keys import dataset_id, digest
 from bridge.store.ledger.rows import in_chunks, upsert
 from bridge.store.ledger.schema import datasets, facts
-from bridge.translate.context import ContextKind, DatasetFact
+from bridge.translate.lineage import ContextKind, DatasetFact
 
 _IF_LATER = "CASE WHEN excluded.at >= ledger_facts.at THEN {new} ELSE {old} END"
 _MERGE = tuple((name, _IF_LATER) for name in ("job_id", "at", "value"))

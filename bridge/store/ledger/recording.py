@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, delete, select, tuple_, update
 
 from bridge.store.database import Database
-from bridge.store.ledger import periods, rhythms
+from bridge.store.ledger import facts, periods, rhythms
 from bridge.store.ledger.drawings import DETAILS, Drawing, JobState, drawings_of, redescribe, redraw, seconds
 from bridge.store.ledger.keys import column_key, dataset_id, digest, field_text, job_id, name_parts
 from bridge.store.ledger.rows import EARLIER, EITHER, LATER, NEW, Merge, in_chunks, lock, upsert
@@ -106,6 +106,7 @@ class _Batch:
     writes: dict[int, list[Write]] = field(default_factory=dict)
     open_runs: set[int] = field(default_factory=set)
     statements: dict[tuple[int, int], str] = field(default_factory=dict)
+    context: list[facts.FactRow] = field(default_factory=list)
     # By dataset id.
     write_times: defaultdict[int, rhythms.Times] = field(default_factory=lambda: defaultdict(dict))
 
@@ -157,6 +158,8 @@ def _batch(connection: Connection, destination: str, settled_runs: Sequence[Sett
         _add_job(batch, destination, job, known.get(job, JobState()), its_runs, now)
         for settled_run in its_runs:
             _add_writes(batch, job, settled_run, now)
+    said = ((job, fact) for job, its_runs in by_job.items() for one in its_runs for fact in one.lineage.context)
+    batch.context = facts.rows_of(said, now)
     return batch
 
 
@@ -191,6 +194,7 @@ def _steps(database: Database, connection: Connection, batch: _Batch, size: int 
     add(into(statements), ((*key, sql) for key, sql in batch.statements.items()), cost=10)
     add(partial(_replace_writes, database), _changed_writes(connection, batch), cost=10)
     add(lambda connection, some: rhythms.note_writes(database, connection, dict(some)), batch.write_times.items(), 10)
+    add(partial(facts.save, database), batch.context, cost=3)
     return [*steps, partial(_write_jobs, database, batch)]
 
 

@@ -2,21 +2,24 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sqlalchemy import Connection, delete, func, select
 
 from bridge.store.counts import tallies
 from bridge.store.counts.tallies import Total
 from bridge.store.database import Database, StoreUnavailable
+from bridge.store.ledger import facts
 from bridge.store.limits import STALLED_SECONDS
 from bridge.store.queue.arrivals import EVENT_COLUMNS, Arrival
 from bridge.store.queue.begun import BegunRuns, key_if_renamed
 from bridge.store.queue.commits import Request, SharedCommits
 from bridge.store.queue.many_rows import ManyRows
 from bridge.store.queue.schedule import SETTLE_SECONDS, DueRow, make_due
+from bridge.store.queue.skipped import facts_in
 from bridge.store.room import IntakeFloor
 from bridge.store.schema import LIVE_LANE, EventState, events
+from bridge.translate.rules import Rules
 
 # Producers give up after 5 s.
 ANSWER_WITHIN_SECONDS = 4
@@ -28,7 +31,15 @@ class BacklogFull(StoreUnavailable):
 
 
 class Inbox:
-    def __init__(self, database: Database, max_backlog: int, min_free_disk_mb: int | None = None) -> None:
+    def __init__(
+        self,
+        database: Database,
+        max_backlog: int,
+        min_free_disk_mb: int | None = None,
+        rules: Callable[[], Rules] = Rules,
+    ) -> None:
+        """`rules` gives those in force, which name the datasets of test results."""
+        self._rules = rules
         self._database, self._max_backlog = database, max_backlog
         self._floor = IntakeFloor(database, min_free_disk_mb)
         unless_known = database.upsert(events).on_conflict_do_nothing(["digest", "destination"])
@@ -81,12 +92,14 @@ class Inbox:
                 answer.set_result([next(is_new) for _ in arrivals])
 
     def _commit(self, arrivals: list[Arrival]) -> list[bool]:
+        said = facts_in(arrivals, self._rules(), time.time())
         # Every request waits behind this one, so a silent connection is given up early.
         with self._database.write(STALLED_SECONDS) as connection:
             arrivals = self._begun.joined(connection, arrivals)
             is_new = self._insert_events(connection, arrivals)
             new = [arrival for arrival, fresh in zip(arrivals, is_new, strict=True) if fresh]
             make_due(self._database, connection, [_due_row(a) for a in new if a["state"] == EventState.PENDING])
+            facts.save(self._database, connection, said)
             changes = _tally(arrivals, is_new)
             if changes[EventState.REJECTED, ""]:
                 changes[EventState.REJECTED, ""] -= _trim_rejected(connection, changes[EventState.REJECTED, ""])

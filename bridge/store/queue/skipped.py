@@ -1,45 +1,46 @@
-"""The runs that a rule kept out on arrival. They have only their events, so a preview of new rules reads those."""
+"""A test run and a DatasetEvent draw no lineage and are never delivered, but what they say of datasets is kept."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
-from sqlalchemy import exists, select
+import structlog
 
-from bridge.events.event import Event
-from bridge.store.database import Database
-from bridge.store.queue.arrivals import restored
-from bridge.store.queue.remembered import IS_DBT_NOISE, PAGE
-from bridge.store.schema import EventState, events, runs
+from bridge.events.event import Event, EventKind
+from bridge.store.ledger.facts import FactRow, rows_of
+from bridge.store.ledger.keys import job_id
+from bridge.store.packing import unpack
+from bridge.store.queue.arrivals import Arrival
+from bridge.translate.context import SaidFacts, add_facts, named_facts
+from bridge.translate.filters import SkipCode
+from bridge.translate.fold import FoldedRun
+from bridge.translate.lineage import DatasetFact
+from bridge.translate.names.run_names import RunNames
+from bridge.translate.rules import Rules
 
-EVENTS_READ = 200
+log = structlog.get_logger(__name__)
 
-
-class SkippedRun(NamedTuple):
-    key: bytes
-    destination: str
-    job_namespace: str
-    job_name: str
-
-
-def runs_never_planned(database: Database, *, with_dbt_noise: bool) -> Iterator[SkippedRun]:
-    is_planned = exists().where(runs.c.key == events.c.run_key, runs.c.folded.is_not(None))
-    query = select(*events.c["run_key", "destination", "job_namespace", "job_name"]).order_by(events.c.run_key)
-    query = query.where(
-        events.c.state.concat("") == EventState.SKIPPED, ~is_planned, *([] if with_dbt_noise else [~IS_DBT_NOISE])
-    )
-    after = b""
-    while True:
-        with database.read() as connection:
-            rows = connection.execute(query.where(events.c.run_key > after).limit(PAGE)).all()
-        if not rows:
-            return
-        yield from dict.fromkeys(map(SkippedRun._make, rows))
-        after = rows[-1].run_key
+_TELLING = (SkipCode.DBT_TEST.value, SkipCode.DATASET_EVENT.value)
 
 
-def events_of(database: Database, key: bytes) -> list[tuple[Event, str | None]]:
-    """The run's latest, each with the name of its API key."""
-    columns = events.c["key_name", "kind", "payload", "job_namespace", "job_name", "run_id"]
-    query = select(*columns).where(events.c.run_key == key).order_by(events.c.id.desc()).limit(EVENTS_READ)
-    with database.read() as connection:
-        return [(restored(*event), key_name) for key_name, *event in connection.execute(query)]
+def facts_in(arrivals: Iterable[Arrival], rules: Rules, now: float) -> list[FactRow]:
+    said: list[tuple[int, DatasetFact]] = []
+    for arrival in arrivals:
+        try:
+            said += _facts(arrival, rules) if arrival["cause"] in _TELLING else ()
+        except Exception as error:  # noqa: BLE001 - the event has to be stored all the same
+            log.error("could not read what a skipped event says of its datasets", error=type(error).__name__)
+    return rows_of(said, now)
+
+
+def _facts(arrival: Arrival, rules: Rules) -> Iterator[tuple[int, DatasetFact]]:
+    payload, said = unpack(arrival["payload"] or b""), SaidFacts()
+    add_facts(said, payload)
+    if not said:
+        return
+    job = arrival["job_namespace"] or "", arrival["job_name"] or ""
+    # Named as a run that reads them would name them, with their symlinks.
+    datasets = [payload["dataset"]] if arrival["kind"] == EventKind.DATASET else payload.get("inputs", [])
+    folded = FoldedRun()
+    as_run = {"job": {"namespace": job[0], "name": job[1]}, **payload, "inputs": datasets}
+    folded.add(Event(EventKind.RUN, as_run, *job, ""), arrival["key_name"])
+    for fact in named_facts(said, RunNames(folded, rules).source):
+        yield job_id(arrival["destination"], *job), fact

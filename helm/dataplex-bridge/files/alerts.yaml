@@ -230,3 +230,16 @@ groups:
           summary: Catalog entries for {{ $labels.destination }} are not being written.
           description: Lineage is still delivered, but some datasets have no page. Run `dataplex-bridge status`.
           runbook: docs/runbook.md#bridgecatalogfailing
+
+      # While delivery is behind, the ledger lacks the latest runs, and every dataset would seem late.
+      - alert: BridgeDatasetsOverdue
+        expr: |
+          max by (cluster, namespace) (bridge_datasets_newly_overdue) > 0
+          unless on (cluster, namespace) max by (cluster, namespace) (bridge_oldest_pending_seconds) > 300
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: Datasets have not been written when they usually are.
+          description: 'Newly overdue: {{ $value }}. Run `dataplex-bridge lineage datasets --overdue`.'
+          runbook: docs/runbook.md#bridgedatasetsoverdue
