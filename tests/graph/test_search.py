@@ -155,3 +155,8 @@ def test_locations_that_dataplex_could_not_reach_are_reported(light, monkeypatch
     answers = [api.SearchLineageStreamingResponse(unreachable=[place]) for place in ("us", "eu", "us")]
     monkeypatch.setattr("bridge.dataplex.search._call", lambda *_: answers)
     assert search(light, fqn("a"), locations=["us", "eu"])["unreachable"] == ["eu", "us"]
+
+
+def test_dataplex_is_searched_in_a_location_that_is_no_destination(light, emulator):
+    assert search(light, fqn("a"), locations=["asia-east1"])["links"] == []
+    assert (emulator.calls["SearchLineageStreaming"], emulator.refusals) == (1, [])
