@@ -158,5 +158,6 @@ def test_locations_that_dataplex_could_not_reach_are_reported(light, monkeypatch
 
 
 def test_dataplex_is_searched_in_a_location_that_is_no_destination(light, emulator):
+    light.configure(emulator_host=emulator.address)
     assert search(light, fqn("a"), locations=["asia-east1"])["links"] == []
     assert (emulator.calls["SearchLineageStreaming"], emulator.refusals) == (1, [])
