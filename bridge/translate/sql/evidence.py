@@ -12,6 +12,7 @@ from bridge.translate.fold import FoldedRun
 from bridge.translate.knowledge import Facts, Knowledge
 from bridge.translate.lineage import RunState
 from bridge.translate.names.identifiers import split_identifiers
+from bridge.translate.names.name import DatasetKind
 from bridge.translate.names.naming import NameOutcome
 from bridge.translate.names.run_names import RunNames
 from bridge.translate.report import TranslationReport
@@ -82,7 +83,7 @@ class _Evidence:
 
     def _apply(self, sql: ReadSql) -> None:
         claims, reading = self._claims, sql.reading
-        if reading.problem:
+        if reading.problem and claims.inputs:
             self._report.note(f"Not all of the SQL was read: {reading.problem}.")
         namings = self._names.all().values()
         claims.hidden |= {naming.fqn for naming in namings if naming.outcome is NameOutcome.HIDDEN}
@@ -97,6 +98,7 @@ class _Evidence:
         )
         passing = {fqn for fqn, word in declared.items() if word in reading.temporary} | (reading.gone & self._declared)
         self._hide(passing, "the SQL makes it for its own use")
+        self._hide(self._aliases_as_inputs(sql), "it is a name within the SQL, and no table")
         unreal = (
             reading.gone
             | passing
@@ -107,10 +109,25 @@ class _Evidence:
             }
         )
         for target, write in sorted(reading.writes.items()):
-            is_wanted = target in self._declared or not claims.job_states_lineage
+            # SQL that was not read may rename it.
+            is_wanted = target in self._declared or (target in sql.settled and not claims.job_states_lineage)
             if is_wanted and not is_nameless(target) and not (self._is_engine and target in claims.column_lineage):
                 self._add_write(target, write, sql, unreal)
         self._limit_assumptions(sql)
+
+    def _aliases_as_inputs(self, sql: ReadSql) -> set[str]:
+        """Only where the SQL reads nothing else, which could be a view of a table with that name."""
+        reading = sql.reading
+        sources = set[str]().union(*(write.sources for write in reading.writes.values()))
+        if not self._guesses or reading.problem or reading.runs_other_sql or not sources or sources - self._declared:
+            return set()
+        return {
+            naming.fqn
+            for naming in self._names.inputs.values()
+            if naming.name and naming.name.system.kind is DatasetKind.TABLE and naming.fqn not in sql.tables
+            for parts in [tuple(map(str.lower, naming.name.parts[-2:]))]
+            if parts and parts[-1] in reading.words and not reading.aliases.isdisjoint(parts)
+        } - set(self._claims.outputs)
 
     def _add_write(self, target: str, write: TableWrite, sql: ReadSql, unreal: set[str]) -> None:
         claims = self._claims
@@ -236,9 +253,9 @@ class _Evidence:
         self._claims.column_lineage[target] = kept
 
     def _hide(self, fqns: set[str], reason: str) -> None:
+        self._claims.assumable |= {fqn: [] for fqn in fqns}
         for fqn in fqns - self._claims.hidden - {""}:
             self._claims.hidden.add(fqn)
-            self._claims.assumable[fqn] = []
             self._report.note(f"Left out {{}}: {reason}.", fqn)
 
 

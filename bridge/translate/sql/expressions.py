@@ -123,6 +123,9 @@ class ExpressionReader:
             return self._window(node, scope)
         if isinstance(node, exp.Parameter):
             return self._parameter(node, scope)
+        if isinstance(node, exp.Exists) and node.expression:
+            # Spark's exists(array, lambda).
+            return self._computed(list(node.iter_expressions()), scope)
         self.read_subqueries(node, scope)
         return CONSTANT
 
@@ -235,7 +238,7 @@ class ExpressionReader:
         parent = node.parent
         function = parent.name if isinstance(parent, exp.Anonymous) else type(parent).__name__
         takes_row = any(word in function.lower() for word in ("json", "arrayagg", "hstore", "paren", "order"))
-        return self._dialect in ("postgres", "duckdb") and (takes_row or len(node.name) < 3)
+        return self._dialect in ("postgres", "duckdb") and takes_row
 
 
 def _is_date_part(node: exp.Column) -> bool:

@@ -48,7 +48,8 @@ def read_sql(
 
     target = None
     if result and run.sql and result not in {bound.get(name) for name in outline.written_names}:
-        target = described(KnownTable(result))
+        is_snapshot = run.detail("job_type").upper() == "SNAPSHOT" or run.job_name.endswith(".snapshot")
+        target = described(KnownTable(result, complete="dbt" in run.producers and not is_snapshot))
         # What exports a query may add columns of its own.
         target = target if "dbt" in run.producers else target._replace(written=target.claimed)
     reading = sql.read(Catalog({name: described(known[fqn]) for name, fqn in bound.items()}, target))

@@ -2,10 +2,11 @@
 
 import re
 from functools import partial
+from itertools import pairwise
 
 _pattern = partial(re.compile, flags=re.IGNORECASE | re.VERBOSE)
 
-_NAME = r"""(?: [\w.$#@-]++ | "[^"]*+" | `[^`]*+` | \[[^\]]*+\] )++"""
+_NAME = r"""(?: [\w.$#@-]++ | "[^"]*+" | `[^`]*+` | \[[^\[\]]*+\] )++"""
 _REPLACEMENTS = {
     "tsql": (
         (_pattern(r"(?<![\w.\[\]]) ([\w.\[\]]++) \s*+ [-+*/]="), r"\1 = \1 +"),
@@ -24,6 +25,9 @@ _CREATE = _pattern(
 )
 _TEMPORARY = _pattern(r"\b (?:temp|temporary|volatile) \b")
 _BRACKET_OR_BODY = _pattern(r"[(),] | \b as \b (?= (?: [\s(] | /\*[^/]*+/ )*+ (?:select|with) \b )")
+_QUERY_WORD = _pattern(r"\b (?:select|like|clone|external|location|inherits|partitioned) \b")
+_CONSTRAINT = _pattern("constraint|primary|foreign|unique|check|index|key|exclude|period")
+_IDENTITY = _pattern(r"\b identity \s*+ \(")
 _FIRST_NAME = _pattern(rf"\s*+ ({_NAME})")
 _ENDING = _pattern(
     r"""\b (?: with \s++ (?: data | no \s++ schema \s++ binding | (?:\w++\s++)? check \s++ option | read \s++ only )
@@ -48,6 +52,7 @@ def _without_options(text: str) -> str:
     """Each database has its own options for a new table, and adds more with each release."""
     if not (head := _CREATE.match(text)):
         return text
+    kind = "TEMPORARY TABLE" if _TEMPORARY.search(head[1]) else "TABLE"
     depth = int(bool(head[3]))
     in_columns, starts = bool(depth), [head.end()] * depth
     for found in _BRACKET_OR_BODY.finditer(text, head.end()):
@@ -57,6 +62,13 @@ def _without_options(text: str) -> str:
             starts.append(found.end())
         elif not depth and found[0].lower() == "as":
             columns = ", ".join(name[1] for start in starts if (name := _FIRST_NAME.match(text, start)))
-            kind = "TEMPORARY TABLE" if _TEMPORARY.search(head[1]) else "TABLE"
             return f"CREATE {kind} {head[2]} {f'({columns})' * bool(columns)} AS {_ENDING.sub('', text[found.end() :])}"
+    if head[3] and not _QUERY_WORD.search(text):
+        definitions = (text[start:end] for start, end in pairwise([*starts, len(text)]))
+        columns = ", ".join(
+            f"{name[1]} INT{' IDENTITY' * bool(_IDENTITY.search(definition))}"
+            for definition in definitions
+            if (name := _FIRST_NAME.match(definition)) and not _CONSTRAINT.fullmatch(name[1])
+        )
+        return f"CREATE {kind} {head[2]} ({columns})"
     return text

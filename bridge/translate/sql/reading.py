@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bridge.translate.names.identifiers import Identifier
-from bridge.translate.sql.dialects import UPPER_CASE
+from bridge.translate.sql.dialects import LOWER_CASE, UPPER_CASE
 from bridge.translate.sql.values import NamedValue
 
 TableName = tuple[Identifier, ...]
@@ -22,8 +22,9 @@ def written_name(name: TableName, dialect: str = "") -> str:
     """As a producer would write it: with quotes only where they keep a dot, or a letter case that would be folded."""
 
     def written(part: Identifier) -> str:
-        is_kept = part.quoted and dialect in UPPER_CASE | {""} and part.text != part.text.upper()
-        return _quoted(part.text) if is_kept or "." in part.text else part.text
+        text = part.text.lower() if dialect in LOWER_CASE and not part.quoted else part.text
+        is_folded = text.isupper() if dialect in LOWER_CASE else dialect in UPPER_CASE | {""} and not text.isupper()
+        return _quoted(text) if (part.quoted and is_folded) or "." in text else text
 
     return ".".join(map(written, name))
 
@@ -56,7 +57,7 @@ def nameless(name: TableName) -> KnownTable:
 
 class Catalog(NamedTuple):
     tables: Mapping[TableName, KnownTable]
-    # Where the result of a plain query goes, as in a dbt model.
+    # Where the result of a plain query goes, as in a dbt model. It is `complete` if it gets no other columns.
     result: KnownTable | None = None
 
 
@@ -86,6 +87,8 @@ class Reading:
     temporary: set[str] = field(default_factory=set)
     words: set[str] = field(default_factory=set)
     unread_words: set[str] = field(default_factory=set)
+    # In lower case: the names of WITH clauses, and the aliases in FROM.
+    aliases: set[str] = field(default_factory=set)
     runs_other_sql: bool = False
     changes_defaults: bool = False
     defines_routine: bool = False

@@ -52,6 +52,8 @@ class ScriptReader:
         self._reshaped: dict[str, KnownTable] = {}
         self._variables = dict.fromkeys(parsed.script.variables, (UNKNOWN, frozenset[str]()))
         self._results: list[CommonTable] = []
+        # The columns that T-SQL's INSERT skips, by table.
+        self._generated: dict[str, set[str]] = {}
         self._position = 0
         # For each key, the last statement that drops the table or renames it.
         self._ends: dict[str, int] = defaultdict(int)
@@ -63,6 +65,8 @@ class ScriptReader:
         for position, statement in enumerate(self._parsed.statements):
             self._position = position
             self._reading.words.update(statement.words)
+            aliases = statement.tree.find_all(exp.TableAlias) if statement.tree else ()
+            self._reading.aliases.update(name.name.lower() for alias in aliases for name in alias.iter_expressions())
             if not self._was_read(statement):
                 self._give_up(statement)
         self._write_result()
@@ -73,11 +77,13 @@ class ScriptReader:
         return self._content(_name(node))
 
     def known(self, node: exp.Table) -> KnownTable:
+        """As an INSERT sees it."""
         name = _name(node)
-        if passing := self._passing.get(self._key(name)):
+        key, known = self._key(name), self._shape(name)
+        if passing := self._passing.get(key):
             columns = tuple(column for column, _ in passing.relation.columns)
-            return KnownTable(self._key(name), columns, complete=not passing.relation.unlisted)
-        return self._shape(name)
+            known = KnownTable(key, columns, complete=not passing.relation.unlisted)
+        return known._replace(columns=tuple(c for c in known.columns if c not in self._generated.get(key, ())))
 
     def variable(self, name: str) -> tuple[Value, frozenset[str]] | None:
         return self._variables.get(name)
@@ -97,6 +103,7 @@ class ScriptReader:
             else "a statement is in a form that the bridge does not know"
         )
         for key, passing in self._passing.items():
+            self._deadline.step()
             if key.lstrip("?").rpartition(".")[2].lower() in reading.unread_words:
                 self._passing[key] = _added(passing, UNKNOWN_RELATION, {UNSEEN_TABLE})
 
@@ -165,7 +172,10 @@ class ScriptReader:
         queries = self._queries()
         partitions = node.find(exp.PartitionedByProperty)
         # Hive defines its partition columns apart from the others.
-        definitions = [*definitions, *(partitions.find_all(exp.ColumnDef) if partitions else ())]
+        definitions = [
+            *definitions,
+            *(partitions.find_all(exp.ColumnDef) if partitions and not node.expression else ()),
+        ]
         names = [queries.expressions.name(d) for d in definitions if isinstance(d, exp.ColumnDef | exp.Identifier)]
         clone, like = node.args.get("clone"), node.find(exp.LikeProperty)
         if body := node.expression or (clone and clone.this):
@@ -182,6 +192,17 @@ class ScriptReader:
         is_temporary = isinstance(node, exp.Cache) or bool(node.find(exp.TemporaryProperty, exp.VolatileProperty))
         if body or not isinstance(node, exp.Cache):
             self._make(_name(target), made, is_temporary=is_temporary, may_exist=bool(node.args.get("exists")))
+        self._note_positions(_name(target), definitions, is_reordered=bool(partitions))
+
+    def _note_positions(self, name: TableName, definitions: list[exp.Expr], *, is_reordered: bool) -> None:
+        key, write = self._key(name), self._reading.writes.get(self._key(name))
+        if self._dialect == "tsql":
+            generated = (exp.GeneratedAsIdentityColumnConstraint, exp.AutoIncrementColumnConstraint)
+            self._generated[key] = {column.name for column in definitions if column.find(*generated)}
+        elif is_reordered and self._dialect in ("spark", "databricks", "hive") and write and write.created:
+            # Some table formats move the partition columns to the end.
+            write.created = (write.created[0], False)
+            self._reshaped[key] = KnownTable(key, *write.created)
 
     def _select(self, node: exp.Expr) -> None:
         first = node
@@ -239,6 +260,9 @@ class ScriptReader:
     def _alter(self, node: exp.Alter) -> None:
         """A table that is renamed takes along what the script has put in it."""
         renamed, writes = _renamed(node), self._reading.writes
+        if node.kind == "VIEW" and (body := node.find(exp.Query)) and isinstance(node.this, exp.Table):
+            self._make(_name(node.this), self._query(body), is_temporary=False)
+            return
         taken = [self._passing.pop(self._key(old), None) or writes.pop(self._key(old), None) for old, _ in renamed]
         for (old, new), content in zip(renamed, taken, strict=True):
             self._reading.names.add(old)
@@ -294,6 +318,9 @@ class ScriptReader:
                 self._reshaped[known.key] = KnownTable(known.key, *write.created)
 
     def _write(self, name: TableName, rows: Relation, sources: set[str]) -> None:
+        if name[-1].text.startswith("#") and self._key(name) not in self._passing:
+            # It was made where the script does not show.
+            self._make(name, CommonTable(UNKNOWN_RELATION, frozenset({UNSEEN_TABLE})), is_temporary=True)
         if passing := self._passing.get(key := self._key(name)):
             self._passing[key] = _added(passing, rows, sources)
         else:
@@ -305,7 +332,14 @@ class ScriptReader:
         write = self._reading.writes.setdefault(known.key, TableWrite())
         # `SELECT *` from a table of unknown shape has the columns that the target is said to have.
         implied = [(name, value) for name in known.written if not rows.listed(name) and (value := rows.possible(name))]
-        write.columns = combined((*write.columns.values(), *rows.columns, *implied))
+        # A column that is computed from others of its table also comes from what the script has put in those.
+        earlier = [
+            (name, write.columns[origin.field[0].lower()][1].changed())
+            for name, value in rows.columns
+            for origin in value.origins
+            if origin.table == known.key and name.lower() != origin.field[0].lower() in write.columns
+        ]
+        write.columns = combined((*write.columns.values(), *rows.columns, *implied, *earlier))
         write.sources |= sources
         write.writes_more |= bool(rows.unlisted or rows.unexpected) or not all(name for name, _ in rows.columns)
         return write
@@ -316,7 +350,7 @@ class ScriptReader:
             relation, tables = self._results[0]
             columns = tuple(column for column, _ in relation.columns)
             write = self._record(target, relation, set(tables))
-            write.created = (tuple(filter(None, columns)), all(columns) and not relation.unlisted)
+            write.created = (tuple(filter(None, columns)), target.complete and all(columns) and not relation.unlisted)
 
     def _content(self, name: TableName) -> CommonTable:
         if passing := self._passing.get(self._key(name)):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from bridge.events.scrub.dialects import possible_dialects, strings_and_comments
 
-_TOKEN = re.compile(r"""[@#:.]*+[\w$]++|"[^"]*+"|`[^`]*+`|[();]""")
-_TSQL_TOKEN = re.compile(rf"\[[^\]]*+\]|{_TOKEN.pattern}")
+_TOKEN = re.compile(r"""[@#:.]{0,2}+[\w$]++|"[^"]*+"|`[^`]*+`|[();]""")
+_TSQL_TOKEN = re.compile(rf"\[[^\[\]]*+\]|{_TOKEN.pattern}")
 
 
 def words(text: str) -> frozenset[str]:
@@ -59,7 +59,7 @@ def split_script(sql: str, dialect: str) -> Script:
             first = _find(tokens, words("begin as"))
             variables |= {token.word for token in tokens[:first] if token.depth}
             first = _find(tokens, _VERBS, first)
-        elif tokens[0].word in _CONTROL or sql[tokens[0].start + len(tokens[0].word) :][:1] == ":":
+        elif tokens[0].word in _CONTROL or sql.startswith(":", tokens[0].start + len(tokens[0].word)):
             first = _find(tokens, _VERBS)
             variables |= {b.word for a, b in pairwise(tokens[:first]) if a.word == "for"}
         if body := tokens[first:]:

@@ -17,6 +17,7 @@ from tests.translate.runs import BARE, columns, dataset, derived, event, fold, s
 
 MERGED = {"id": ["a#id", "b#id"]}
 TWO_INSERTS = "insert into x (id) select id from a; insert into y (id) select id from b"
+TEMPORARY = f"bigquery acme._script{'0' * 40}.t"
 PG = "postgres://db"
 
 
@@ -88,6 +89,26 @@ CASES = {
         job("at", "tx", "create table t as select k from a; insert into x select * from t"),
         "a#k=t#k a>t t>x",
     ),
+    "a WITH clause that is sent as an input is none": (
+        job("at", "x", "create table x as select * from (with t as (select k from a) select k from t)"),
+        "a#k=x#k a>x",
+    ),
+    "a temporary table that is sent as a dataset joins no others": (
+        job(
+            ["a", "b", TEMPORARY],
+            [TEMPORARY, "x", "y"],
+            "create temp table t as select * from a; insert x select * from t; insert y select * from b",
+        ),
+        "a>x b>y",
+    ),
+    "a table that a call may rename is not added": (
+        job("a", "x", "create table d.fresh as select k from a; call d.publish()"),
+        "a>x",
+    ),
+    "a column that is computed from its own table": (
+        job("a", "x", "insert into x (id) select k from a; update x set twice = id * 2 where true"),
+        "a#k=x#id a#k>x#twice a>x",
+    ),
     "a call may write anything": (job("ab", "x", "insert into x select * from a; call d.more()"), "a>x b>x"),
     "an unread statement costs only its own output": (
         job("ab", "xy", "insert into x select * from a; insert into y {{ broken }} b"),
@@ -122,6 +143,11 @@ def test_the_basis_is_the_best_evidence():
         "b": "sql",
         "c": "assumed",
     }
+
+
+def test_a_table_that_only_the_sql_names_has_the_letter_case_of_its_database():
+    lineage = translated(job([f"{PG} shop.s.a"], [f"{PG} shop.s.x"], 'insert into s.x select 1 from s.a, S.Bb, s."CC"'))
+    assert [link.source.partition("shop.")[2] for link in lineage.table_links] == ["s.CC", "s.a", "s.bb"]
 
 
 def test_a_query_as_a_name_stands_for_its_tables_and_their_columns():

@@ -101,3 +101,84 @@ CREATE TABLE s.x AS SELECT m.name, m.v FROM s.a, UNNEST([STRUCT('h' AS name, a.h
 -- a > x
 -- x.a: a.b; x.b: a.a
 CREATE TABLE s.x AS SELECT t.b AS a, t.a AS b FROM s.a t
+
+-- A star over a struct, and SELECT AS VALUE
+-- a > x
+-- x.city: a.address.city; x.id: a.id
+CREATE TABLE s.x AS SELECT id, city FROM (SELECT AS VALUE STRUCT(id, address.city AS city) FROM s.a)
+
+-- A field through a WITH clause and an index
+-- a > x
+-- x.first: a.items.sku; x.n: a.items; x.part: a.path
+CREATE TABLE s.x AS WITH t AS (SELECT * FROM s.a) SELECT items[SAFE_OFFSET(0)].sku AS first, ARRAY_LENGTH(items) n, SPLIT(path, '/')[ORDINAL(2)] part FROM t
+
+-- UNNEST within UNNEST
+-- sessions > x
+-- x.sku: sessions.hits.product.sku; x.visitor: sessions.visitor; x.visits: sessions.totals.visits
+CREATE TABLE s.x AS SELECT visitor, p.sku, SUM(totals.visits) visits FROM `shop.s.sessions`, UNNEST(hits) AS h, UNNEST(h.product) AS p GROUP BY ALL
+
+-- A calendar from a function
+-- a > x
+-- x.day: a.since a.until; x.id: a.id; x.m: a.since
+CREATE TABLE s.x AS SELECT day, id, EXTRACT(MONTH FROM since) m FROM s.a CROSS JOIN UNNEST(GENERATE_DATE_ARRAY(since, until, INTERVAL 1 DAY)) day
+
+-- A column is named like its table
+-- country > x
+-- x.name: country.name; x.code: country.code
+CREATE TABLE s.x AS SELECT country.name, UPPER(code) code FROM s.country
+
+-- Date parts
+-- a > x
+-- x.d: a.p a.q; x.t: a.p; x.l: a.p; x.i: a.p a.n; x.j: a.doc; x.f: a.p
+CREATE TABLE s.x AS SELECT DATE_DIFF(p, q, DAY) d, TIMESTAMP_TRUNC(p, HOUR, 'UTC') t, LAST_DAY(p, MONTH) l, DATE_ADD(p, INTERVAL n DAY) i, JSON_VALUE(doc, '$.a') j, FORMAT_DATE('%Y', p) f FROM s.a
+
+-- A definition of columns before the query
+-- a > x
+-- x.one: a.p; x.two: a.q
+CREATE TABLE IF NOT EXISTS s.x (one INT64 NOT NULL OPTIONS(description='x'), two STRUCT<a INT64, b STRING>) PARTITION BY RANGE_BUCKET(one, GENERATE_ARRAY(0, 9, 1)) AS (SELECT p, q FROM s.a FOR SYSTEM_TIME AS OF CURRENT_TIMESTAMP())
+
+-- Pipe syntax
+-- a > x
+-- x.shop: a.shop; x.total: a.amount a.tax
+CREATE TABLE s.x AS FROM s.a |> WHERE paid |> EXTEND amount + tax AS gross |> AGGREGATE SUM(gross) AS total GROUP BY shop
+
+-- A loop
+-- a b > x
+-- x.id: a.id
+FOR r IN (SELECT code FROM s.b) DO INSERT INTO s.x (id, code) SELECT id, r.code FROM s.a WHERE c = r.code; END FOR
+
+-- Stars over a join of WITH clauses
+-- a b > x
+-- x.id: a.id; x.p: a.p; x.q: b.q
+CREATE TABLE s.x AS WITH l AS (SELECT id, p FROM s.a), r AS (SELECT id, q, z FROM s.b) SELECT l.*, r.* EXCEPT (id, z) FROM l LEFT JOIN r USING (id)
+
+-- dbt's merge
+-- a > x
+-- x.id: a.k; x.v: a.v
+merge into `shop`.`s`.`x` as DBT_INTERNAL_DEST using (select k as id, v from `shop`.`s`.`a` where ts > (select max(ts) from `shop`.`s`.`x`)) as DBT_INTERNAL_SOURCE on (FALSE)
+when not matched then insert (`id`, `v`) values (`id`, `v`)
+
+-- A row number over a star
+-- a(id, v, ts) > x
+-- x.id: a.id; x.v: a.v; x.ts: a.ts
+CREATE TABLE s.x AS SELECT * EXCEPT(rn) FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts DESC) rn FROM s.a) WHERE rn = 1
+
+-- A union of stars, of which one shape is known
+-- a(id, v) b(k, w) > x
+-- x.id: a.id b.k; x.v: a.v b.w
+CREATE TABLE s.x AS SELECT * FROM s.a UNION ALL SELECT * FROM s.b
+
+-- An array of structs is built and unnested
+-- a > x
+-- x.sku: a.code
+CREATE TABLE s.x AS WITH g AS (SELECT ARRAY_AGG(STRUCT(code AS sku, qty) IGNORE NULLS) items FROM s.a GROUP BY id) SELECT i.sku FROM g, g.items i
+
+-- A field is set
+-- a > x
+-- x.address: a.town
+UPDATE s.x t SET address.city = (SELECT ANY_VALUE(town) FROM s.a WHERE a.id = t.id) WHERE TRUE
+
+-- IN UNNEST, and a named argument
+-- a > x
+-- x.has: a.tag a.tags; x.j: a.raw; x.all: a.tags
+CREATE TABLE s.x AS SELECT tag IN UNNEST(tags) has, PARSE_JSON(raw, wide_number_mode => 'round') j, (SELECT STRING_AGG(t) FROM UNNEST(tags) t) `all` FROM s.a

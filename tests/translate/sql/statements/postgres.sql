@@ -88,3 +88,63 @@ CREATE TABLE s.x AS SELECT p, q, EXISTS (SELECT 1 FROM s.b z WHERE z.k = a.id) A
 -- a > x
 -- x.v: a.p a.q; x.r: a.r
 CREATE TABLE s.x AS SELECT u.v, t.r FROM (SELECT p, q, r FROM s.a) t (m, n), LATERAL (VALUES ('p', t.m), ('q', t.n)) u (k, v)
+
+-- A set-returning function in the select list
+-- a > x
+-- x.tag: a.tags; x.k: a.doc; x.e: a.ts; x.s: a.name
+CREATE UNLOGGED TABLE s.x AS SELECT unnest(tags) AS tag, doc #>> '{a,b}' k, extract(epoch FROM ts) e, substring(name from 1 for 3) s FROM ONLY s.a
+
+-- Two writes in one statement
+-- a > x y
+-- x.id: a.k; y.x_id: a.k
+WITH made AS (INSERT INTO s.x (id) SELECT k FROM s.a RETURNING id) INSERT INTO s.y (x_id) SELECT id FROM made
+
+-- Records from JSON
+-- a > x
+-- x.sku: a.lines; x.id: a.id
+INSERT INTO s.x (id, sku) SELECT a.id, r.sku FROM s.a, jsonb_to_recordset(a.lines) AS r(sku text, qty int)
+
+-- A composite's field
+-- a > x
+-- x.city: a.address.city; x.first: a.tags
+CREATE TABLE s.x AS SELECT (address).city, tags[1] AS first FROM s.a
+
+-- Recursion
+-- a > x
+-- x.id: a.id; x.root: a.id; x.names: a.name
+CREATE VIEW s.x AS WITH RECURSIVE t AS (SELECT id, id AS root, ARRAY[name] AS names FROM s.a WHERE parent IS NULL UNION SELECT c.id, t.root, t.names || c.name FROM s.a c, t WHERE c.parent = t.id) SELECT * FROM t
+
+-- MERGE
+-- a > x(id, v)
+-- x.id: a.k; x.v: a.w
+MERGE INTO s.x USING s.a ON x.id = a.k WHEN MATCHED THEN UPDATE SET v = w WHEN NOT MATCHED THEN INSERT VALUES (k, w)
+
+-- UPDATE from a WITH clause
+-- a > x
+-- x.n: a.amount
+WITH t AS MATERIALIZED (SELECT k, sum(amount) AS total FROM s.a GROUP BY k) UPDATE s.x SET n = total FROM t WHERE t.k = x.id RETURNING x.id
+
+-- Values that are subqueries
+-- a b > x
+-- x.p: a.v; x.q: b.w
+INSERT INTO s.x (day, p, q) VALUES (now(), (SELECT max(v) FROM s.a), (SELECT count(DISTINCT w) FROM s.b)) ON CONFLICT DO NOTHING
+
+-- Branches in brackets
+-- a b > x
+-- x.id: a.k b.j
+INSERT INTO s.x (id) (SELECT k FROM s.a ORDER BY ts LIMIT 5) UNION ALL (SELECT j FROM s.b LIMIT 5)
+
+-- A function's value by its alias
+-- a > x
+-- x.tag: a.tags; x.word: a.text
+CREATE TABLE s.x AS SELECT tag, word FROM s.a, unnest(tags) tag, regexp_split_to_table(text, ' ') AS word
+
+-- A column has a short table's name
+-- v > x
+-- x.v: v.v
+CREATE TABLE s.x AS SELECT v FROM s.v
+
+-- A subquery in a subquery's filter
+-- a b > x
+-- x.n: b.amount; x.kind: a.kind b.kind
+CREATE TABLE s.x AS SELECT coalesce((SELECT sum(amount) FROM s.b WHERE b.k = a.id), 0) n, CASE WHEN kind IN (SELECT b.kind FROM s.b) THEN 1 END kind FROM s.a

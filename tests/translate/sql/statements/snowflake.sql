@@ -85,3 +85,70 @@ create dynamic table s.x target_lag = '1 hour' warehouse = w as select p, q from
 -- a > x
 -- x.id: a.k
 create temporary table a as select k as id from shop.s.a; insert into s.x (id) select id from a
+
+-- Paths into a variant
+-- a > x
+-- x.city: a.v; x.first: a.v; x.k: a.v
+create table s.x as select v:address.city::string city, a.v['items'][0]:sku first, get_path(v, 'k') k from s.a
+
+-- FLATTEN with no alias
+-- a > x
+-- x.value: a.tags; x.id: a.id
+create table s.x as select id, value from s.a, lateral flatten(tags)
+
+-- UNPIVOT
+-- a(id, jan, feb) > x
+-- x.id: a.id; x.sales: a.jan a.feb
+create table s.x as select * from s.a unpivot include nulls (sales for month in (jan, feb))
+
+-- UPDATE FROM several tables
+-- a b > x
+-- x.v: a.p b.q
+update s.x set v = nvl2(a.p, b.q, 0) from s.a, s.b where x.id = a.id and a.k = b.k
+
+-- A scripting block
+-- a > x
+-- x.id: a.k
+declare n integer default 0;
+begin
+  let cutoff date := current_date();
+  insert into s.x (id, day) select k, :cutoff from s.a;
+  n := sqlrowcount;
+  return n;
+end;
+
+-- A join by time, and window options
+-- a b > x
+-- x.price: b.price; x.last: a.v a.id a.ts
+create table s.x as select b.price, last_value(a.v ignore nulls) over (partition by a.id order by a.ts rows between unbounded preceding and current row) as last
+from s.a asof join s.b match_condition (a.ts >= b.ts) on a.id = b.id
+
+-- Options of a table
+-- a > x
+-- x.id: a.k
+create or replace table s.x cluster by (id) data_retention_time_in_days = 1 change_tracking = true with tag (t = 'v') comment = 'c' as (select top 10 k id from s.a)
+
+-- INSERT with WITH, and values as a source
+-- a > x(id, label)
+-- x.id: a.k
+insert into s.x with m as (select column1 code, column2 label from values (1, 'a'), (2, 'b')) select k, label from s.a join m on m.code = a.c
+
+-- Quoted names, and a lambda
+-- a > x
+-- x.order id: a.order-no; x.big: a.amounts a.floor
+create table s.x as select "Order-No" as "Order Id", filter(amounts, v int -> v > floor) big from s.a
+
+-- EXCLUDE on one side of a join
+-- a(id, p) b(id, q) > x
+-- x.id: a.id; x.p: a.p; x.q: b.q
+create table s.x as select a.*, b.* exclude (id) from s.a inner join s.b on a.id = b.id
+
+-- A column that is called like a date part
+-- a > x
+-- x.d: a.year a.month a.day; x.e: a.day
+create table s.x as select date_from_parts(year, month, day) d, dateadd('day', 1, day) e from s.a
+
+-- A temporary clone
+-- a(id) > x
+-- x.id: a.id
+create temp table w clone s.a; delete from w where id < 0; create or replace table s.x as select * from w

@@ -52,3 +52,48 @@ FROM (SELECT tags, p, q, struct(first AS f, last AS l) n FROM s.a)
 -- a > x
 --
 INSERT INTO s.x (id) SELECT id FROM recent
+
+-- named_struct is taken apart
+-- a > x
+-- x.s: a.p a.q; x.city: a.address.city; x.v: a.m
+CREATE TABLE s.x STORED AS PARQUET TBLPROPERTIES ('a'='b') AS SELECT named_struct('p', p, 'q', q) s, address.city, m['k'] v FROM s.a
+
+-- WITH before INSERT
+-- a > x(id, day)
+-- x.id: a.k; x.day: a.d
+WITH t AS (SELECT k, d FROM s.a) INSERT OVERWRITE s.x SELECT * FROM t
+
+-- inline
+-- a > x
+-- x.sku: a.items.sku; x.id: a.id
+CREATE TABLE s.x AS SELECT a.id, i.sku FROM s.a LATERAL VIEW inline(items) i
+
+-- BY NAME
+-- a > x
+-- x.id: a.k; x.v: a.v
+INSERT INTO s.x BY NAME SELECT v, k AS id FROM s.a
+
+-- REPLACE WHERE
+-- a > x(id)
+-- x.id: a.k
+INSERT INTO s.x REPLACE WHERE id > 5 SELECT k FROM s.a
+
+-- A struct's star, and EXCEPT
+-- a(id, secret, v) > x
+-- x.id: a.id; x.v: a.v
+CREATE OR REPLACE TABLE s.x AS SELECT r.* FROM (SELECT struct(* EXCEPT (secret)) r FROM s.a)
+
+-- A lateral view before a join
+-- a b > x
+-- x.tag: a.tags; x.name: b.name
+CREATE TABLE s.x AS SELECT t.tag, b.name FROM s.a LATERAL VIEW explode(a.tags) t AS tag JOIN s.b ON b.tag = t.tag
+
+-- Parsed JSON
+-- a > x
+-- x.sku: a.raw; x.w: a.ts; x.e: a.tags
+CREATE TABLE s.x AS SELECT from_json(raw, 'sku string').sku, window(ts, '1 hour').start w, exists(tags, t -> t = 'a') e FROM s.a TABLESAMPLE (10 PERCENT) CLUSTER BY id
+
+-- MERGE from a query
+-- a > x
+-- x.id: a.k; x.v: a.v
+MERGE INTO s.x AS t USING (SELECT k AS id, v FROM s.a) AS u ON t.id <=> u.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE THEN UPDATE SET t.gone = true

@@ -38,3 +38,34 @@ CREATE TABLE s.x AS SELECT id FROM s.a WITH NO DATA
 -- a b c > x
 -- x.id: a.id b.k; x.top: c.v
 CREATE TABLE s.x (id, top) AS SELECT id, (SELECT max(v) FROM s.c) FROM (SELECT id FROM s.a INTERSECT SELECT k FROM s.b)
+
+-- UNNEST of rows
+-- a > x
+-- x.sku: a.items; x.id: a.id
+CREATE TABLE s.x AS SELECT id, i.sku FROM s.a CROSS JOIN UNNEST(items) AS i (sku, qty)
+
+-- A row is cast
+-- a > x
+-- x.r: a.p a.q; x.m: a.k a.v; x.l: a.name; x.t: a.amounts
+CREATE TABLE s.x AS SELECT CAST(ROW(p, q) AS ROW(a int, b int)) r, map_agg(k, v) m, listagg(name, ',') WITHIN GROUP (ORDER BY name) l,
+reduce(amounts, 0, (s, v) -> s + v, s -> s) t FROM s.a GROUP BY 1
+
+-- UNNEST of written arrays
+-- a > x
+-- x.v: a.p a.q
+CREATE TABLE s.x AS SELECT t.k, t.v FROM s.a CROSS JOIN UNNEST(ARRAY['p', 'q'], ARRAY[p, q]) t (k, v)
+
+-- A materialized view
+-- a > x
+-- x.id: a.id; x.j: a.doc
+CREATE OR REPLACE MATERIALIZED VIEW s.x GRACE PERIOD INTERVAL '1' HOUR WITH (format = 'ORC') AS SELECT id, json_query(doc, 'lax $.a' WITH ARRAY WRAPPER) j FROM s.a
+
+-- LATERAL, and a query in brackets
+-- a > x
+-- x.net: a.gross a.tax
+INSERT INTO s.x (net) (SELECT n.net FROM s.a CROSS JOIN LATERAL (SELECT gross - tax AS net) n OFFSET 1 FETCH FIRST 5 ROWS ONLY)
+
+-- UPDATE with a subquery
+-- a > x
+-- x.v: a.w
+UPDATE s.x SET v = (SELECT max(w) FROM s.a WHERE a.id = x.id)

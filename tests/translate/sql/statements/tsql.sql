@@ -78,3 +78,62 @@ SELECT dbo.clean(name) clean, amount / @all AS share, DATEPART(yy, ts) y INTO s.
 -- a > x y
 -- x.id: a.k
 INSERT INTO s.x (id) OUTPUT inserted.id INTO s.y (new_id) SELECT k FROM s.a
+
+-- UPDATE names its table twice
+-- a > x
+-- x.v: a.w
+UPDATE s.x SET v = a.w FROM s.x JOIN s.a ON a.id = x.id
+
+-- UPDATE through a WITH clause's join
+-- a > x
+-- x.total: a.amount
+WITH t (id, total) AS (SELECT k, SUM(amount) FROM s.a GROUP BY k) UPDATE d SET d.total = t.total FROM s.x d JOIN t ON t.id = d.id
+
+-- A temporary table is declared
+-- a > x
+-- x.id: a.k; x.names: a.name
+DROP TABLE IF EXISTS #t
+CREATE TABLE #t (n int IDENTITY(1,1), id int NOT NULL, names nvarchar(max), PRIMARY KEY CLUSTERED (id))
+INSERT #t SELECT k, STRING_AGG(name, ',') FROM s.a GROUP BY k
+INSERT INTO s.x (id, names) SELECT t.id, #t.names FROM #t t JOIN #t ON #t.id = t.id
+DROP TABLE #t
+
+-- Conversions and old aliases
+-- a > x
+-- x.d: a.raw; x.e: a.ts; x.f: a.p a.q a.r; x.g: a.ts
+SELECT TRY_CONVERT(date, raw, 103) AS d, e = EOMONTH(ts), IIF(p > 0, q, r) f, DATENAME(weekday, ts) COLLATE Latin1_General_CI_AS g INTO s.x FROM s.a
+
+-- UNPIVOT
+-- a > x
+-- x.id: a.id; x.v: a.p a.q
+INSERT INTO s.x (id, k, v) SELECT id, k, v FROM (SELECT id, p, q FROM s.a) d UNPIVOT (v FOR k IN (p, q)) AS u
+
+-- IF and ELSE
+-- a b > x
+-- x.id: a.k b.j
+IF EXISTS (SELECT 1 FROM s.a) INSERT INTO s.x (id) SELECT k FROM s.a ELSE BEGIN INSERT INTO s.x (id) SELECT j FROM s.b END
+
+-- Synapse creates a table from a query
+-- a > x
+-- x.id: a.k
+CREATE TABLE s.x WITH (DISTRIBUTION = HASH(id), CLUSTERED COLUMNSTORE INDEX) AS SELECT k AS id FROM s.a OPTION (LABEL = 'load')
+
+-- A union into a new table
+-- a b > x
+-- x.id: a.k b.j
+SELECT k AS id INTO s.x FROM s.a UNION SELECT j FROM s.b
+
+-- JSON
+-- a > x
+-- x.v: a.doc; x.k: a.doc
+SELECT JSON_VALUE(doc, '$.v') v, j.[key] k INTO s.x FROM s.a CROSS APPLY OPENJSON(doc) j
+
+-- A view is altered
+-- a > x
+-- x.id: a.k
+ALTER VIEW s.x AS SELECT k AS id FROM s.a
+
+-- sp_rename takes strings, which are masked
+-- a > x
+--
+SELECT k AS id INTO s.x_new FROM s.a; DROP TABLE s.x; EXEC sp_rename 's.x_new', 'x'
