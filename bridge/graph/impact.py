@@ -147,7 +147,8 @@ class _Spread(NamedTuple):
     is_cut: bool
 
 
-def impact(database: Database, rules: Rules, query: ImpactQuery | ReachQuery) -> Impact:
+def impact(database: Database, rules: Rules, query: ImpactQuery | ReachQuery, *, in_full: int | None = None) -> Impact:
+    """With `in_full`, only so many of the nearest jobs have their last run."""
     fqn, column, tag = None, None, query.tag if isinstance(query, ImpactQuery) else None
     with read_by_key(database) as connection:
         if tag:
@@ -161,7 +162,7 @@ def impact(database: Database, rules: Rules, query: ImpactQuery | ReachQuery) ->
         ids = {dataset_id(name): distance for name, distance in doubted.items()}
         writers = users(connection, ids, query.period, writes=True, limit=MAX_RESULTS)
         job_distances = _nearest([*spread.jobs.items(), *((job, ids[dataset]) for dataset, job in writers)])
-        jobs = _affected_jobs(connection, job_distances)
+        jobs = _affected_jobs(connection, job_distances, in_full)
         distances = spread.reached | doubted
         known = facts_by_name(connection, distances, ContextKind.OWNERS, ContextKind.EXPOSURES)
         past = [edge for found in spread.walks for edge in _past(connection, found, query, upstream=False)]
@@ -193,12 +194,14 @@ def impact(database: Database, rules: Rules, query: ImpactQuery | ReachQuery) ->
     )
 
 
-def origins(database: Database, rules: Rules, query: ReachQuery) -> Origins:
+def origins(database: Database, rules: Rules, query: ReachQuery, *, listed: int | None = None) -> Origins:
+    """With `listed`, only so many of the nearest sources are given. The tests of all are looked at."""
     with read_by_key(database) as connection:
         fqn, column, starts = _starts(connection, rules, query.name)
         found = _walk(connection, starts, query, upstream=True)
         reached = _nearest((node.fqn, distance) for node, distance in found.distances.items())
-        ids = {name: dataset_id(name) for name in reached}
+        nearest = _by_distance(reached)[:listed]
+        ids = {name: dataset_id(name) for name, _ in nearest}
         rows = by_id(connection, ids.values())
         writers = users(connection, ids.values(), query.period, writes=True, limit=MAX_RESULTS + 1)
         jobs = {job: job_of(row) for job, row in jobs_by_id(connection, {job for _, job in writers}).items()}
@@ -209,7 +212,7 @@ def origins(database: Database, rules: Rules, query: ReachQuery) -> Origins:
         built_by[dataset] += [jobs[job]] if job in jobs else []
     for node in sorted(found.distances) if column else ():
         columns[node.fqn].append(node.field)
-    bases = _best_bases((edge.source.fqn, edge.basis) for edge in found.edges)
+    bases = _best_bases((edge.source.fqn, edge.basis) for edge in found.edges if edge.source.fqn in ids)
     sources = [
         Source(
             name=name,
@@ -219,7 +222,7 @@ def origins(database: Database, rules: Rules, query: ReachQuery) -> Origins:
             built_by=latest_first(built_by[row.id]),
             basis=bases.get(name) if distance else None,
         )
-        for name, distance in _by_distance(reached)
+        for name, distance in nearest
         if (row := rows.get(ids[name]))
     ]
     is_cut = found.is_cut or found.goes_deeper or len(writers) > MAX_RESULTS
@@ -318,13 +321,14 @@ def _reading_jobs(connection: Connection, reached: Mapping[str, int], query: _Re
     return [(job, ids[dataset]) for dataset, job in uses]
 
 
-def _affected_jobs(connection: Connection, distances: Mapping[int, int]) -> dict[int, AffectedJob]:
+def _affected_jobs(connection: Connection, distances: Mapping[int, int], in_full: int | None) -> dict[int, AffectedJob]:
     """The nearest first."""
     rows = sorted(
-        jobs_by_id(connection, distances).items(),
+        jobs_by_id(connection, distances, no_runs=in_full is not None).items(),
         key=lambda item: (distances[item[0]], item[1].name, item[1].namespace, item[1].destination),
     )
-    return {job: AffectedJob(**vars(job_of(row)), distance=distances[job]) for job, row in rows}
+    with_runs = jobs_by_id(connection, [job for job, _ in rows[:in_full]]) if in_full else {}
+    return {job: AffectedJob(**vars(job_of(with_runs.get(job, row))), distance=distances[job]) for job, row in rows}
 
 
 def _owners(

@@ -49,8 +49,9 @@ def search(database: Database, settings: Settings, request: SearchRequest) -> Se
             period=request.period,
         )
         processes = _processes(connection, found.edges, request) if request.max_process_per_link else {}
+    entities = {node: _entity(node) for node in found.distances}
     return SearchAnswer(
-        links=[_link(depth, edge, processes.get(edge.ends, [])) for depth, edge in found.links],
+        links=[_link(depth, edge, entities, processes.get(edge.ends, [])) for depth, edge in found.links],
         truncated=found.is_cut,
         more_beyond_depth=found.goes_deeper,
         unknown=unknown,
@@ -58,10 +59,10 @@ def search(database: Database, settings: Settings, request: SearchRequest) -> Se
     )
 
 
-def _link(depth: int, edge: LedgerLink, processes: list[Process]) -> FoundLink:
+def _link(depth: int, edge: LedgerLink, entities: dict[Node, Entity], processes: list[Process]) -> FoundLink:
     return FoundLink(
-        source=_entity(edge.source),
-        target=_entity(edge.target),
+        source=entities[edge.source],
+        target=entities[edge.target],
         depth=depth,
         start_time=moment(edge.first_at),
         end_time=moment(edge.last_at),
@@ -74,7 +75,7 @@ def _link(depth: int, edge: LedgerLink, processes: list[Process]) -> FoundLink:
 
 
 def _entity(node: Node) -> Entity:
-    return Entity(fully_qualified_name=node.fqn, field=list(field_path(node.field)))
+    return Entity(fully_qualified_name=node.fqn, field=list(field_path(node.field)) if node.field else [])
 
 
 def _processes(

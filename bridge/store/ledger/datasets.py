@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, null, or_, select, tuple
 
 from bridge.store.ledger.keys import indexed
 from bridge.store.ledger.links import Period, in_period, is_linked
-from bridge.store.ledger.rows import in_chunks
+from bridge.store.ledger.rows import in_chunks, rows_with_ids
 from bridge.store.ledger.schema import datasets, jobs, rhythms, runs, uses
 
 
@@ -62,11 +62,18 @@ class DatasetFilter:
 
 _JOB_COLUMNS = tuple(name for name in JobRow._fields if name not in ("sql", "runs"))
 _DATASETS = select(*datasets.c[DatasetRow._fields])
+_NEWEST_FIRST = (runs.c.started_at.desc(), runs.c.id)
+_RUNS = (
+    select(runs.c.job_id, *runs.c[RunRow._fields])
+    .join_from(jobs, runs, runs.c.job_id == jobs.c.id)
+    .order_by(*_NEWEST_FIRST)
+)
+_LAST_RUN = select(runs.c.id).where(runs.c.job_id == jobs.c.id).order_by(*_NEWEST_FIRST).limit(1).correlate(jobs)
+_LAST_RUNS = _RUNS.where(runs.c.id == _LAST_RUN.scalar_subquery()).order_by(None)
 
 
 def by_id(connection: Connection, ids: Collection[int]) -> dict[int, DatasetRow]:
-    queries = (_DATASETS.where(datasets.c.id.in_(some)) for some in in_chunks(ids))
-    return {row.id: DatasetRow(*row) for query in queries for row in connection.execute(query)}
+    return {row[0]: DatasetRow(*row) for row in rows_with_ids(connection, _DATASETS, datasets.c.id, ids)}
 
 
 def page(
@@ -114,28 +121,27 @@ def users(
     found: list[tuple[int, int]] = []
     for some in in_chunks(dataset_ids, 500):
         if len(found) < limit:
-            rows = connection.execute(query.where(uses.c.dataset_id.in_(some)).limit(limit - len(found)))
+            rows = rows_with_ids(connection, query.limit(limit - len(found)), uses.c.dataset_id, some)
             found += [(dataset, job) for dataset, job in rows]
     return found
 
 
 def jobs_by_id(
-    connection: Connection, ids: Collection[int], *, with_sql: bool = False, all_runs: bool = False
+    connection: Connection,
+    ids: Collection[int],
+    *,
+    with_sql: bool = False,
+    all_runs: bool = False,
+    no_runs: bool = False,
 ) -> dict[int, JobRow]:
-    """With the last run of each, or with all the runs that are kept."""
-    found: dict[int, JobRow] = {}
-    newest_first = (runs.c.started_at.desc(), runs.c.id)
-    last = select(runs.c.id).where(runs.c.job_id == jobs.c.id).order_by(*newest_first).limit(1).correlate(jobs)
-    for some in in_chunks(ids):
-        query = select(runs.c.job_id, *runs.c[RunRow._fields]).join_from(jobs, runs, runs.c.job_id == jobs.c.id)
-        query = query.where(jobs.c.id.in_(some)).order_by(*newest_first)
-        its_runs = defaultdict(list)
-        for job, *run in connection.execute(query if all_runs else query.where(runs.c.id == last.scalar_subquery())):
-            its_runs[job].append(RunRow(*run))
-        details = select(jobs.c.id, *jobs.c[_JOB_COLUMNS], jobs.c.sql if with_sql else null())
-        for job, *row in connection.execute(details.where(jobs.c.id.in_(some))):
-            found[job] = JobRow._make([*row, its_runs[job]])
-    return found
+    """With the last run of each, with all the runs that are kept, or with none."""
+    its_runs = defaultdict(list)
+    for job, *run in rows_with_ids(connection, _RUNS if all_runs else _LAST_RUNS, jobs.c.id, () if no_runs else ids):
+        its_runs[job].append(RunRow(*run))
+    details = select(jobs.c.id, *jobs.c[_JOB_COLUMNS], jobs.c.sql if with_sql else null())
+    return {
+        job: JobRow._make([*row, its_runs[job]]) for job, *row in rows_with_ids(connection, details, jobs.c.id, ids)
+    }
 
 
 def _conditions(wanted: DatasetFilter) -> list[ColumnElement[bool]]:

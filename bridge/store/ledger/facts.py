@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select
 from bridge.store.database import Database
 from bridge.store.ledger.drawings import seconds
 from bridge.store.ledger.keys import dataset_id, digest
-from bridge.store.ledger.rows import in_chunks, upsert
+from bridge.store.ledger.rows import rows_with_ids, upsert
 from bridge.store.ledger.schema import datasets, facts
 from bridge.translate.lineage import ContextKind, DatasetFact
 
@@ -45,11 +45,10 @@ def of_datasets(
 ) -> dict[int, list[StoredFact]]:
     found = defaultdict(list)
     query = select(*facts.c["dataset_id", "kind", "at", "value"])
-    for some in in_chunks(dataset_ids):
-        # Not filtered by kind in SQL, where the planner might take the index of kinds.
-        for dataset, kind, at, value in connection.execute(query.where(facts.c.dataset_id.in_(some))):
-            if kind in kinds:
-                found[dataset].append(StoredFact(ContextKind(kind), at, orjson.loads(value)))
+    # Not filtered by kind in SQL, where the planner might take the index of kinds.
+    for dataset, kind, at, value in rows_with_ids(connection, query, facts.c.dataset_id, dataset_ids):
+        if kind in kinds:
+            found[dataset].append(StoredFact(ContextKind(kind), at, orjson.loads(value)))
     return found
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ def digest(*parts: object) -> int:
     return int.from_bytes(blake2b(orjson.dumps(parts, default=tuple), digest_size=8).digest(), signed=True)
 
 
+@lru_cache(maxsize=8192)
 def dataset_id(fqn: str) -> int:
     return digest(fqn)
 

@@ -147,12 +147,11 @@ def _own_periods(spans: Collection[Span], first_at: float) -> list[Span]:
 def _links_of_versions(table: Table, ids: Collection[int]) -> Select[*tuple[Any, ...]]:
     members = VERSIONS_OF[table]
     fields = table.c["source_field", "target_field"] if table is column_links else (null(), null())
-    of_output = (table.c.job_id == versions.c.job_id) & (table.c.target_id == versions.c.target_id)
+    its_jobs = select(versions.c.job_id).where(versions.c.id.in_(ids))
     return (
-        select(versions.c.id, table.c.first_at, name_of(table.c.source_id), fields[0], name_of(table.c.target_id))
+        select(members.c.version, table.c.first_at, name_of(table.c.source_id), fields[0], name_of(table.c.target_id))
         .add_columns(fields[1], *jobs.c["destination", "namespace", "name"], table.c.get("basis", null()))
-        .join_from(versions, jobs, jobs.c.id == versions.c.job_id)
-        .join(table, of_output)
-        .join(members, same_link(table) & (members.c.version == versions.c.id))
-        .where(versions.c.id.in_(ids))
+        .join_from(members, table, same_link(table))
+        .join(jobs, jobs.c.id == members.c.job_id)
+        .where(members.c.job_id.in_(its_jobs), members.c.version.in_(ids))
     )

@@ -22,7 +22,7 @@ from sqlalchemy import (
 )
 
 from bridge.store.ledger.keys import column_key, column_range, dataset_id
-from bridge.store.ledger.rows import in_chunks
+from bridge.store.ledger.rows import among, in_chunks, listing, rows_with_ids
 from bridge.store.ledger.schema import (
     VERSIONS_OF,
     column_links,
@@ -119,11 +119,12 @@ def step(
     With `past`, they are the links that had been drawn by the period's time, and did not hold then.
     """
     found: list[tuple[LedgerLink, Key]] = []
+    dialect = connection.dialect.name
     for table, its_keys in _by_table(keys):
         for some in in_chunks(sorted(its_keys)):
             if len(found) < limit:
-                query = _step_query(table, upstream, period, past)
-                rows = connection.execute(query, {"keys": some, "most": limit - len(found)})
+                query = _step_query(table, upstream, period, past, dialect)
+                rows = connection.execute(query, {**listing(some, dialect), "most": limit - len(found)})
                 found += [(_edge(*link), far_key) for far_key, *link in rows.all()]
     return found
 
@@ -174,8 +175,7 @@ def readers(
     its_columns = select(column_links.c.job_id).where(*same, *_held_in(column_links, period))
     query = select(*map(name_of, _ends(table_links)), _finds_any(its_columns)).select_from(table_links)
     query = _within(query, table_links, period).limit(limit)
-    queries = (query.where(table_links.c.source_id.in_(some)) for some in in_chunks(dataset_ids))
-    rows: Iterator[Any] = (row for one in queries for row in connection.execute(one))
+    rows = rows_with_ids(connection, query, table_links.c.source_id, dataset_ids)
     return [(source, target, bool(says_columns)) for source, target, says_columns in rows]
 
 
@@ -190,13 +190,19 @@ def in_period(drawn: Table, period: Period) -> list[ColumnElement[bool]]:
     return [*seen_between(drawn, period.since, period.until), *_held_in(drawn, period)]
 
 
-def _held_in(drawn: Table, period: Period) -> list[ColumnElement[bool]]:
+@lru_cache(maxsize=64)
+def _held_in(drawn: Table, period: Period) -> tuple[ColumnElement[bool], ...]:
     if period.at is None:
-        return []
-    return [(_is_used if drawn is uses else _holds)(drawn, period.at, period.through)]
+        return ()
+    return (_is_used(period.at, period.through) if drawn is uses else _holds(drawn, period.at, period.through),)
 
 
 def _holds(links: Table, at: float, through: float | None = None) -> ColumnElement[bool]:
+    """A link that was retracted, and drawn again, has no part in the earlier periods of its versions."""
+    return (links.c.first_at <= (at if through is None else through)) & _has_period(links, at, through)
+
+
+def _has_period(links: Table, at: float, through: float | None) -> ColumnElement[bool]:
     members = VERSIONS_OF[links]
     ends_later = periods.c.until_at > at if through is None else periods.c.until_at >= at
     begun = at if through is None else through
@@ -205,10 +211,10 @@ def _holds(links: Table, at: float, through: float | None = None) -> ColumnEleme
     having = select(members.c.version).where(
         same_link(links), _finds_any(covering.where(ends_later).correlate(members))
     )
-    return (links.c.first_at <= begun) & _finds_any(having.correlate(links))
+    return _finds_any(having.correlate(links))
 
 
-def _is_used(_: Table, at: float, through: float | None) -> ColumnElement[bool]:
+def _is_used(at: float, through: float | None) -> ColumnElement[bool]:
     """A job reads a dataset while a link from it holds. Without links, only a first and a last time are known."""
     begun = at if through is None else through
     its_links = select(table_links.c.job_id).correlate(uses)
@@ -216,7 +222,8 @@ def _is_used(_: Table, at: float, through: float | None) -> ColumnElement[bool]:
     return (uses.c.first_at <= begun) & or_(
         uses.c.writes,
         uses.c.is_current & (jobs.c.drawn_from <= begun),
-        _finds_any(its_links.where(_holds(table_links, at, through))),
+        # With no other column of the link, the index by job serves, and not that of all the dataset's readers.
+        _finds_any(its_links.where(_has_period(table_links, at, through))),
         (uses.c.is_current | (uses.c.last_at >= at)) & ~_finds_any(its_links),
     )
 
@@ -272,7 +279,7 @@ def _edge(
 
 
 @lru_cache(maxsize=64)
-def _step_query(table: Table, upstream: bool, period: Period, past: bool) -> Select[*tuple[Any, ...]]:
+def _step_query(table: Table, upstream: bool, period: Period, past: bool, dialect: str) -> Select[*tuple[Any, ...]]:
     near, far = reversed(_ends(table)) if upstream else _ends(table)
     # A copy is exact only if every job says so. The other columns are the same in all of a link's rows.
     fields = (
@@ -289,7 +296,7 @@ def _step_query(table: Table, upstream: bool, period: Period, past: bool) -> Sel
         select(far.label("far"), *ids, func.min(table.c.first_at), func.max(last_seen(table)), standing)
         .add_columns(*map(func.min, fields))
         .join_from(table, jobs, jobs.c.id == table.c.job_id)
-        .where(near.in_(bindparam("keys", expanding=True)), *wanted)
+        .where(among(near, dialect), *wanted)
         # The order of an index, so that a table with very many readers costs no more than the limit.
         .group_by(near, far)
         .having(*([standing >= len(_BASES)] if past else []))

@@ -9,7 +9,7 @@ import orjson
 from sqlalchemy import Connection, bindparam, func, select
 
 from bridge.store.database import Database
-from bridge.store.ledger.rows import NEW, in_chunks, upsert
+from bridge.store.ledger.rows import NEW, in_chunks, rows_with_ids, upsert
 from bridge.store.ledger.schema import rhythms
 
 # Enough to span a weekend for a job that runs hourly in office hours.
@@ -52,8 +52,8 @@ def note_writes(database: Database, connection: Connection, written: Mapping[int
 
 def rhythms_of(connection: Connection, dataset_ids: Sequence[int]) -> dict[int, Rhythm]:
     query = select(*rhythms.c["dataset_id", "overdue_at", "usual_gap"]).where(rhythms.c.overdue_at.is_not(None))
-    queries = (query.where(rhythms.c.dataset_id.in_(some)) for some in in_chunks(dataset_ids))
-    return {id_: Rhythm(*rhythm) for one in queries for id_, *rhythm in connection.execute(one)}
+    rows = rows_with_ids(connection, query, rhythms.c.dataset_id, dataset_ids)
+    return {id_: Rhythm(*rhythm) for id_, *rhythm in rows}
 
 
 def count_overdue(connection: Connection, now: float, since: float = 0) -> int:

@@ -1,11 +1,12 @@
 """Reads and writes many rows of the ledger at a time, and keeps its writers out of each other's way."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table, func, select
+import orjson
+from sqlalchemy import ARRAY, ColumnElement, Connection, Select, Table, any_, bindparam, func, select
 
 from bridge.store.database import Database
 
@@ -56,6 +57,29 @@ def read_by_key(database: Database) -> Iterator[Connection]:
             switches = ("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit")
             connection.execute(select(*(func.set_config(switch, "off", True) for switch in switches)))
         yield connection
+
+
+def among(column: ColumnElement[Any], dialect: str) -> ColumnElement[bool]:
+    """IN, for the values that `listing` gives. As one parameter, a thousand ids cost far less than as a thousand."""
+    if dialect != "sqlite":
+        return column == any_(bindparam("keys", type_=ARRAY(column.type)))
+    if column.type.python_type is bytes:
+        return column.in_(bindparam("keys", expanding=True))
+    return column.in_(select(func.json_each(bindparam("keys")).table_valued("value").c.value))
+
+
+def listing(keys: Iterable[Any], dialect: str) -> dict[str, Any]:
+    listed = list(keys)
+    is_json = dialect == "sqlite" and not (listed and isinstance(listed[0], bytes))
+    return {"keys": orjson.dumps(listed).decode() if is_json else listed}
+
+
+def rows_with_ids(
+    connection: Connection, query: Select[*tuple[Any, ...]], column: ColumnElement[int], ids: Collection[int]
+) -> Sequence[Any]:
+    """The query's rows that have one of these ids in the column."""
+    dialect = connection.dialect.name
+    return connection.execute(query.where(among(column, dialect)), listing(ids, dialect)).all() if ids else ()
 
 
 def in_chunks(items: Iterable[Item], size: int = IDS_PER_QUERY) -> Iterator[list[Item]]:

@@ -38,6 +38,8 @@ lineage_pages.register_error_handler(NoSuchThing, not_recorded)
 MAX_LINKS = {"graph": 150, "list": 1000}
 # For the sources and the impact, of which the page lists the nearest.
 MAX_LINKS_FOLLOWED = 2000
+# Of each table of the page. The templates call it SHOWN.
+ROWS_SHOWN = 100
 DEPTHS = (1, 2, 3, 5, 10, 100)
 
 Slug = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
@@ -144,8 +146,8 @@ def show_dataset(dataset: str) -> str:
         around=around,
         picture=draw(around) if view.view == "graph" else None,
         link=_link(view, at),
-        impact=impact.impact(database, settings.rules, reach),
-        origins=impact.origins(database, settings.rules, reach),
+        impact=impact.impact(database, settings.rules, reach, in_full=ROWS_SHOWN),
+        origins=impact.origins(database, settings.rules, reach, listed=ROWS_SHOWN + 1),
         dataplex_page=page_of(centre.fqn, catalog_entries=has_entries),
     )
 
@@ -173,5 +175,5 @@ def _link(view: View, at: object) -> LinkDetail | None:
 
 
 def _url(path: str, values: Mapping[str, object]) -> str:
-    query = urlencode({name: value for name, value in values.items() if value})
-    return f"{path}?{query}" if query else path
+    given = {name: value for name, value in values.items() if value}
+    return f"{path}?{urlencode(given)}" if given else path
