@@ -61,12 +61,23 @@ def failures(client: BridgeClient, rejected: bool, as_json: bool) -> None:
     for group in answer["failures"]:
         size = counted(group["events"], "event") + ("" if rejected else f" of {counted(group['jobs'], 'job')}")
         say(f"{group['cause']}: {size}, the last {ago(group['last_at'])}", bold=True)
-        say(f"  {group['example']}")
+        _print_errors(group)
         say(f"  See one:  dataplex-bridge events show {group['example_id']}")
         if not rejected:
             say(f"  Replay:   dataplex-bridge replay --state failed --cause {shlex.quote(group['cause'])}")
     if not answer["failures"]:
         say(f"There are no {state} events.", err=True)
+
+
+def _print_errors(group: Json) -> None:
+    errors = group.get("errors", [])
+    if len(errors) < 2:
+        say(f"  {group['example']}")
+        return
+    for text in errors:
+        say(f"  {counted(text['events'], 'event')}: {text['error']}")
+    if others := max(0, group["events"] - sum(text["events"] for text in errors)):
+        say(f"  {counted(others, 'event')} with other errors")
 
 
 @events.command()

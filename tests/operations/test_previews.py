@@ -1,6 +1,8 @@
 """What is confirmed is what was shown, once, and the operation says how it ended."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from sqlalchemy import func, select, update
@@ -176,6 +178,18 @@ def test_the_command_confirms_what_it_showed(bridge, cli, monkeypatch):
     monkeypatch.setattr(actions, "confirm", lambda *_: bridge.settle(load("2")))
     assert "is done: 1 event." in cli("events", "discard", "--state", "delivered").output
     assert [event["id"] for event in bridge.events()] == [2]
+
+
+def test_a_dry_run_can_be_confirmed_by_a_later_command(bridge, cli, emulator):
+    emulator.inject(replace(REFUSAL, containing="stock", message="too long"))
+    emulator.inject(replace(REFUSAL, containing="orders", message="malformed"))
+    bridge.deliver().settle(*map(run_event, ["orders1", "orders2", "stock"]))
+    assert re.search(r"2 events: .*malformed\n  1 event: .*too long", cli("events", "failures").stdout)
+    command = ["events", "discard", "--state", "failed"]
+    preview = re.search(r"--preview (\w+)", cli(*command, "--dry-run").stderr)[1]
+    bridge.settle(run_event("orders3"))
+    assert "is done: 3 events." in cli(*command, "--preview", preview).stdout
+    assert [event["job"] for event in bridge.events()] == ["orders3"]
 
 
 def test_an_error_is_cleared_only_by_its_own_place_whatever_it_says(sqlite_database):

@@ -20,11 +20,12 @@ CUT_SHORT = "Counting was cut short, so there may be more. Confirming covers wha
 
 
 def action_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds `dry_run`, `yes`, `wait` and `as_json`, which `act` takes."""
+    """Adds `dry_run`, `preview_id`, `yes`, `wait` and `as_json`, which `act` takes."""
     for option in (
         json_option,
         click.option("--wait/--no-wait", default=True, help="Follow the operation to its end, or only start it."),
         click.option("--yes", "-y", is_flag=True, help="Do not ask first."),
+        click.option("--preview", "preview_id", metavar="ID", help="Do just what an earlier --dry-run showed."),
         click.option("--dry-run", is_flag=True, help="Only show what would be done."),
     ):
         command = option(command)
@@ -43,13 +44,44 @@ def act(
     wait: bool,
     as_json: bool,
     unit: str = "event",
+    preview_id: str | None = None,
 ) -> Json:
     """Runs a route that takes `dry_run` and answers with `matched` and `operation`. Returns its last answer.
 
     What is confirmed is the preview that was shown, whatever has arrived or failed since.
     `preview` prints the dry run's answer for a person. Unless the operation ends well, the command exits with 1.
     """
-    answer = client.post(path, body | {"dry_run": True})
+    if preview_id is None:
+        answer = _show_and_start(client, path, body, preview, question, unit, dry_run=dry_run, yes=yes, as_json=as_json)
+    elif dry_run:
+        raise click.UsageError("A dry run makes a new preview. Give either --dry-run or --preview.")
+    else:
+        answer = client.post(path, body | {"preview": preview_id})
+    operation = answer.get("operation")
+    if operation and wait:
+        operation = answer["operation"] = follow(client, operation)
+    if as_json:
+        print_json(answer)
+    elif operation:
+        say(outcome(operation, unit))
+    if operation:
+        require_success(operation)
+    return answer
+
+
+def _show_and_start(
+    client: BridgeClient,
+    path: str,
+    body: Json,
+    preview: Callable[[Json], None],
+    question: str,
+    unit: str,
+    *,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+) -> Json:
+    answer: Json = client.post(path, body | {"dry_run": True})
     if not as_json:
         preview(answer)
     is_cut_short = not answer.get("complete", True)
@@ -64,15 +96,8 @@ def act(
         else:
             started = client.post(path, body | {"preview": answer["preview"]})
             answer |= {"dry_run": False, "operation": started["operation"]}
-    operation = answer.get("operation")
-    if operation and wait:
-        operation = answer["operation"] = follow(client, operation)
-    if as_json:
-        print_json(answer)
-    elif operation:
-        say(outcome(operation, unit))
-    if operation:
-        require_success(operation)
+    elif dry_run and answer["matched"] and answer.get("preview") and not as_json:
+        say(f"To do just this, run it with --preview {answer['preview']} in place of --dry-run.", err=True)
     return answer
 
 
