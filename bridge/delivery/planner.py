@@ -9,6 +9,7 @@ import structlog
 
 from bridge.dataplex.retry import is_exhausted
 from bridge.delivery.routing import runs_to_plan
+from bridge.delivery.translating import in_learning_order, translate_and_learn
 from bridge.errors import BridgeError
 from bridge.events.event import Event, Payload
 from bridge.plan.memory import Progress, RunMemory
@@ -33,7 +34,6 @@ from bridge.store.queue.arrivals import restored
 from bridge.store.queue.history import History
 from bridge.store.queue.processes import ProcessRecord
 from bridge.store.queue.runs import DueRun, RunQueue, Settlement, StoredPlan
-from bridge.store.queue.statements import statements_of
 from bridge.store.schema import EventState
 from bridge.translate import ids
 from bridge.translate.filters import (
@@ -47,10 +47,8 @@ from bridge.translate.filters import (
 )
 from bridge.translate.fold import FoldedRun
 from bridge.translate.ids import new_request_id
-from bridge.translate.knowledge import Knowledge
 from bridge.translate.lineage import Lineage, RunState
 from bridge.translate.rules import Rules
-from bridge.translate.translation import translate
 
 log = structlog.get_logger(__name__)
 
@@ -94,8 +92,8 @@ def plan_attempts(queue: RunQueue, due: Sequence[DueRun], settings: Settings, no
     attempts = [RunAttempt(run) for run in runs_to_plan(queue, due, settings, now)]
     known = processes.load(queue.database, queue.destination, {attempt.process_id for attempt in attempts})
     book = FactBook(queue.database, now)
-    # A run learns from those that ended before it.
-    in_order = sorted(attempts, key=lambda attempt: max((event.id for event in attempt.run.events), default=0))
+    by_key = {attempt.run.key: attempt for attempt in attempts}
+    in_order = [by_key[run.key] for run in in_learning_order(attempt.run for attempt in attempts)]
     plans = [_plan_or_fail(attempt, known.get(attempt.process_id), book, settings, now) for attempt in in_order]
     book.save()
     queue.store_plans([plan for plan in plans if plan], _describe_processes(attempts, known, now), now)
@@ -148,17 +146,13 @@ def _plan(
     if memory.has_moved:
         # It goes on here after all, without the events that it took along.
         memory.has_moved, memory.has_lost_events = False, True
-    if folded.awaits_statements and folded.outcome()[0] is RunState.COMPLETED:
-        for statement in statements_of(book.database, run):
-            folded.add_statement(statement)
-    knowledge = Knowledge(folded.answers, book.recall)
-    lineage = without_retracted(translate(folded, settings.rules, knowledge), memory)
-    book.learn(lineage.lessons)
+    lineage, answers = translate_and_learn(run, folded, book, settings.rules)
+    lineage = without_retracted(lineage, memory)
     timing = Timing(now, run.first_received_at, run.last_received_at, settings.hold_seconds)
     # Passthrough leaves the links to Google, but the ledger is kept in both modes.
     draws_links, _, attempt.wake_at = links_due(lineage, settings.rules, timing)
     if draws_links:
-        folded.answers = knowledge.answers
+        folded.answers = answers
     attempt.settled_run = SettledRun(
         run.job_namespace, run.job_name, run.run_id, attempt.run_name, lineage, draws_links
     )

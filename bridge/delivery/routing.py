@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+from bridge.delivery.translating import in_learning_order, translate_and_learn
 from bridge.plan.placement import Placement, RunFacts, RunPart, has_named_all, place
 from bridge.settings import Mode, Settings
+from bridge.store.database import StoreUnavailable
+from bridge.store.facts import FactBook
 from bridge.store.packing import unpack
 from bridge.store.queue import reroute, run_parts
 from bridge.store.queue.arrivals import restored
@@ -15,7 +18,6 @@ from bridge.translate.fold import FoldedRun
 from bridge.translate.lineage import Destination
 from bridge.translate.routed_names import routed_names
 from bridge.translate.routes import fitting_routes
-from bridge.translate.translation import translate
 
 # A run that waits is woken by its next event. It also looks again now and then, since the routes may change.
 RECHECK_SECONDS = 60
@@ -28,10 +30,12 @@ def runs_to_plan(queue: RunQueue, due: Sequence[DueRun], settings: Settings, now
     elsewhere = [str(place) for place in settings.destinations if str(place) != queue.destination]
     senders = run_parts.key_names(queue.database, due)
     others = run_parts.other_parts(queue.database, due, senders, elsewhere)
-    staying, waiting, put_back = [], {}, []
-    for run in due:
+    staying, waiting, put_back = set(), {}, []
+    # Never saved: the planner learns the same again.
+    book = FactBook(queue.database, now)
+    for run in in_learning_order(due):
         parts = others.get(run.key, [])
-        placement = _placement(queue, run, senders[run.key], parts, settings, now)
+        placement = _placement(queue, run, senders[run.key], parts, book, settings, now)
         if placement is None:
             pause = max(RECHECK_SECONDS, (now - run.first_received_at) / 4)
             waiting[run.key] = min(now + pause, run.first_received_at + settings.hold_seconds)
@@ -41,14 +45,20 @@ def runs_to_plan(queue: RunQueue, due: Sequence[DueRun], settings: Settings, now
             reroute.take_in(queue.database, queue.lease, run.key, joining, now)
             put_back.append(Outcome(run.key, retry_at=now))
         else:
-            staying.append(run)
+            staying.add(run.key)
     run_parts.await_route(queue.database, queue.lease, [run for run in due if run.key in waiting], waiting, now)
     queue.record(put_back, now)
-    return staying
+    return [run for run in due if run.key in staying]
 
 
 def _placement(
-    queue: RunQueue, run: DueRun, key_name: str | None, others: Sequence[OtherPart], settings: Settings, now: float
+    queue: RunQueue,
+    run: DueRun,
+    key_name: str | None,
+    others: Sequence[OtherPart],
+    book: FactBook,
+    settings: Settings,
+    now: float,
 ) -> Placement | None:
     here = Destination(*queue.destination.split("/"))
     fitting = fitting_routes(settings.routes, key_name, run.job_namespace, run.job_name)
@@ -58,9 +68,12 @@ def _placement(
     try:
         memory = memory_of(run.memory)
         folds = _folds(run, others, settings) if by_dataset else []
-        datasets = set[str]().union(
-            *(routed_names(folded, translate(folded, settings.rules), settings.rules) for folded in folds)
-        )
+        datasets: set[str] = set()
+        for folded in folds:
+            lineage, _ = translate_and_learn(run, folded, book, settings.rules)
+            datasets |= routed_names(folded, lineage, settings.rules)
+    except StoreUnavailable:
+        raise
     except Exception:  # noqa: BLE001 - the planner meets the same fault, and fails the run with its cause
         return Placement(here)
     if by_dataset and not folds:

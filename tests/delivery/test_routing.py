@@ -117,6 +117,15 @@ def test_a_paused_default_holds_up_no_run_that_is_routed_by_dataset(in_process, 
     assert (places(emulator), bridge.destination("shop-eu/eu")["events"]["delivered"]) == ([("eu", "COMPLETED")], 2)
 
 
+def test_a_run_that_names_only_the_path_of_a_routed_table_goes_with_the_table(in_process, emulator):
+    path = {"namespace": "gs://lake", "name": "warehouse/taxi.db/fares"}
+    table = {"namespace": "hive://metastore:9083", "name": "taxi.fares", "type": "TABLE"}
+    bridge = in_process(routes=[{"dataset": "hive*:*taxi.fares", **EU}]).deliver()
+    bridge.settle(run_event("spark") | {"outputs": [path | {"facets": {"symlinks": {"identifiers": [table]}}}]})
+    bridge.settle(run_event("airflow") | {"inputs": [path]})
+    assert places(emulator) == [("eu", "COMPLETED"), ("eu", "COMPLETED")]
+
+
 def test_a_new_route_splits_no_run_and_a_replay_follows_it(in_process, database, emulator):
     bridge = in_process().deliver()
     bridge.settle(run_event("r", "START", writes=[]))

@@ -15,8 +15,9 @@ from bridge.operations.retract.today import Today, today_of, translated
 from bridge.plan.memory import RunMemory
 from bridge.settings import Settings
 from bridge.store.database import Database
+from bridge.store.facts import FactBook
 from bridge.store.ledger.removal import LedgerJob
-from bridge.store.queue import remembered, skipped
+from bridge.store.queue import left_out, remembered
 from bridge.store.queue.remembered import RememberedRun, RunScope
 from bridge.translate.filters import job_dropped_reason, skip_reason
 from bridge.translate.fold import FoldedRun
@@ -92,22 +93,23 @@ def link_changes(database: Database, settings: Settings) -> LinkChanges:
 
 def _changes(database: Database, settings: Settings) -> Iterator[RunChange | None]:
     """One for each run that was read, even if it does not change, so that the caller can stop in time."""
+    book = FactBook(database, time.time())
     for run in remembered.each(database, RunScope()):
-        yield _change_of(run, settings)
-    for left_out in skipped.runs_never_planned(
+        yield _change_of(run, book, settings)
+    for skipped in left_out.runs_never_planned(
         database, with_dbt_noise=not settings.rules.skip_dbt_statements_and_tests
     ):
-        folded, job = FoldedRun(), LedgerJob(*left_out[1:])
+        folded, job = FoldedRun(), LedgerJob(*skipped[1:])
         if not job_dropped_reason(job.namespace, job.name, settings.rules):
-            for event, key_name in skipped.events_of(database, left_out.key):
+            for event, key_name in left_out.events_of(database, skipped.key):
                 if not skip_reason(event, settings.rules):
                     folded.add(event, key_name)
-        today = translated(folded, RunMemory(), settings.rules) if folded.first_time else None
+        today = translated(folded, RunMemory(), settings.rules, book) if folded.first_time else None
         yield today and RunChange(job, today.undrawn(RunMemory()), [], _route(job, folded, today, settings))
 
 
-def _change_of(run: RememberedRun, settings: Settings) -> RunChange | None:
-    if (today := today_of(run, settings.rules)) is None:
+def _change_of(run: RememberedRun, book: FactBook, settings: Settings) -> RunChange | None:
+    if (today := today_of(run, settings.rules, book)) is None:
         return None
     job, memory = LedgerJob(run.destination, run.job_namespace, run.job_name), run.memory()
     # Nothing can be deleted in a destination that the bridge no longer reaches.

@@ -6,9 +6,12 @@ import structlog
 
 from bridge.plan.memory import Progress, RunMemory
 from bridge.plan.writes import LinkTiming, link_timing, without_retracted
+from bridge.store.database import StoreUnavailable
+from bridge.store.facts import FactBook
 from bridge.store.queue.remembered import RememberedRun
 from bridge.translate.filters import job_dropped_reason
 from bridge.translate.fold import FoldedRun
+from bridge.translate.knowledge import Knowledge
 from bridge.translate.lineage import Lineage, Link
 from bridge.translate.rules import Rules
 from bridge.translate.translation import translate
@@ -44,8 +47,11 @@ class Today(NamedTuple):
         return [link for link in self.links if link.identity not in drawn]
 
 
-def today_of(run: RememberedRun, rules: Rules) -> Today | None:
-    """None if that cannot be known, and then nothing of the run is stale."""
+def today_of(run: RememberedRun, rules: Rules, book: FactBook | None = None) -> Today | None:
+    """None if that cannot be known, and then nothing of the run is stale.
+
+    With a `book`, it asks about the names that new rules give, as a replay would.
+    """
     memory = run.memory()
     if memory.has_moved or job_dropped_reason(run.job_namespace, run.job_name, rules):
         return Today()
@@ -53,12 +59,14 @@ def today_of(run: RememberedRun, rules: Rules) -> Today | None:
         return Today()
     if (folded := run.folded()) is None or memory.has_lost_events:
         return None
-    return translated(folded, memory, rules)
+    return translated(folded, memory, rules, book)
 
 
-def translated(folded: FoldedRun, memory: RunMemory, rules: Rules) -> Today | None:
+def translated(folded: FoldedRun, memory: RunMemory, rules: Rules, book: FactBook | None) -> Today | None:
     try:
-        lineage = without_retracted(translate(folded, rules), memory)
+        lineage = without_retracted(translate(folded, rules, book and Knowledge(folded.answers, book.recall)), memory)
+    except StoreUnavailable:
+        raise
     except Exception:  # noqa: BLE001 - one run's fault must not stop the others
         log.warning("a run cannot be translated, so none of its links is stale", job=folded.job_name[:200])
         return None
