@@ -27,7 +27,7 @@ class Reloadable(BaseModel):
     per_destination: tuple[DestinationSection, ...]
 
     @classmethod
-    def of(cls, settings: Settings) -> Self:
+    def of(cls, settings: Settings) -> "Reloadable":
         return cls.model_construct(**{name: getattr(settings, name) for name in cls.model_fields})
 
     def to_json(self) -> dict[str, Any]:

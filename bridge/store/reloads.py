@@ -87,7 +87,7 @@ def reports(database: Database, connection: Connection) -> list[ProcessReport]:
     rows = settings_in_force.c
     query = select(*(rows[name] for name in ProcessReport._fields[:-1]), database.clock - rows.changed_at)
     query = query.where(rows.reported_at > database.clock - SILENT_SECONDS).order_by(rows.replica, rows.process)
-    return [ProcessReport(*row) for row in connection.execute(query)]
+    return list(map(ProcessReport._make, connection.execute(query)))
 
 
 def forget_replica(database: Database, name: str) -> None:

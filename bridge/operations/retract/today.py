@@ -63,8 +63,9 @@ def today_of(run: RememberedRun, rules: Rules, book: FactBook | None = None) -> 
 
 
 def translated(folded: FoldedRun, memory: RunMemory, rules: Rules, book: FactBook | None) -> Today | None:
+    knowledge = Knowledge(folded.answers, book.recall) if book else None
     try:
-        lineage = without_retracted(translate(folded, rules, book and Knowledge(folded.answers, book.recall)), memory)
+        lineage = without_retracted(translate(folded, rules, knowledge), memory)
     except StoreUnavailable:
         raise
     except Exception:  # noqa: BLE001 - one run's fault must not stop the others
