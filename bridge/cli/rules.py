@@ -37,7 +37,7 @@ def _as_yaml(answer: Json) -> Iterator[str]:
     yield f"# {counted(len(found), 'suggestion')} from {read}." + (" They go by names, so check each." if found else "")
     if answer["truncated"]:
         yield "# There may be more. Raise --limit, or apply these and ask again."
-    sections = defaultdict(list)
+    sections: dict[str, list[str]] = defaultdict(list)
     for suggestion in found:
         for section, entries in suggestion["rules"].items():
             sections[section] += [

@@ -47,9 +47,10 @@ class Pairs(NamedTuple):
 
 def find_pairs(run: FoldedRun, names: RunNames) -> Pairs:
     inputs, outputs = _kept(names.inputs.values()), _kept(names.outputs.values())
+    dropped = {names.target(raw).fqn for raw, change in run.lifecycle if change == "DROP"}
     for fqn in inputs.keys() & outputs.keys():
-        # It would be its own best match.
-        del inputs[fqn]
+        # It would be its own best match. A move lists each source as an output too, since it drops it.
+        del (outputs if fqn in dropped else inputs)[fqn]
     pairs = _carried(run, inputs, outputs) or _by_name(inputs, outputs) or _by_event(run, names)
     return _with_origins(pairs, names) if run.relations else pairs
 
@@ -99,7 +100,8 @@ def _by_name(inputs: Names, outputs: Names) -> Pairs | None:
     """One like name proves little. It takes two, and no more than one side with datasets left over."""
     if len(inputs) < 2 or len(outputs) < 2:
         return None
-    copies = _best_matches(_of_kind(inputs, DatasetKind.PATH), _of_kind(outputs, DatasetKind.PATH), _folders)
+    files = _of_kind(inputs, DatasetKind.PATH), _of_kind(outputs, DatasetKind.PATH)
+    copies = _best_matches(*files, _without_extensions) | _best_matches(*files, _folders)
     sources = {target: {source: SAME_PATH} for target, (source, _) in copies.items()}
     sources |= {target: {source: SAME_NAME} for target, (source, _) in _with_topics(inputs, outputs).items()}
     placed = {source for partners in sources.values() for source in partners}
@@ -168,7 +170,11 @@ def _endings(words: Words) -> Iterator[Words]:
 
 
 def _folders(name: Name) -> Words:
-    """A copy may compress or convert a file, so its extensions do not count."""
+    return (*name.place[-1:], *name.parts)
+
+
+def _without_extensions(name: Name) -> Words:
+    """A copy may compress or convert a file."""
     return (*name.place[-1:], *name.parts[:-1], *map(paths.stem, name.parts[-1:]))
 
 

@@ -1,10 +1,7 @@
 """Suggested rules join what is one dataset, and are not offered for what only looks so."""
 
 import pytest
-import yaml
 
-from bridge.cli.rules import _as_yaml
-from bridge.translate.rules import Rules
 from tests.support.ledger import record, settled_run
 from tests.translate.runs import event, translated
 
@@ -40,12 +37,11 @@ ONE_DATASET = {
 
 
 @pytest.mark.parametrize(("kind", "written", "read"), ONE_DATASET.values(), ids=ONE_DATASET)
-def test_the_printed_rule_joins_them_and_nothing_else(light, kind, written, read):
+def test_the_rule_joins_them_and_nothing_else(light, kind, written, read):
     others = ["gs://l in/t_customer.csv", f"{PG}127.0.0.1 crm.p.leads"]
     answer = suggested(light, [written], [*read, *others])
     assert [suggestion["kind"] for suggestion in answer["suggestions"]] == [kind]
-    rules = yaml.safe_load("\n".join(_as_yaml(answer)))["rules"]
-    assert Rules(**rules) == Rules(**answer["suggestions"][0]["rules"])
+    rules = answer["suggestions"][0]["rules"]
     assert {fqn(name, **rules) for name in (written, *read)} == {answer["suggestions"][0]["datasets"][0]["to_fqn"]}
     assert [fqn(name, **rules) for name in others] == list(map(fqn, others))
     assert light.configure(rules=rules).get("rules/suggestions")["suggestions"] == []

@@ -42,6 +42,7 @@ BY_NAME = {
         each("gs://b o/", "eu/x.csv us/x.csv"),
         "0=0 1=1",
     ),
+    "files that differ in extension": (each("gs://a ", "x.csv x.json"), each("gs://b ", "x.csv x.json"), "0=0 1=1"),
     "a copy to two places": (each("gs://a ", "x y"), each("gs://b ", "1/x 1/y 2/x 2/y"), "0=0 0=2 1=1 1=3"),
     "a further input may feed all": (each("gs://a ", "x y rates"), each("gs://b ", "x y"), "0=0 1=1 2>0 2>1"),
     "a further output may come from all": (each("gs://a ", "x y"), each("gs://b ", "x y index"), "0=0 0>2 1=1 1>2"),
@@ -60,6 +61,12 @@ BY_NAME = {
 @pytest.mark.parametrize(("inputs", "outputs", "expected"), BY_NAME.values(), ids=BY_NAME)
 def test_by_name(inputs, outputs, expected):
     assert links(event(inputs, outputs)) == expected
+
+
+def test_a_move_drops_what_it_copies():
+    sources = each("gs://a ", "x y")
+    dropped = [dataset(source, lifecycleStateChange={"lifecycleStateChange": "DROP"}) for source in sources]
+    assert links(event(sources, [*each("gs://b ", "x y"), *dropped])) == "0=0 1=1"
 
 
 def test_change_capture_draws_no_false_link_at_any_point_in_any_order():

@@ -13,6 +13,8 @@ _FLAGS = {
     "sqlcmd bcp osql isql tsql sqsh zip unzip mosquitto_pub mosquitto_sub": rf"-P{_THEN}?+",
     "mysql mysqldump mysqladmin mysqlimport mysqlsh mariadb mariadb-dump 7z 7za rar unrar": r"-p(?=[^\s'\"]|['\"]\w)",
     "sshpass mongo mongosh mongodump mongorestore mongoexport mongoimport beeline cqlsh hdbsql login": rf"-p{_THEN}?+",
+    # With a space, what follows may be the database.
+    "mysql mysqldump mariadb": rf"-p[ ]++(?={UNLIKE_A_WORD})",
     "redis-cli": rf"-a{_THEN}",
     "ldapsearch ldapmodify ldapadd vsql": rf"-w{_THEN}",
     "openssl": rf"-[kK]{_THEN}",
@@ -26,11 +28,14 @@ _BEFORE_PASSWORD = re.compile(
     # Whatever the program, -p beside a user is no port unless it is a number.
     rf"""|{_NEW_WORD}-[uU]{_THEN}[\w.@\\'"-]{{1,100}}+,?[ ]++['"]?-[pP]{_THEN}"""
     rf"""(?!-|['"]?\d++(?!\w)|/)(?={UNLIKE_A_WORD})"""
+    rf"""|{_NEW_WORD}--(?:sse-c-)?key{_THEN}(?![\w.-]*+/|\S*\.(?:pem|key|json|p12)\b)(?=\S{{8}})(?={UNLIKE_A_WORD})"""
     r"""|\bhtpasswd[ ]++-[a-zA-Z]*b[a-zA-Z]*+[ ]++\S++[ ]++\S++[ ]++"""
     r"""|\becho[ ]++(?:-n[ ]++)?(?=[^|\n]{1,300}+\|[^\n]{0,300}?(?:--password-stdin|sudo[ ]-S))"""
 )
 # These two begin with fixed text, so they pass over ordinary text many times faster than the rest.
-_PASSWORD_FLAG = re.compile(r"""-(?<=[ '"]-)(?:[PpawkKuUbSsd]|[a-zA-Z]{1,3}b|-(?:user|proxy-user|password-stdin))""")
+_PASSWORD_FLAG = re.compile(
+    r"""-(?<=[ '"]-)(?:[PpawkKuUbSsd]|[a-zA-Z]{1,3}b|-(?:user|proxy-user|key|sse-c-key|password-stdin))"""
+)
 _ORACLE_HINT = re.compile(r"sql[plc]|pdp |rman |userid=")
 _ORACLE_LOGIN = re.compile(
     r"""((?:\b(?:sqlplus|sqlldr|expdp|impdp|rman|sqlcl)(?:[ ]++(?:-\w++|target))*+[ ]++|\buserid=)['"]?[\w$#]++/)"""

@@ -19,7 +19,10 @@ _KEY = (
 _LABEL = rf"(?:(?<![^\W_])(?:{_PASSWORD}|{_KEY}|secret|token|credentials?|creds|(?-i:PIN))(?![^\W_])|密码|パスワード)"
 _MARKUP = r"(?:[*_`]{1,2}+(?!\*)|</\w{1,10}>)"
 # Password (prod), or the password for user etl on db.
-_WHOSE = r"""(?:[ ]\([^()\n]{1,40}\)|[ ](?:for|of|to|on|in)(?:[ ][\w.@'"`/-]{1,60}+){1,5}?)?"""
+_WHOSE = (
+    r"(?:[ ](?:provided|given|used|supplied|value)"
+    r"""|[ ]\([^()\n]{1,40}\)|[ ](?:for|of|to|on|in)(?:[ ][\w.@'"`/-]{1,60}+){1,5}?)?"""
+)
 # What follows a label where a description explains a credential and does not give one.
 _EXPLAINS = (
     r"(?:an?|the|this|that|your|our|its|one|see|ask|in|from|for|to|of|by|as|not?|none|null|n/a|yes|true|false|same|set"
@@ -42,6 +45,9 @@ _LABELLED = re.compile(
       | {_MARKUP}?+ [ ]*+ (?: \| | </t[dh]> \s*+ <td> ) [ ]*+ (?= `?{UNLIKE_A_WORD} \S*+ [ ]*+ (?:\||$) )
     ) (?! {_EXPLAINS} )
     | (?<![^\W_]) (?:{_PASSWORD}) {_WHOSE} [ ]is[ ] (?= [a-z]++ (?: [.,;](?!\S) | $ ) ) (?! {_EXPLAINS} )
+    # A heading, and the secret on the next line.
+    | (?<=\#[ ]) {_LABEL} [ ]*+ \r?\n \s*+ (?= `?{UNLIKE_A_WORD} )
+    | use [ ] (?= [^\s]{{4,200}}+ [ ] (?:as|for) [ ] (?:(?:the|your|its)[ ])? {_LABEL} ) (?= ["'`] | {UNLIKE_A_WORD} )
     # A user and a password: "credentials: etl / x".
     | \b (?: login | credentials? | creds | user(?:name)?[ ]?/[ ]?pass(?:word)? ) {_MARKUP}?+ (?: : | [ ](?:is|are) )?
       {_MARKUP}?+ [ ]++ [\w.@-]{{1,100}}+ (?: [ ]/[ ] | [/:] (?![\d/]) (?= {UNLIKE_A_WORD} ) ) )

@@ -9,6 +9,7 @@ import re
 from bridge.events.scrub.commands import mask_commands
 from bridge.events.scrub.dialects import ANY_DIALECT, Dialects, Syntax
 from bridge.events.scrub.locations import scrub_name
+from bridge.events.scrub.prose import mask_logins
 from bridge.events.scrub.secrets import UNLIKE_A_WORD, ends_in_secret, mask_after, may_name_secret
 from bridge.events.scrub.sql import scrub_sql
 from bridge.events.text import MASK
@@ -18,10 +19,11 @@ _MORE_THAN_A_NAME = re.compile(r"[\s(\[{']")
 _QUERY = re.compile(r"[\s(]*+(?:select|with)\s.*?\bfrom\b", _FLAGS)
 _STATEMENT = re.compile(
     r"""
-    \b (?: insert \s++ (?:into|overwrite) | (?:merge|replace|upsert|copy) \s++ into | delete \s++ from
+    \b (?: insert \s++ (?:into|overwrite|\S{1,300}+\s++values) | explain \s++ select
+         | (?:merge|replace|upsert|copy) \s++ into | delete \s++ from
          | update \s++ \S{1,300}+ \s++ (?:\w++\s++){0,2}? set | copy \s++ \S{1,300}+ \s++ (?:from|to)
          | (?:create|alter) \s++ (?:\w++\s++){0,4}?
-           (?:table|view|user|role|login|stage|secret|server|credential|database|function|procedure|key)
+           (?:table|view|schema|user|role|login|stage|secret|server|credential|database|function|procedure|key)
          | (?:load|export) \s++ data | unload \s*+ \( | (?:call|exec|execute) \s++ [\w.]++ \s*+ [(@']
          | grant \s [^\n]{1,200}? \s to ) (?: \b | (?<=\W) )
     | (?: ^ | [(;:"/\n] ) \s{0,40}+ (?: select \s | with \s++ \w++ \s++ as \b | set \s++ [\w.@]++ \s*+ = )
@@ -29,14 +31,18 @@ _STATEMENT = re.compile(
     _FLAGS,
 )
 # A quote where SQL has a value. That leaves out "Pat's report", and "Create table 'orders'".
-_STRING = re.compile(r"(?<!\w)(?<!table[ ])(?<!view[ ])(?<!into[ ])(?<!database[ ])[bnerux]?'|\$\w{0,30}+\$", _FLAGS)
+_STRING = re.compile(
+    r"(?<!\w)(?<!table[ ])(?<!view[ ])(?<!into[ ])(?<!database[ ])(?<!schema[ ])[bnerux]?'|\$\w{0,30}+\$", _FLAGS
+)
 _DOUBLE_QUOTED_STRING = re.compile(
     r"""(?:[=<>]|\blike|\b(?:in|values)\s*+\([^()"]{0,200}+)\s*+"[^"]*+"(?!\.)""", _FLAGS
 )
 _BARE_SECRET = re.compile(r"\bidentified\s|password|secret|token|\s--\s[^=]{0,200}+=|/\*[^=:]{0,200}+[=:]", _FLAGS)
 # aes_encrypt(ssn, 'x'), (email = 'x'), CASE WHEN a THEN 'x'. Not payload['id'] or payload->>'id', which name a field.
 _EXPRESSION = re.compile(
-    r"""\w\( (?: [^']{0,300}[\s,(] )? ' | (?: = | <> | \|\| | \b(?:r?like|then|else)\s | \bin\s?\( ) \s*+ '""", _FLAGS
+    r"""\w\( (?: [^']{0,300}[\s,(] )? '
+      | (?: = | [ ][<>] | <> | \|\| | \b(?:r?like|when|then|else)\s | \bin\s?\( ) \s*+ '""",
+    _FLAGS,
 )
 _QUOTED_PARTITION = re.compile(r"(?:^|/)\w++='[^'/]*+'(?:/|$)")
 # Spark prints a string without its quotes. The key is the second argument.
@@ -47,15 +53,17 @@ _KEY_ARGUMENT = re.compile(
     _FLAGS,
 )
 _QUOTED_ARGUMENT = re.compile(r"""(?:^|\s)-{1,2}[\w-]++[ =](?P<quote>["'])""")
+# Only before a host is a:b a login: "run dag:task@2026-12-19" holds none.
+_AT_HOST = re.compile(r"@(?:[\w-]++\.[a-z]|[\w.-]++:\d{4})")
 _SECRET_WORD = re.compile(r"pass|pw|psw|secret|token|key|cred|auth|bearer|sig|sas|jwt|cookie")
-_FLAG = re.compile(r"""(?<![^\s'"])(?P<key>--?[A-Za-z][\w.-]*+)(?:["'],[ ]?|[ \t]++)(?![-=:])""")
+_FLAG = re.compile(r"""(?<![^\s'"])(?P<key>--?[A-Za-z][\w.-]*+)(?:["'],[ ]?|\s++)(?![-=:])""")
 _ASSIGNMENT = re.compile(
     r"""(?: ^(?=(?:[A-Z_]++=\S++|[^\s/]++)\s) | (?<=[(\[{]) | (?<=,)[ ]? ) (?P<key>[\w.-]++) =
       | (?P<quote>["']) (?P<quoted>[\w.-]++) (?P=quote) [ ]?:[ ]?""",
     re.VERBOSE,
 )
 _LABELLED = re.compile(
-    rf"""\b (?: authorization:[ ]?+ | bearer[ ](?={UNLIKE_A_WORD})
+    rf"""(?<![a-z]) (?: authorization:[ ]?+ | bearer[ ](?={UNLIKE_A_WORD})
              | (?: pass(?:word|wd) | pwd | api[ _-]?key | (?:private|auth|access|api)-token )
                [ ]?:[ ]?+ (?={UNLIKE_A_WORD}) )""",
     _FLAGS,
@@ -103,7 +111,7 @@ def _masked_sql(sql: str, dialects: Dialects) -> str:
 
 
 def _mask_command_line(text: str) -> str:
-    text = mask_commands(text)
+    text = mask_commands(mask_logins(text) if _AT_HOST.search(text) else text)
     if not _SECRET_WORD.search(text.lower()):
         return text
     text = mask_after(_FLAG, text, lambda found: ends_in_secret(found["key"]))

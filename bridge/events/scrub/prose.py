@@ -61,10 +61,12 @@ def scrub_error(text: str) -> str:
 
 
 def mask_credentials(text: str) -> str:
-    text = scrub_embedded_locations(mask_tokens(text))
-    if "@" in text:
-        text = _LOGIN.sub(rf"\1:{MASK}", text)
+    text = mask_logins(scrub_embedded_locations(mask_tokens(text)))
     return mask_assignments(mask_labelled(mask_commands(text)))
+
+
+def mask_logins(text: str) -> str:
+    return _LOGIN.sub(rf"\1:{MASK}", text) if "@" in text else text
 
 
 def _or_mask(text: str | None) -> str:

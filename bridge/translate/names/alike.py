@@ -154,7 +154,7 @@ def _in_other_case(datasets: list[_Parsed]) -> Iterator[Alike]:
 
 def _short_names(datasets: list[_Parsed]) -> Iterator[Alike]:
     """BigQuery's without the project, and a server's without the database or the schema."""
-    longer = defaultdict(list)
+    longer: dict[tuple[str, tuple[str, ...]], list[_Parsed]] = defaultdict(list)
     for one in datasets:
         if one.prefix == "bigquery" and len(one.levels) == 3:
             longer[one.prefix, one.levels[1:]].append(one)
