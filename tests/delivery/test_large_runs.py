@@ -97,10 +97,10 @@ def test_steps_record_what_one_transaction_would(in_process, database, monkeypat
             "inputs": [{"namespace": "db://host", "name": name} for name in files]
         }
 
-    set_constants(monkeypatch, ROWS_PER_STEP=300, ENTRIES_PER_STEP=150)
+    set_constants(monkeypatch, ROWS_PER_STEP=20, ROWS_AT_ONCE=20, MANY_SOURCES=5, ENTRIES_PER_STEP=15)
     bridge = in_process(catalog_entries=True).deliver()
-    bridge.settle(loading("monday", INPUTS[:300]))
-    bridge.settle(loading("tuesday", INPUTS))
+    bridge.settle(loading("monday", INPUTS[:30]))
+    bridge.settle(loading("tuesday", INPUTS[:40]))
     with database.read() as connection:
-        assert sum(entries.counts(connection)["shop/us"].values()) == len(INPUTS)
-        assert sum(connection.scalars(select(datasets.c.upstream))) == len(INPUTS)
+        assert sum(entries.counts(connection)["shop/us"].values()) == 40
+        assert sum(connection.scalars(select(datasets.c.upstream))) == 40

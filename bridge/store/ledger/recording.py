@@ -20,7 +20,10 @@ from bridge.translate.lineage import Lineage, RunState
 
 RECENT_RUNS = 20
 # As many as take a small part of a second to write.
-ROWS_PER_STEP = 5000
+ROWS_PER_STEP = 1000
+# Up to this many go in the transaction of the outcomes, which is cheaper.
+ROWS_AT_ONCE = 5000
+MANY_SOURCES = 100
 
 Row = tuple[Any, ...]
 Item = TypeVar("Item")
@@ -135,7 +138,7 @@ def record_if_large(
     """
     lineages = [settled_run.lineage for settled_run in settled_runs]
     sizes = (len(part) for one in lineages for part in (one.table_links, one.column_links, one.inputs, one.outputs))
-    if sum(sizes) <= ROWS_PER_STEP:
+    if sum(sizes) <= ROWS_AT_ONCE:
         return False
     with database.read() as connection:
         steps = _steps(database, connection, _batch(connection, destination, settled_runs, now), ROWS_PER_STEP)
@@ -335,9 +338,17 @@ def _close(table: Table, job_ids: Collection[int], size: int | None, connection:
 
 def _count_new_links(connection: Connection, pairs: set[Row]) -> None:
     # By target: a table has few sources, and may have very many readers.
-    for targets in in_chunks({target for _, target in pairs}):
-        known = select(table_links.c.source_id, table_links.c.target_id).where(table_links.c.target_id.in_(targets))
-        pairs.difference_update(map(tuple, connection.execute(known.distinct())))
+    ends, sources = select(table_links.c.source_id, table_links.c.target_id).distinct(), defaultdict(list)
+    for source, target in pairs:
+        sources[target].append(source)
+    # One with very many sources comes in many steps, and each step asks only for its own.
+    wide = {target for target, its in sources.items() if len(its) > MANY_SOURCES}
+    queries = [ends.where(table_links.c.target_id.in_(some)) for some in in_chunks(sources.keys() - wide)]
+    for target in wide:
+        into = ends.where(table_links.c.target_id == target)
+        queries += [into.where(table_links.c.source_id.in_(some)) for some in in_chunks(sources[target])]
+    for query in queries:
+        pairs.difference_update(map(tuple, connection.execute(query)))
     down, up = Counter(source for source, _ in pairs), Counter(target for _, target in pairs)
     if pairs:
         connection.execute(_COUNT_LINKS, [{"dataset": id_, "up": up[id_], "down": down[id_]} for id_ in up | down])

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, select
 
 from bridge.store.counts import tallies
 from bridge.store.counts.tallies import Total
@@ -14,6 +14,7 @@ from bridge.store.limits import STALLED_SECONDS
 from bridge.store.queue.arrivals import EVENT_COLUMNS, Arrival
 from bridge.store.queue.begun import BegunRuns, key_if_renamed
 from bridge.store.queue.commits import Request, SharedCommits
+from bridge.store.queue.intake_signs import replayed_backlog
 from bridge.store.queue.many_rows import ManyRows
 from bridge.store.queue.schedule import SETTLE_SECONDS, DueRow, make_due
 from bridge.store.queue.skipped import facts_in
@@ -132,8 +133,7 @@ class Inbox:
         with self._database.read(STALLED_SECONDS) as connection:
             backlog = tallies.count(connection, EventState.PENDING, destination)
             if backlog >= self._max_backlog:
-                replayed = events.c.replay_id.is_not(None) & (events.c.destination == destination)
-                backlog -= connection.execute(select(func.count()).where(replayed)).scalar_one()
+                backlog -= replayed_backlog(connection, destination)
         # Far below the cap, a look each second is enough.
         if backlog + 100_000 < self._max_backlog:
             self._roomy_until[destination] = time.monotonic() + 1

@@ -171,6 +171,7 @@ def test_a_retracted_link_leaves_its_periods_and_comes_back_only_from_its_next_r
 @pytest.mark.parametrize("cut_after", [None, 3, 12])
 def test_a_large_run_is_recorded_in_short_steps_that_can_be_cut_short(database, monkeypatch, cut_after):
     monkeypatch.setattr(recording, "ROWS_PER_STEP", 10)
+    monkeypatch.setattr(recording, "ROWS_AT_ONCE", 10)
     begun = []
 
     def transaction():
