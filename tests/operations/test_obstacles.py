@@ -4,7 +4,7 @@ import pytest
 
 from bridge.emulator import Fault
 from bridge.operations.retract import action as retract
-from bridge.operations.retract import selection
+from bridge.operations.retract import today
 from tests.support.events import drawn, run_event
 from tests.support.operations import carry_out, ended, in_ledger, links
 from tests.support.waiting import wait_for
@@ -42,7 +42,7 @@ def test_one_that_raises_says_so_and_holds_up_no_other(in_process, emulator, mon
 def test_a_run_that_cannot_be_translated_is_not_stale(in_process, emulator, monkeypatch):
     bridge = in_process().deliver()
     bridge.settle(OTHER)
-    monkeypatch.setattr(selection, "translate", fail)
+    monkeypatch.setattr(today, "translate", fail)
     assert carry_out(bridge, "retract", stale=True)["completed"] == 0
     assert drawn(emulator) == links("c>d")
 
