@@ -60,7 +60,7 @@ class _Evidence:
             self._apply(sql)
         elif self._run.detail("sql_withheld") and not self._is_engine:
             self._distrust()
-        if not self._is_engine:
+        if self._run.schemas and not self._is_engine:
             for target in claims.column_lineage:
                 self._keep(target, set(self._by_schemas(target)))
 

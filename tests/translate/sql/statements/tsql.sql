@@ -95,7 +95,7 @@ WITH t (id, total) AS (SELECT k, SUM(amount) FROM s.a GROUP BY k) UPDATE d SET d
 DROP TABLE IF EXISTS #t
 CREATE TABLE #t (n int IDENTITY(1,1), id int NOT NULL, names nvarchar(max), PRIMARY KEY CLUSTERED (id))
 INSERT #t SELECT k, STRING_AGG(name, ',') FROM s.a GROUP BY k
-INSERT INTO s.x (id, names) SELECT t.id, #t.names FROM #t t JOIN #t ON #t.id = t.id
+INSERT INTO s.x (id, names) SELECT w.id, #t.names FROM #t w JOIN #t ON #t.id = w.id
 DROP TABLE #t
 
 -- Conversions and old aliases
