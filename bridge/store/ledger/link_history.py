@@ -68,7 +68,8 @@ class JobLinkHistory:
         if (last := self._connection.execute(within.limit(1)).first()) is None:
             return None
         text = select(statements.c.sql).where(statements.c.job_id == self._job, statements.c.id == last.sql)
-        return self._connection.scalar(text)
+        found: str | None = self._connection.scalar(text)
+        return found
 
     def runs(self, recent: Collection[RunRow], spans: Collection[Span], limit: int) -> list[RunRow]:
         """Those that drew the link in these times, and of the job's `recent` runs those that wrote nothing in them."""
@@ -124,8 +125,10 @@ def changes_of(
     """In no order."""
     touching = periods.c.output.in_(outputs), periods.c.until_at >= since, periods.c.from_at <= until
     spans = defaultdict(list)
-    for version, *span in connection.execute(select(*periods.c["version", "from_at", "until_at"]).where(*touching)):
-        spans[version].append(tuple(span))
+    for version, from_at, until_at in connection.execute(
+        select(*periods.c["version", "from_at", "until_at"]).where(*touching)
+    ):
+        spans[version].append((from_at, until_at))
     for table in (table_links, column_links) if columns else (table_links,):
         by_link: defaultdict[tuple[Any, ...], list[Span]] = defaultdict(list)
         for some in in_chunks(spans):
