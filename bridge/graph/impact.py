@@ -92,6 +92,7 @@ class AffectedOwner(BaseModel):
 class AffectedDashboard(Dashboard):
     dataset: str = Field(description="The nearest dataset that it reads")
     distance: int
+    certain: bool = Field(description="False if only some columns of what it reads are affected, or may be")
 
 
 class Tagged(BaseModel):
@@ -187,7 +188,7 @@ def impact(database: Database, rules: Rules, query: ImpactQuery | ReachQuery, *,
         ],
         jobs=[job for id_, job in jobs.items() if id_ in spread.jobs],
         owners=_owners(jobs.values(), known, distances),
-        dashboards=_dashboards(known, distances),
+        dashboards=_dashboards(known, distances, {node.fqn for node in spread.walks[0].distances}),
         untraced=spread.untraced,
         past=past[:MAX_PAST_LINKS],
         truncated=spread.is_cut,
@@ -353,10 +354,13 @@ def _owners(
     return sorted(owners, key=lambda owner: (owner.distance, owner.name))
 
 
-def _dashboards(known: Mapping[str, list[StoredFact]], distances: Mapping[str, int]) -> list[AffectedDashboard]:
+def _dashboards(
+    known: Mapping[str, list[StoredFact]], distances: Mapping[str, int], whole: set[str]
+) -> list[AffectedDashboard]:
+    """An exposure names tables and not columns, so only a table that is affected as a `whole` surely affects it."""
     found: dict[tuple[str, str | None], AffectedDashboard] = {}
     for name, distance in _by_distance({name: distances[name] for name in known}):
         for dashboard in dashboards_in(known[name]):
-            affected = AffectedDashboard(**dict(dashboard), dataset=name, distance=distance + 1)
-            found.setdefault((dashboard.name, dashboard.url), affected)
+            affected = AffectedDashboard(**dict(dashboard), dataset=name, distance=distance + 1, certain=False)
+            found.setdefault((dashboard.name, dashboard.url), affected).certain |= name in whole
     return list(found.values())

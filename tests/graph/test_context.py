@@ -69,7 +69,8 @@ def test_events_give_a_dataset_its_context_and_an_impact_its_owners_and_dashboar
     assert short(report["failing_tests_upstream"], "dataset", "name", "distance") == [("people", "not_null", "2")]
     impact = shop.get("graph/impact", name="crm#email")
     assert short(impact["owners"], "name", "jobs", "datasets") == [("ops", "1", "0"), ("finance", "0", "1")]
-    assert short(impact["dashboards"], "name", "dataset") == [("board", "report")]
+    assert short(impact["dashboards"], "name", "dataset", "certain") == [("board", "report", "False")]
+    assert shop.get("graph/impact", name="crm")["dashboards"][0]["certain"]
     stored = shop.client.get("/api/v1/events/export").text + json.dumps(shop.get("graph/dataset", name="crm"))
     assert ("not_null" in stored, "4111" in stored, "hunter2" in stored) == (True, False, False)
     page = shop.client.get("/datasets/named?name=report", follow_redirects=True).text

@@ -41,8 +41,8 @@ def print_search(answer: Json) -> None:
 
 
 def print_impact(answer: Json) -> None:
-    nouns = ("dataset", "column", "job", "dashboard")
-    totals = ", ".join(counted(len(answer[f"{noun}s"]), noun) for noun in nouns if answer[f"{noun}s"])
+    boards = [board["certain"] for board in answer["dashboards"]]
+    totals = _totals(**{noun: len(answer[f"{noun}s"]) for noun in ("dataset", "column", "job")}, dashboard=sum(boards))
     if answer["tag"]:
         subject, verb = f"Data tagged {answer['tag']}", "reach"
         say(f"{subject} reaches: {totals}." if totals else f"{subject} is not known to go anywhere.")
@@ -50,8 +50,8 @@ def print_impact(answer: Json) -> None:
         subject, verb = _node(answer["dataset"], answer["column"]), "break"
         kind = "current " if answer["past"] else ""
         say(f"If {subject} goes, this breaks: {totals}." if totals else f"No {kind}link leads on from {subject}.")
-    if answer["untraced"]:
-        say(f"It may also {verb} {counted(len(answer['untraced']), 'dataset')}.")
+    if doubts := _totals(dataset=len(answer["untraced"]), dashboard=boards.count(False)):
+        say(f"It may {'also' if totals else 'still'} {verb}: {doubts}.")
     _section(["tagged"], [(_node(each["dataset"], each["column"]),) for each in answer["tagged"]])
     _section(
         ["distance", "dataset", "last seen", "basis"],
@@ -207,6 +207,10 @@ def _print_past(answer: Json) -> None:
 def _test(test: Json) -> tuple[object, ...]:
     result = "passed" if test["passed"] else "warned" if (test["severity"] or "").lower() == "warn" else "failed"
     return test["name"], test["column"], result, ago(test["ran_at"])
+
+
+def _totals(**counts: int) -> str:
+    return ", ".join(counted(number, noun) for noun, number in counts.items() if number)
 
 
 def _doubt(untraced: Json) -> str:
