@@ -83,7 +83,7 @@ def test_replicas_that_lack_a_new_route_leave_its_events_alone(in_process):
 
 
 def test_a_replay_of_many_steps_runs_to_its_end(in_process, database, emulator, monkeypatch):
-    set_constants(monkeypatch, STEP=4)
+    set_constants(monkeypatch, EVENTS_PER_STEP=4)
     bridge = in_process(writes_per_minute=60_000).deliver()
     store(database, *(run_event(f"old{n}") for n in range(11)), at=time.time(), skip="an old rule")
     started = bridge.post("replay", state="skipped")["operation"]
