@@ -1,8 +1,9 @@
-"""`dataplex-bridge send`: a backfill from files."""
+"""`dataplex-bridge send`: a backfill from files, or the events of a pipe as they come."""
 
 import gzip
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from time import sleep, time
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import click
 import orjson
 
 from bridge.cli.client import BridgeClient, Json, Refused, Unreachable, json_option, read_secret, url_option
+from bridge.cli.pipes import Pipes
 from bridge.cli.terminal import print_json, progress_bar, say
 from bridge.errors import BridgeError
 from bridge.events.files import FileRecord, read_events, total_size
@@ -24,6 +26,7 @@ BATCH_BYTES = 1000 * 1000
 LONGEST_PAUSE_SECONDS = 10
 ERRORS_LISTED = 1000
 HEADERS = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
+BACKFILL = {"X-Bridge-Backfill": "true"}
 
 
 class EventToSend(NamedTuple):
@@ -62,23 +65,32 @@ class Summary:
     metavar="SECONDS",
     help="How long to keep trying a batch while the bridge cannot store.",
 )
+@click.option("--live", is_flag=True, help="These are live events, not a backfill that may wait for the producers'.")
 @json_option
 @url_option
-def send(files: tuple[str, ...], retry_for: int, as_json: bool, url: str) -> None:
+def send(files: tuple[str, ...], retry_for: int, live: bool, as_json: bool, url: str) -> None:
     """Send files of events to a running bridge. Running it twice is safe.
 
     A FILE holds OpenLineage events as JSON or JSON Lines, and may be gzipped. It may also be a folder, or - for
-    standard input. Where the bridge asks for a key, set BRIDGE_API_KEY or BRIDGE_API_KEY_FILE.
+    standard input. A pipe's events are sent as they come, and SIGTERM or Ctrl-C ends it once it is empty. Where the
+    bridge asks for a key, set BRIDGE_API_KEY or BRIDGE_API_KEY_FILE.
     """
     size, summary = total_size(files), Summary()
     client = BridgeClient(url, read_secret("BRIDGE_API_KEY"), "BRIDGE_API_KEY")
-    sender = BatchSender(client, summary, retry_for)
+    batch = Batch(BatchSender(client, summary, retry_for, HEADERS if live else HEADERS | BACKFILL).send)
+    pipes = Pipes(when_empty=batch.flush)
     try:
-        with progress_bar() as bar:
+        with progress_bar() as bar, pipes.ending_on_signal() if size is None else nullcontext():
             task = bar.add_task("Sending", total=size, detail="")
-            for batch in batches(_entries(read_events(files, lambda read: bar.advance(task, read)), summary)):
-                sender.send(batch)
-                bar.update(task, detail=counted(summary.stored + summary.duplicates, "event"))
+
+            def show(read: int) -> None:
+                bar.update(task, advance=read, detail=counted(summary.stored + summary.duplicates, "event"))
+
+            for entry in _entries(read_events(files, show, pipes.followed), summary):
+                batch.add(entry)
+            batch.flush()
+        if pipes.was_cut_short:
+            raise BridgeError("Stopped while the pipe was still being written to, so the rest of it was not read.")
     except BridgeError as error:
         if not (summary.stored or summary.duplicates):
             raise
@@ -125,21 +137,27 @@ def _encoded(document: object) -> bytes:
         return json.dumps(document).encode()
 
 
-def batches(entries: Iterable[EventToSend]) -> Iterator[list[EventToSend]]:
-    batch, size = list[EventToSend](), 0
-    for entry in entries:
-        if batch and (len(batch) == BATCH_EVENTS or size + len(entry.body) > BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(entry)
-        size += len(entry.body) + 1
-    if batch:
-        yield batch
+class Batch:
+    """Gathers events, and has them sent when no more fit."""
+
+    def __init__(self, send_all: Callable[[list[EventToSend]], None]) -> None:
+        self._send_all, self._entries, self._size = send_all, list[EventToSend](), 0
+
+    def add(self, entry: EventToSend) -> None:
+        if len(self._entries) == BATCH_EVENTS or self._size + len(entry.body) > BATCH_BYTES:
+            self.flush()
+        self._entries.append(entry)
+        self._size += len(entry.body) + 1
+
+    def flush(self) -> None:
+        if self._entries:
+            self._send_all(self._entries)
+        self._entries, self._size = [], 0
 
 
 class BatchSender:
-    def __init__(self, client: BridgeClient, summary: Summary, retry_for: float) -> None:
-        self._client, self._summary, self._retry_for = client, summary, retry_for
+    def __init__(self, client: BridgeClient, summary: Summary, retry_for: float, headers: dict[str, str]) -> None:
+        self._client, self._summary, self._retry_for, self._headers = client, summary, retry_for, headers
         self._has_answered = False
 
     def send(self, batch: list[EventToSend]) -> None:
@@ -170,7 +188,7 @@ class BatchSender:
         waited, pause = 0, 1
         while True:
             try:
-                answer = self._client.post_bytes("/lineage/batch", body, HEADERS)
+                answer = self._client.post_bytes("/lineage/batch", body, self._headers)
             except (Refused, Unreachable) as error:
                 self._has_answered |= isinstance(error, Refused)
                 # A bridge that was never there is most likely a wrong address, and waiting would only hide that.

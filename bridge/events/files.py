@@ -33,13 +33,18 @@ class FileRecord:
     error: str | None = None
 
 
-def read_events(paths: Iterable[str], on_progress: Callable[[int], None] | None = None) -> Iterator[FileRecord]:
+def read_events(
+    paths: Iterable[str],
+    on_progress: Callable[[int], None] | None = None,
+    wrap: Callable[[IO[bytes]], IO[bytes]] = lambda stream: stream,
+) -> Iterator[FileRecord]:
     """The documents in files, folders and "-". A missing path raises at once, before anything is read.
 
     `on_progress` is given the number of source bytes consumed since its last call; they add up to `total_size`.
+    `wrap` is given each source once it is open, and gives the stream to read.
     """
     sources = _sources(paths)
-    return (record for source in sources for record in _read(source, on_progress))
+    return (record for source in sources for record in _read(source, on_progress, wrap))
 
 
 def total_size(paths: Iterable[str]) -> int | None:
@@ -86,20 +91,29 @@ def _holds_events(file: Path, folder: Path) -> bool:
         return False
 
 
-def _read(source: str, on_progress: Callable[[int], None] | None) -> Iterator[FileRecord]:
+def _read(
+    source: str, on_progress: Callable[[int], None] | None, wrap: Callable[[IO[bytes]], IO[bytes]]
+) -> Iterator[FileRecord]:
     shown = "<stdin>" if source == STANDARD_INPUT else source
     line = 0
     try:
         with _open(source) as stream:
-            text = _as_text(stream, on_progress)
+            text = _as_text(wrap(stream), on_progress)
             for line, document, error in split_documents(iter(lambda: text.readline(_PIECE_CHARS), "")):
-                yield FileRecord(shown, line, document, error)
+                for event in _events_in(document):
+                    yield FileRecord(shown, line, event, error)
     except UnicodeDecodeError as failure:
         cause = f"it holds bytes that are not {name_of_encoding(failure.encoding)}"
         yield FileRecord(shown, line + 1, None, f"cannot be read from here on: {cause}; save the file as UTF-8")
     except _UNREADABLE as failure:
         cause = getattr(failure, "strerror", None) or "its gzip data is damaged or cut short"
         yield FileRecord(shown, line + 1, None, f"cannot be read from here on: {cause}; check the file")
+
+
+def _events_in(document: object) -> list[object]:
+    """Marquez's API gives its events in pages: {"events": [...], "totalCount": 2}."""
+    page = document.get("events") if isinstance(document, dict) and "eventTime" not in document else None
+    return page if isinstance(page, list) else [document]
 
 
 def _open(source: str) -> AbstractContextManager[IO[bytes]]:

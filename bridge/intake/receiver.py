@@ -49,6 +49,7 @@ class Caller(NamedTuple):
     key_name: str | None
     # The address and the client, kept only with a rejection.
     description: str
+    is_backfill: bool = False
 
 
 class Receipt(NamedTuple):
@@ -103,7 +104,9 @@ class Receiver:
         job, datasets = (event.job_namespace, event.job_name), names_in_event(event, settings.rules, key_name)
         destination = choose_destination(settings.routes, self._default, key_name, *job, datasets)
         reason = self._reason_to_skip(event, settings.rules)
-        return arrivals.accepted(event, str(destination), _producer(event.payload, caller), key_name, reason, now)
+        arrival = arrivals.accepted(event, str(destination), _producer(event.payload, caller), key_name, reason, now)
+        arrival["is_backfill"] = caller.is_backfill
+        return arrival
 
 
 def _rejection(document: object, caller: Caller, refusal: InvalidEvent, size: int, now: float) -> Arrival:

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Self, TypeVar
 
 from werkzeug.http import parse_options_header
@@ -84,9 +85,13 @@ class Body:
             await self._make_room(exchange.received_bytes)
         return collected.getvalue()
 
-    async def parsed(self, parse: Callable[[str, int], Parsed]) -> Parsed:
+    async def parsed(
+        self, parse: Callable[[str, int], Parsed], unwrap: Callable[[bytes], bytes] | None = None
+    ) -> Parsed:
         """Calls `parse` with the text and its size in bytes: on the loop if that is quick, otherwise in a thread."""
         sent, headers = await self.as_sent(), self._exchange.headers
+        if unwrap:
+            sent = await self._compute(partial(unwrap, sent))
 
         def inflate() -> bytes:
             return inflated(sent, headers.get("content-encoding", ""), self._max_bytes)

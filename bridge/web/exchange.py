@@ -21,6 +21,10 @@ MIN_BYTES_PER_SECOND = 64 * 1024
 CLOSING_SECONDS = 5
 
 
+class BrokenOff(InvalidEvent):
+    """Only a part of the body came."""
+
+
 def deadline_for(began: float, received: int, now: float) -> float:
     """By when more must arrive. A request may pause, but a trickle does not keep it alive."""
     return min(now, began + received / MIN_BYTES_PER_SECOND) + STALL_SECONDS
@@ -47,7 +51,7 @@ class Exchange:
             raise TooSlow("body", "it arrived too slowly. Send it again.") from None
         self.has_more = message.get("more_body", False)
         if message["type"] == "http.disconnect":
-            raise InvalidEvent("body", "it broke off, or its chunks are malformed. Send it again.")
+            raise BrokenOff("body", "it broke off, or its chunks are malformed. Send it again.")
         part: bytes = message.get("body", b"")
         self.received_bytes += len(part)
         return part

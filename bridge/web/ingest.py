@@ -8,26 +8,34 @@ import structlog
 from flask import Request
 
 from bridge import metrics
+from bridge.errors import BridgeError
 from bridge.events.decode import TooLarge, decode_array, decode_text
 from bridge.events.event import InvalidEvent
-from bridge.intake.receiver import Caller, NamespaceNotAllowed, Receipt, Receiver
+from bridge.intake.receiver import Caller, NamespaceNotAllowed, Receipt, Receiver, TooSlow
 from bridge.intake.turned_away import TurnedAwayLog
 from bridge.store.counts.turned_away import Obstacle
 from bridge.web.auth import guesses
 from bridge.web.auth.access import Access, Identity, Role
 from bridge.web.bodies import Body, make_rooms
-from bridge.web.exchange import Exchange, Receive, Scope, Send
+from bridge.web.exchange import BrokenOff, Exchange, Receive, Scope, Send
 from bridge.web.problems import EXPECTED, HINTS, OWN_FAULT, Problem, problem_of
+from bridge.web.pubsub import message_data
 
 log = structlog.get_logger(__name__)
 
 MAX_BATCH_EVENTS = 50_000
 OBSTACLES = {**dict.fromkeys((401, 403, 429), Obstacle.UNAUTHORIZED), 503: Obstacle.UNAVAILABLE}
 
+# The status, the document and the headers.
+Answer = tuple[int, object, dict[str, str]]
+
 
 class ProducerRoute(NamedTuple):
     documents_in: Callable[[str], Iterable[object]]
     answer_to: Callable[[list[Receipt]], object]
+    unwrap: Callable[[bytes], bytes] | None = None
+    # Pub/Sub brings back whatever is not answered with success, and slows the whole subscription meanwhile.
+    acknowledges_rejections: bool = False
 
 
 def _answer_single(receipts: list[Receipt]) -> object:
@@ -64,9 +72,11 @@ def _answer_batch(receipts: list[Receipt]) -> object:
 
 SINGLE = ProducerRoute(lambda text: [decode_text(text)], _answer_single)
 BATCH = ProducerRoute(_documents_in_batch, _answer_batch)
+PUBSUB = SINGLE._replace(unwrap=message_data, acknowledges_rejections=True)
 ROUTES = {
     "/api/v1/lineage": SINGLE,
     "/api/v1/lineage/batch": BATCH,
+    "/api/v1/lineage/pubsub": PUBSUB,
     # The Python client appends its own path to a URL that has one already. A redirect would lose the body.
     "/api/v1/api/v1/lineage": SINGLE,
     "/api/v1/api/v1/lineage/batch": BATCH,
@@ -94,9 +104,7 @@ class Ingest:
         try:
             answer = 200, route.answer_to(await self._receive(exchange, route)), dict[str, str]()
         except EXPECTED as error:
-            problem = problem_of(error)
-            # A key that may not send a job is kept as a rejected event instead.
-            answer = problem.answer if isinstance(error, NamespaceNotAllowed) else self._turn_away(exchange, problem)
+            answer = self._refuse(exchange, route, error)
         except Exception:
             log.exception("a request raised", route=scope["path"])
             # 503 is the one status that every producer retries, and after a 500 some drop the event.
@@ -106,18 +114,30 @@ class Ingest:
         metrics.RECEIVE_SECONDS.labels(answer[0]).observe(asyncio.get_running_loop().time() - exchange.began)
         return await exchange.answer(*answer)
 
-    def _turn_away(self, exchange: Exchange, problem: Problem) -> tuple[int, object, dict[str, str]]:
+    def _refuse(self, exchange: Exchange, route: ProducerRoute, error: BridgeError) -> Answer:
+        problem = problem_of(error)
+        # A message that did not come whole may be a good one.
+        is_rejected = isinstance(error, InvalidEvent) and not isinstance(error, TooSlow | BrokenOff)
+        if is_rejected and route.acknowledges_rejections:
+            return 200, {"status": "rejected", **problem.document}, {}
+        # A key that may not send a job is kept as a rejected event instead.
+        return problem.answer if isinstance(error, NamespaceNotAllowed) else self._turn_away(exchange, problem)
+
+    def _turn_away(self, exchange: Exchange, problem: Problem) -> Answer:
         if obstacle := OBSTACLES.get(problem.status):
             self._turned_away.note(obstacle, exchange.address, problem.message)
         return problem.answer
 
     async def _receive(self, exchange: Exchange, route: ProducerRoute) -> list[Receipt]:
         client = f"{exchange.address} {exchange.headers.get('user-agent', '')[:100]}".strip()
-        caller, receiver = Caller((await self._admit(exchange)).name, client), self._receiver
+        is_backfill = exchange.headers.get("x-bridge-backfill", "").lower() == "true"
+        caller, receiver = Caller((await self._admit(exchange)).name, client, is_backfill), self._receiver
         body = Body(exchange, self._rooms)
         try:
             with body:
-                judged = await body.parsed(lambda text, size: receiver.judge(route.documents_in(text), caller, size))
+                judged = await body.parsed(
+                    lambda text, size: receiver.judge(route.documents_in(text), caller, size), route.unwrap
+                )
         except InvalidEvent as error:
             await receiver.note_rejection(error, caller, body.size)
             raise

@@ -1,13 +1,23 @@
 import gzip
 import json
+import os
+import signal
+import subprocess
+import threading
+import time
+from subprocess import PIPE
 from unittest.mock import ANY
 
 import pytest
 from werkzeug import Request, Response
 
-from bridge.cli import send
-from bridge.cli.send import EventToSend, batches
+from bridge.cli import pipes, send
+from bridge.cli.send import Batch, EventToSend
+from bridge.store.leases import Leases
+from bridge.store.queue.runs import RunQueue
 from tests.support.events import CAPTURES, captured, run_event
+from tests.support.server import COMMAND
+from tests.support.waiting import wait_for
 
 
 def lines(*events):
@@ -95,7 +105,63 @@ def test_a_batch_that_is_too_large_for_a_proxy_is_split(cli, bridge, proxy):
     [([10] * 1001, [500, 500, 1]), ([600_000, 300_000, 300_000], [2, 1]), ([10, 5_000_000, 10], [1, 1, 1]), ([], [])],
 )
 def test_batches_are_bounded_in_events_and_in_bytes(sizes, lengths):
-    assert [len(batch) for batch in batches(EventToSend("file", 1, b"x" * size) for size in sizes)] == lengths
+    sent = []
+    batch = Batch(sent.append)
+    for size in sizes:
+        batch.add(EventToSend("file", 1, b"x" * size))
+    batch.flush()
+    assert list(map(len, sent)) == lengths
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_pages_of_marquez_are_read_as_their_events(cli, bridge, indent):
+    pages = [[run_event("one"), run_event("two")], [run_event("three") | {"events": []}], []]
+    text = "".join(json.dumps({"events": page, "totalCount": 3}, indent=indent) for page in pages)
+
+    assert cli("send", "-", stdin=text).stdout == "3 events stored, 0 stored before, 0 not accepted.\n"
+    assert "shop.mart.three_out" in cli("translate", "-", stdin=text).stdout
+
+
+def test_a_backfill_is_taken_after_live_events_that_came_later(cli, bridge):
+    cli("send", "-", stdin=lines(run_event("old")))
+    cli("send", "-", "--live", stdin=lines(run_event("piped")))
+    bridge.send(run_event("posted"))
+    queue = RunQueue(bridge.database, Leases(bridge.database, "test").acquire("shop/us"))
+
+    taken = [run for _ in range(3) for run in queue.take(time.time() + 60, 1)]
+
+    assert [(run.job_name, run.replays) for run in taken] == [("piped", 0), ("posted", 0), ("old", 0)]
+
+
+def test_a_pipe_is_passed_on_while_it_is_open_and_emptied_on_sigterm(bridge, proxy):
+    may_answer = threading.Event()
+    url = proxy(lambda _: None if may_answer.wait(45) else Response(status=500))
+    may_answer.set()
+    with subprocess.Popen([COMMAND, "send", "-", "--url", url], stdin=PIPE, stdout=PIPE, text=True) as process:
+        print(json.dumps(run_event("first")), file=process.stdin, flush=True)
+        wait_for(bridge.events, "the event of a pipe that is still open")
+        may_answer.clear()
+        for name in ("second", "third", "fourth"):
+            print(json.dumps(run_event(name)), file=process.stdin, flush=True)
+        process.terminate()
+        may_answer.set()
+
+        assert process.wait(45) == 0
+        assert process.stdout.read() == "4 events stored, 0 stored before, 0 not accepted.\n"
+    assert len(bridge.events()) == 4
+
+
+def test_a_writer_that_goes_on_after_the_signal_is_cut_short(monkeypatch):
+    monkeypatch.setattr(pipes, "LAST_SECONDS", -1)
+    following, (reading, writing) = pipes.Pipes(lambda: None), os.pipe()
+    with os.fdopen(reading, "rb") as source, os.fdopen(writing, "wb", 0) as writer, following.ending_on_signal():
+        stream, read = following.followed(source), []
+        signal.raise_signal(signal.SIGTERM)
+        for _ in range(3):
+            writer.write(b"line\n")
+            read.append((stream.readline(), following.was_cut_short))
+
+    assert read == [(b"line\n", False), (b"line\n", True), (b"", True)]
 
 
 def test_a_backfill_of_old_events_is_stored_with_a_warning(cli):

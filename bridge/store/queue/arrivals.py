@@ -40,9 +40,11 @@ class Arrival(TypedDict):
     payload: bytes | None
     # The producer's name for the job, if a rule has given it another. It is in the payload, and has no column.
     sent_job_name: str | None
+    # Its run waits behind the live ones. It has no column either.
+    is_backfill: bool | None
 
 
-EVENT_COLUMNS = [name for name in Arrival.__annotations__ if name != "sent_job_name"]
+EVENT_COLUMNS = [name for name in Arrival.__annotations__ if name not in ("sent_job_name", "is_backfill")]
 
 
 def accepted(
@@ -75,6 +77,7 @@ def accepted(
         "datasets": _dataset_lines(event.payload),
         "payload": compress(json),
         "sent_job_name": sent_name if sent_name != event.job_name else None,
+        "is_backfill": False,
     }
 
 

@@ -19,7 +19,7 @@ from bridge.store.queue.many_rows import ManyRows
 from bridge.store.queue.schedule import SETTLE_SECONDS, DueRow, make_due
 from bridge.store.queue.skipped import facts_in
 from bridge.store.room import IntakeFloor
-from bridge.store.schema import LIVE_LANE, EventState, events
+from bridge.store.schema import LIVE_LANE, REPLAY_LANE, EventState, events
 from bridge.translate.rules import Rules
 
 # Producers give up after 5 s.
@@ -99,7 +99,8 @@ class Inbox:
             arrivals = self._begun.joined(connection, arrivals)
             is_new = self._insert_events(connection, arrivals)
             new = [arrival for arrival, fresh in zip(arrivals, is_new, strict=True) if fresh]
-            make_due(self._database, connection, [_due_row(a) for a in new if a["state"] == EventState.PENDING])
+            due = [_due_row(arrival) for arrival in new if arrival["state"] == EventState.PENDING]
+            make_due(self._database, connection, due, are_new=True)
             facts.save(self._database, connection, said)
             changes = _tally(arrivals, is_new)
             if changes[EventState.REJECTED, ""]:
@@ -141,7 +142,8 @@ class Inbox:
 
 
 def _due_row(arrival: Arrival) -> DueRow:
-    return DueRow.of(arrival, arrival["received_at"] + SETTLE_SECONDS, LIVE_LANE, key_if_renamed(arrival))
+    lane = REPLAY_LANE if arrival["is_backfill"] else LIVE_LANE
+    return DueRow.of(arrival, arrival["received_at"] + SETTLE_SECONDS, lane, key_if_renamed(arrival))
 
 
 def _tally(arrivals: list[Arrival], is_new: list[bool]) -> tallies.Changes:

@@ -47,13 +47,15 @@ class DueRow(NamedTuple):
         )
 
 
-def make_due(database: Database, connection: Connection, rows: Iterable[DueRow]) -> None:
+def make_due(database: Database, connection: Connection, rows: Iterable[DueRow], *, are_new: bool = False) -> None:
+    """A backfill shares the lane of replays, but its events `are_new`, so it counts as no replay."""
     merged: dict[bytes, dict[str, Any]] = {}
     for row in rows:
         if known := merged.get(row.key):
             known["last_received_at"] = max(known["last_received_at"], row.last_received_at)
+            known["lane"] = min(known["lane"], row.lane)
         else:
-            merged[row.key] = {**row._asdict(), "taken": 0, "replays": int(row.lane == REPLAY_LANE)}
+            merged[row.key] = {**row._asdict(), "taken": 0, "replays": int(row.lane == REPLAY_LANE and not are_new)}
     # Every transaction locks runs in the order of their keys, so none can deadlock with another.
     _upsert(database).write(connection, [merged[key] for key in sorted(merged)])
 

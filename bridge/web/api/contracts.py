@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, Field, RootModel
 
 from bridge.web.api import probes
-from bridge.web.ingest import BATCH, MAX_BATCH_EVENTS, SINGLE
+from bridge.web.ingest import BATCH, MAX_BATCH_EVENTS, PUBSUB, SINGLE
 
 JSON = "application/json"
 
@@ -81,6 +81,25 @@ class BatchReceipt(BaseModel, extra="forbid"):
     failed_events: list[BatchFailure]
 
 
+class PubSubMessage(BaseModel):
+    data: str = Field("", description="One event, in base64")
+
+
+class PubSubEnvelope(BaseModel):
+    message: PubSubMessage
+    subscription: str
+
+
+class PubSubPush(RootModel[PubSubEnvelope | OpenLineageEvent]):
+    pass
+
+
+class PubSubReceipt(BaseModel, extra="forbid"):
+    status: Literal["stored", "duplicate", "rejected"]
+    error: str | None = None
+    field: str | None = None
+
+
 class Probe(BaseModel, extra="forbid"):
     status: Literal["ok"]
 
@@ -96,6 +115,11 @@ DECLARED: dict[object, Contract] = {
         "Store several events.\n\nA bad one is listed in the answer, and costs the others nothing.",
         body=OpenLineageBatch,
         answer=BatchReceipt,
+    ),
+    PUBSUB: Contract(
+        "Store the event of a Pub/Sub push.\n\nA bad one is recorded and answered with 200, so it does not come again.",
+        body=PubSubPush,
+        answer=PubSubReceipt,
     ),
     probes.alive: Contract("Whether the process answers.", answer=Probe),
     probes.ready: Contract("Whether an event can be stored. It never depends on Google.", answer=Probe),

@@ -14,7 +14,7 @@ EVERYBODY = {"nobody", "producer", "viewer", "operator"}
 OPEN_TO = [
     (EVERYBODY, ["GET /healthz", "GET /health", "GET /readyz", "GET /metrics", "GET /static/*"]),
     (EVERYBODY, ["GET /sign-in", "POST /sign-in", "POST /sign-out"]),
-    ({"producer"}, ["POST */api/v1/lineage", "POST */api/v1/lineage/batch"]),
+    ({"producer"}, ["POST */api/v1/lineage", "POST */api/v1/lineage/batch", "POST /api/v1/lineage/pubsub"]),
     (
         {"viewer", "operator"},
         [
