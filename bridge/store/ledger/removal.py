@@ -4,6 +4,7 @@ What takes away runs in the caller's write transaction, and on PostgreSQL keeps 
 waiting until that ends. Lock runs before calling it, as delivery does.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    LargeBinary,
     Select,
     Table,
     bindparam,
@@ -241,18 +243,20 @@ def _leave_versions(
     connection: Connection, job: int, pairs: Sequence[dict[str, Any]], columns: Sequence[dict[str, Any]]
 ) -> None:
     """Takes links out of the job's versions: by their datasets' ids with their columns, or by their columns' keys."""
-    ranges = [
-        dict(zip(("s0", "s1", "t0", "t1"), (*column_range(pair["source"]), *column_range(pair["target"])), strict=True))
-        for pair in pairs
-    ]
-    ranges += [{"s0": one["source"], "s1": one["source"], "t0": one["target"], "t1": one["target"]} for one in columns]
-    if pairs:
-        ends = (version_tables.c[f"{side}_id"] == bindparam(side) for side in ("source", "target"))
-        connection.execute(delete(version_tables).where(version_tables.c.job_id == job, *ends), pairs)
-    if ranges:
-        source, target = version_columns.c["source_key", "target_key"]
-        within = source.between(bindparam("s0"), bindparam("s1")), target.between(bindparam("t0"), bindparam("t1"))
-        connection.execute(delete(version_columns).where(version_columns.c.job_id == job, *within), ranges)
+    for table, end, rows in ((version_tables, "id", pairs), (version_columns, "key", columns)):
+        if rows:
+            ends = (table.c[f"{side}_{end}"] == bindparam(side) for side in ("source", "target"))
+            connection.execute(delete(table).where(table.c.job_id == job, *ends), rows)
+    # A column's key begins with its dataset's id. Each target's columns are read once, however many sources go.
+    sources = defaultdict(list)
+    for pair in pairs:
+        sources[pair["target"]].append(column_range(pair["source"])[0][:8])
+    source = func.substr(version_columns.c.source_key, 1, 8, type_=LargeBinary)
+    for target, prefixes in sources.items():
+        into = version_columns.c.job_id == job, version_columns.c.target_key.between(*column_range(target))
+        for some in in_chunks(prefixes):
+            connection.execute(delete(version_columns).where(*into, source.in_(some)))
+    if pairs or columns:
         in_use = versions.c.job_id == job, versions.c.state != VersionState.UNUSED.value
         connection.execute(update(versions).where(*in_use).values(state=VersionState.PARTIAL.value))
 

@@ -161,6 +161,7 @@ def test_a_retracted_link_leaves_its_periods_and_comes_back_only_from_its_next_r
     with database.write() as connection:
         withdraw(database, connection, JOB, [link("a>t")])
     assert held(database, [1]) == {1: {("b", "", "t"), ("b", "y", "t")}}
+    assert (sizes(database)["version_tables"], sizes(database)["version_columns"]) == (1, 1)
     record(database, settled_run("load", "a#x>t#x", "b#y>t#y", hour=3))
     assert [len(its) for its in held(database, [2, 3]).values()] == [2, 4]
     with database.write() as connection:
