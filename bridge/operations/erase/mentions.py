@@ -8,6 +8,7 @@ from bridge.events.event import Event, EventKind
 from bridge.store.ledger.keys import name_levels
 from bridge.translate.edges import RawName, raw_name
 from bridge.translate.fold import FoldedRun
+from bridge.translate.knowledge import FactKind
 from bridge.translate.names.naming import Namer
 from bridge.translate.names.run_names import RunNames
 from bridge.translate.rules import Rules
@@ -39,7 +40,7 @@ class Mentions:
         names = {*folded.inputs, *folded.outputs, *others, *ends}
         if self._among(names, folded.key, folded.job_namespace):
             return True
-        if any(fqn == self._fqn for _, fqn in folded.answers):
+        if (FactKind.SCHEMA, self._fqn) in folded.answers:
             return True
         if not (folded.answers or self._may_be_among(names, folded.key, folded.job_namespace)):
             return False

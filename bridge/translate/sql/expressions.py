@@ -153,7 +153,8 @@ class ExpressionReader:
                 return stacked(names, [self.value(argument, scope) for argument in node.this.iter_expressions()])
             return Relation(tuple((name, self.value(node.this, scope).changed()) for name in names))
         if not isinstance(node, exp.Alias) and (
-            isinstance(node, exp.Inline | exp.Posexplode) or node.find(exp.Columns)
+            isinstance(node, exp.Inline | exp.Posexplode)
+            or (self._dialect in ("duckdb", "clickhouse") and node.find(exp.Columns))
         ):
             return UNKNOWN_RELATION
         return Relation(((self._output_name(node), self.value(node, scope)),))

@@ -18,6 +18,7 @@ _REPLACEMENTS = {
 }
 _RENAME = _pattern(r"rename \s++ table \s++ (.{1,10000})", flags=re.IGNORECASE | re.VERBOSE | re.DOTALL)
 _RENAMING = _pattern(r"(?<![^\s,]) ([^\s,]++) \s++ to \s++ ([^\s,]++)")
+_OUTPUT = _pattern(r"\b output \b")
 _OUTPUT_INTO = _pattern(rf"\b output \s [^;]{{1,2000}}? \s into \s++ ({_NAME}) (?: \s*+ \([^()]*+\) )?")
 _CREATE = _pattern(
     rf"""(?:create|replace) \s++ ((?:\w++\s++){{0,6}}?) (?:table|view) \s++ (?:if\s++not\s++exists\s++)? ({_NAME})
@@ -40,7 +41,7 @@ def plainer_forms(text: str, dialect: str) -> tuple[list[str], tuple[str, ...]]:
     if renamed := _RENAME.match(text):
         return [f"ALTER TABLE {old} RENAME TO {new}" for old, new in _RENAMING.findall(renamed[1])], ()
     unread: tuple[str, ...] = ()
-    if dialect == "tsql" and (output := _OUTPUT_INTO.search(text)):
+    if dialect == "tsql" and (word := _OUTPUT.search(text)) and (output := _OUTPUT_INTO.match(text, word.start())):
         text = f"{text[: output.start()]} {text[output.end() :]}"
         unread = tuple(part.strip("[]") for part in output[1].lower().split("."))
     for pattern, replacement in _REPLACEMENTS.get(dialect, ()):

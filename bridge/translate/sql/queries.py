@@ -22,6 +22,8 @@ class Session(Protocol):
 
     def table(self, node: exp.Table) -> CommonTable: ...
 
+    def note_aliases(self, names: list[str]) -> None: ...
+
     def variable(self, name: str) -> tuple[Value, frozenset[str]] | None: ...
 
 
@@ -119,6 +121,7 @@ class QueryReader:
         aliased = node if node.args.get("alias") or not isinstance(inner, exp.Expr) else inner
         alias, columns = aliased.alias.lower(), self._column_aliases(aliased)
         names: tuple[str, ...] = (alias,)
+        self._session.note_aliases([alias, *columns])
         if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier | exp.Dot | exp.Parameter):
             path = [part.name for part in node.parts]
             if self._is_array(path, scope):
@@ -169,6 +172,7 @@ class QueryReader:
         self, node: exp.Expr, clause: exp.Expr, scope: Scope, known: dict[str, CommonTable]
     ) -> CommonTable:
         name, columns, body = node.alias.lower(), self._column_aliases(node), node.this.unnest()
+        self._session.note_aliases([name])
         outside, self.tables = self.tables, set()
         # T-SQL and Oracle have no word RECURSIVE, and Snowflake does without it.
         may_recur = clause.args.get("recursive") or self._dialect in ("tsql", "oracle", "snowflake")

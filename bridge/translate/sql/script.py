@@ -65,8 +65,6 @@ class ScriptReader:
         for position, statement in enumerate(self._parsed.statements):
             self._position = position
             self._reading.words.update(statement.words)
-            aliases = statement.tree.find_all(exp.TableAlias) if statement.tree else ()
-            self._reading.aliases.update(name.name.lower() for alias in aliases for name in alias.iter_expressions())
             if not self._was_read(statement):
                 self._give_up(statement)
         self._write_result()
@@ -84,6 +82,9 @@ class ScriptReader:
             columns = tuple(column for column, _ in passing.relation.columns)
             known = KnownTable(key, columns, complete=not passing.relation.unlisted)
         return known._replace(columns=tuple(c for c in known.columns if c not in self._generated.get(key, ())))
+
+    def note_aliases(self, names: list[str]) -> None:
+        self._reading.aliases.update(map(str.lower, names))
 
     def variable(self, name: str) -> tuple[Value, frozenset[str]] | None:
         return self._variables.get(name)
@@ -170,26 +171,27 @@ class ScriptReader:
         if isinstance(target, exp.Schema):
             target, definitions = target.this, target.expressions
         queries = self._queries()
-        partitions = node.find(exp.PartitionedByProperty)
+        options = node.args.get("properties") or exp.Properties()
+        partitions = options.find(exp.PartitionedByProperty)
         # Hive defines its partition columns apart from the others.
         definitions = [
             *definitions,
             *(partitions.find_all(exp.ColumnDef) if partitions and not node.expression else ()),
         ]
         names = [queries.expressions.name(d) for d in definitions if isinstance(d, exp.ColumnDef | exp.Identifier)]
-        clone, like = node.args.get("clone"), node.find(exp.LikeProperty)
+        clone, like = node.args.get("clone"), node.this.find(exp.LikeProperty) or options.find(exp.LikeProperty)
         if body := node.expression or (clone and clone.this):
             made = self._query(body, queries.scope_of(node, Scope()))
             made = made._replace(relation=made.relation.renamed(names))
-            if (data := node.find(exp.WithDataProperty)) and data.args.get("no"):
+            if (data := options.find(exp.WithDataProperty)) and data.args.get("no"):
                 made = _emptied(made)
         elif like:
             made = _emptied(self.table(like.this))
         else:
-            is_external = node.find(exp.ExternalProperty, exp.LocationProperty) or not names
+            is_external = options.find(exp.ExternalProperty, exp.LocationProperty) or not names
             made = CommonTable(Relation(tuple((name, CONSTANT) for name in names)), frozenset())
             made = _added(made, UNKNOWN_RELATION, {UNSEEN_TABLE}) if is_external else made
-        is_temporary = isinstance(node, exp.Cache) or bool(node.find(exp.TemporaryProperty, exp.VolatileProperty))
+        is_temporary = isinstance(node, exp.Cache) or bool(options.find(exp.TemporaryProperty, exp.VolatileProperty))
         if body or not isinstance(node, exp.Cache):
             self._make(_name(target), made, is_temporary=is_temporary, may_exist=bool(node.args.get("exists")))
         self._note_positions(_name(target), definitions, is_reordered=bool(partitions))
