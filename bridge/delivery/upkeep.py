@@ -5,6 +5,7 @@ import contextlib
 import time
 import traceback
 from collections import defaultdict
+from collections.abc import Callable
 
 import structlog
 from sqlalchemy import Connection
@@ -32,6 +33,7 @@ SWEEP_SECONDS = 60
 ROLLOUT_SECONDS = 3600
 # Where an operation is held up, if not in a destination's API.
 HERE = "the bridge"
+TRIED_AGAIN = "The step is tried again. If this lasts, cancel the operation and give it narrower filters."
 
 
 class Upkeep:
@@ -50,13 +52,14 @@ class Upkeep:
         self._started_at = started_at
         # By the id of an operation whose step has raised.
         self._backoffs: defaultdict[int, Backoff] = defaultdict(Backoff)
+        self._chore_backoffs: defaultdict[str, Backoff] = defaultdict(Backoff)
         self._stopping = asyncio.Event()
 
     async def run(self) -> None:
         while not self._stopping.is_set():
             try:
                 is_busy = await asyncio.to_thread(self.single_pass, time.time())
-            except (StoreUnavailable, LeaseLost) as error:
+            except StoreUnavailable as error:
                 log.warning("upkeep waits for the database", error=str(error))
                 is_busy = False
             with contextlib.suppress(TimeoutError):
@@ -67,14 +70,41 @@ class Upkeep:
 
     def single_pass(self, now: float) -> bool:
         """Says whether there is more to do at once."""
-        # First, since it is what frees a full disk, on which the other chores fail.
+        # The sweep is first, since it is what frees a full disk.
+        have_more = [
+            self._apart("retention", self._sweep, now),
+            self._apart("samples", self._sample, now),
+            # Each operation has a backoff of its own.
+            self._step_operations(now),
+            self._apart("rerouting", self._reroute, now),
+        ]
+        return any(have_more)
+
+    def _apart(self, name: str, chore: Callable[[float], bool], now: float) -> bool:
+        """A statement that always runs out of time holds up only its own chore."""
+        backoff = self._chore_backoffs[name]
+        if not backoff.is_due(now):
+            return False
+        try:
+            has_more = chore(now)
+        except (StoreUnavailable, LeaseLost) as error:
+            log.warning("upkeep waits for the database", chore=name, error=str(error))
+            backoff.fail(time.time())
+            return False
+        backoff.reset()
+        return has_more
+
+    def _sweep(self, now: float) -> bool:
         if now >= self._next_sweep_at and not retention.sweep(self._database, self._keep_days, now):
             self._next_sweep_at = now + self._sweep_seconds
+        return now >= self._next_sweep_at
+
+    def _sample(self, now: float) -> bool:
         if now >= self._next_sample_at:
             samples.take(self._database, now)
             tallies.compact(self._database)
             self._next_sample_at = now + SAMPLE_SECONDS
-        return any([now >= self._next_sweep_at, self._step_operations(now), self._reroute(now)])
+        return False
 
     def _step_operations(self, now: float) -> bool:
         with self._database.read() as connection:
@@ -93,8 +123,11 @@ class Upkeep:
                 running.step(self._database, self._settings, operation, now),
                 self._removed_destinations(operation),
             )
-        except (StoreUnavailable, LeaseLost):
-            raise
+            self._backoffs.pop(operation.id, None)
+        except StoreUnavailable as error:
+            # Its own statement may be what is too slow. If the database is away, saying so fails too.
+            self._backoffs[operation.id].fail(time.time())
+            is_busy, obstacle = False, f"{error.cause.rstrip('.')}. {error.remedy or TRIED_AGAIN}"
         except Exception as error:  # noqa: BLE001 - one operation's fault must not stop the others
             is_busy, obstacle = False, self._fault(operation, error, now)
         if obstacle != operation.error_in(HERE):

@@ -5,6 +5,8 @@ import pytest
 from bridge.emulator import Fault
 from bridge.operations.retract import action as retract
 from bridge.operations.retract import today
+from bridge.store.database import StoreUnavailable
+from bridge.store.queue import retention
 from tests.support.events import drawn, run_event
 from tests.support.operations import carry_out, ended, in_ledger, links
 from tests.support.waiting import wait_for
@@ -95,3 +97,20 @@ def test_three_at_once_on_one_run_wait_out_a_pause_and_leave_its_true_link_once(
     bridge.post("destinations/shop/us/resume")
     assert [ended(bridge, answer)["state"] for answer in started] == ["done"] * 3
     assert drawn(emulator) == links("a>b")
+
+
+def test_a_statement_that_always_runs_out_of_time_holds_up_no_other_work(in_process, emulator, monkeypatch):
+    def too_slow(*_):
+        raise StoreUnavailable("The database is not available: a statement took too long")
+
+    bridge = in_process().deliver()
+    bridge.settle(JOIN, OTHER)
+    bridge.stop_delivery()
+    older, slow = bridge.post("erase", job="other"), bridge.post("retract", job="join")
+    with monkeypatch.context() as patch:
+        patch.setattr(retention, "sweep", too_slow)
+        patch.setattr(retract, "step", too_slow)
+        assert ended(bridge.deliver(), older)["state"] == "done"
+        assert "narrower filters" in error_of(bridge, slow, "took too long")
+    assert ended(bridge, slow)["state"] == "done"
+    assert drawn(emulator) == []
