@@ -1,6 +1,9 @@
 """Replay and discard take exactly the events that were meant, in steps, and keep the counts true."""
 
+from sqlite3 import SQLITE_LIMIT_VARIABLE_NUMBER
+
 import pytest
+from sqlalchemy.event import listen
 
 from bridge.operations import records, running
 from bridge.settings import Settings
@@ -131,3 +134,11 @@ def test_a_discard_spares_an_event_that_failed_after_it_was_asked_for(database, 
     discard = start(database, Action.DISCARD, state="failed")
     settle(NOW + 0.5, "failed", "CAUSE", "not seen")
     assert (step(database, discard).state, counts(database)) == ("done", {"failed": 1})
+
+
+def test_a_run_with_more_unsent_events_than_a_statement_takes_values_is_replayed(sqlite_database):
+    times = (f"2026-03-01T08:00:00.{n:04}Z" for n in range(900))
+    store(sqlite_database, *(run_event("stream", "RUNNING", time=time) for time in times), skip="an old rule")
+    listen(sqlite_database.engine, "checkout", lambda driver, *_: driver.setlimit(SQLITE_LIMIT_VARIABLE_NUMBER, 800))
+    start(sqlite_database, Action.REPLAY, state="skipped")
+    assert counts(sqlite_database) == {"pending": 900}

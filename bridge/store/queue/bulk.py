@@ -7,6 +7,7 @@ from sqlalchemy import Connection, RowMapping, delete, exists, func, select, upd
 
 from bridge.store.counts import tallies
 from bridge.store.database import Database
+from bridge.store.ledger.rows import among, listing
 from bridge.store.queue import browse
 from bridge.store.queue.browse import Cursor
 from bridge.store.queue.filters import EventFilter
@@ -26,10 +27,11 @@ def unsent_of_runs(connection: Connection, run_keys: Collection[bytes]) -> Seque
 
 def hold_unchanged(connection: Connection, changed_at_by_id: Mapping[int, float]) -> list[RowMapping]:
     """The events that are still as a preview listed them. Their runs are locked, so that they stay so."""
-    listed = events.c.id.in_(changed_at_by_id)
+    # A run's unsent events are listed together, and a stream can have more than a statement takes values.
+    listed, ids = among(events.c.id, connection.dialect.name), listing(changed_at_by_id, connection.dialect.name)
     theirs = runs.c.key.in_(select(events.c.run_key).where(listed))
-    connection.execute(select(runs.c.key).where(theirs).order_by(runs.c.key).with_for_update())
-    rows = connection.execute(select(*LISTED).where(listed)).mappings()
+    connection.execute(select(runs.c.key).where(theirs).order_by(runs.c.key).with_for_update(), ids)
+    rows = connection.execute(select(*LISTED).where(listed), ids).mappings()
     return [row for row in rows if row["changed_at"] == changed_at_by_id[row["id"]]]
 
 
@@ -37,8 +39,8 @@ def unchanged_page(
     connection: Connection, wanted: EventFilter, asked_at: float, after: Cursor | None, limit: int
 ) -> browse.RowPage:
     """An event that has changed since the operator asked is not one of those that were meant."""
-    columns, unchanged = (events.c.id, events.c.received_at, events.c.run_key), events.c.changed_at <= asked_at
-    return browse.page(connection, wanted, after, limit, oldest_first=True, columns=columns, also=[unchanged])
+    unchanged = events.c.changed_at <= asked_at
+    return browse.page(connection, wanted, after, limit, oldest_first=True, columns=LISTED, also=[unchanged])
 
 
 def count_queued(connection: Connection, replay_id: int, destination: str | None = None) -> int:
@@ -51,7 +53,8 @@ def requeue(database: Database, connection: Connection, replay_id: int, pages: P
     changes: tallies.Changes = Counter()
     pending = {"state": EventState.PENDING, "changed_at": now, "replay_id": replay_id, "cause": None, "reason": None}
     for page in pages:
-        chosen = events.c.id.in_([row["id"] for row in page if row["run_key"]])
+        delivered = [row["id"] for row in page if row["run_key"] and row["state"] == EventState.DELIVERED]
+        chosen = events.c.id.in_(delivered)
         siblings = events.c.run_key.in_({row["run_key"] for row in page if row["run_key"]})
         by_state = {EventState.DELIVERED: chosen & (events.c.state.concat("") == EventState.DELIVERED)}
         by_state |= {state: siblings & (events.c.state == state) for state in UNSENT}
