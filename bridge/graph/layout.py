@@ -1,14 +1,21 @@
-"""Places a graph in layers from left to right, with few crossings. Pure geometry: it knows nothing of datasets."""
+"""Places a graph in layers from left to right, with few crossings. Pure geometry: it knows nothing of datasets.
 
+Graphviz's wheel would do this too, but it unpacks to 110 MB and needs X11 and GLib, which a slim image lacks.
+"""
+
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, pairwise
+from itertools import accumulate, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 WIDTH = 184
-LAYER_GAP = 56
+# Between layers. It widens with how far its wires climb, so that they do not run side by side.
+LEAST_GAP, WIDEST_GAP, GAP_PER_CLIMB = 56, 280, 0.4
+# Between the ends of wires on a box's side.
+PORT_GAP = 9
 BOX_GAP = 14
 LANE_GAP = 10
 MARGIN = 24
@@ -20,14 +27,16 @@ Point = tuple[float, float]
 class Wire(NamedTuple):
     source: str
     target: str
-    # How far below the top of each box it is fixed.
-    source_port: float
-    target_port: float
+    # How far below the top of each box it is fixed. Without one, the wires of a side are spread over it.
+    source_port: float | None = None
+    target_port: float | None = None
 
 
 class Layout(NamedTuple):
     # Each box's top left corner.
     boxes: dict[str, Point]
+    # A box with many wires is taller than it asked to be.
+    heights: dict[str, float]
     # For each wire, the points that it passes, from its source to its target.
     routes: list[list[Point]]
     width: float
@@ -36,38 +45,58 @@ class Layout(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class _Slot:
-    """A box, or the lane in which wires cross a layer."""
+    """A box, or the lane in which a wire crosses a layer."""
 
     layer: int
     height: float
+    x: float = 0
     y: float = 0
     left: list["_Slot"] = field(default_factory=list)
     right: list["_Slot"] = field(default_factory=list)
-
-    @property
-    def x(self) -> float:
-        return MARGIN + self.layer * (WIDTH + LAYER_GAP)
 
     @property
     def middle(self) -> float:
         return self.y + self.height / 2
 
 
-def lay_out(heights: Mapping[str, float], wires: Sequence[Wire]) -> Layout:
-    """The same boxes and wires in the same order always give the same picture."""
-    layer_of = _layers(list(heights), [wire[:2] for wire in wires if wire.source != wire.target])
-    slots: dict[Hashable, _Slot] = {name: _Slot(layer_of[name], height) for name, height in heights.items()}
-    chains = [_chain(wire, slots) for wire in wires]
+class _End(NamedTuple):
+    """Where a wire meets a box."""
+
+    wire: int
+    is_target: bool
+    # The next slot on its way.
+    toward: _Slot
+
+
+# By box, and by whether they are on its right side.
+_FreeEnds = dict[tuple[_Slot, bool], list[_End]]
+
+
+def lay_out(heights: Mapping[str, float], wires: Sequence[Wire], sides: Mapping[str, int] | None = None) -> Layout:
+    """The same boxes and wires in the same order always give the same picture.
+
+    A cycle is broken where it leads from a higher of the `sides` to a lower. That wire runs to the left.
+    """
+    pairs = [wire[:2] for wire in wires if wire.source != wire.target]
+    layer_of = _layers(list(heights), pairs, sides or dict.fromkeys(heights, 0))
+    boxes = {name: _Slot(layer_of[name], height) for name, height in heights.items()}
+    chains = [_chain(boxes[wire.source], boxes[wire.target]) for wire in wires]
+    free_ends = _free_ends(wires, chains)
+    for (box, _), ends in free_ends.items():
+        box.height = max(box.height, PORT_GAP * (len(ends) + 1))
     layers: list[list[_Slot]] = [[] for _ in range(max(layer_of.values()) + 1)]
-    for slot in slots.values():
+    for slot in (*boxes.values(), *(lane for chain in chains for lane in chain[1:-1])):
         layers[slot.layer].append(slot)
     layers = _untangled(layers)
     _straighten(layers)
+    _space_out(layers)
+    ports = _ports(wires, free_ends)
     return Layout(
-        {name: (slots[name].x, slots[name].y) for name in heights},
-        [_route(wire, chain) for wire, chain in zip(wires, chains, strict=True)],
+        {name: (box.x, box.y) for name, box in boxes.items()},
+        {name: box.height for name, box in boxes.items()},
+        [_route(chain, *its_ports) for chain, its_ports in zip(chains, ports, strict=True)],
         layers[-1][0].x + WIDTH + MARGIN,
-        max(slot.y + slot.height for slot in slots.values()) + MARGIN,
+        max(slot.y + slot.height for layer in layers for slot in layer) + MARGIN,
     )
 
 
@@ -90,8 +119,9 @@ def _in_order(names: list[str], pairs: list[tuple[str, str]]) -> list[str]:
     return finished[::-1]
 
 
-def _layers(names: list[str], pairs: list[tuple[str, str]]) -> dict[str, int]:
-    rank = {name: position for position, name in enumerate(_in_order(names, pairs))}
+def _layers(names: list[str], pairs: list[tuple[str, str]], sides: Mapping[str, int]) -> dict[str, int]:
+    order = _in_order(names, [(source, target) for source, target in pairs if sides[source] == sides[target]])
+    rank = {name: position for position, name in enumerate(sorted(order, key=sides.__getitem__))}
     after = defaultdict(list)
     for pair in pairs:
         first, second = sorted(pair, key=rank.__getitem__)
@@ -109,19 +139,46 @@ def _layers(names: list[str], pairs: list[tuple[str, str]]) -> dict[str, int]:
     return {name: dense[number] for name, number in layer.items()}
 
 
-def _chain(wire: Wire, slots: dict[Hashable, _Slot]) -> list[_Slot]:
-    """The slots that a wire passes. Wires from one port share their lanes."""
-    source, target = slots[wire.source], slots[wire.target]
+def _chain(source: _Slot, target: _Slot) -> list[_Slot]:
+    """The slots that a wire passes. It has its lanes to itself, so that it can be followed and clicked."""
     if source is target:
         return [source]
     way = 1 if source.layer < target.layer else -1
-    between = range(source.layer + way, target.layer, way)
-    chain = [source, *(slots.setdefault((wire.source, wire.source_port, n), _Slot(n, 0)) for n in between), target]
+    chain = [source, *(_Slot(n, 0) for n in range(source.layer + way, target.layer, way)), target]
     for left, right in pairwise(chain[::way]):
         if right not in left.right:
             left.right.append(right)
             right.left.append(left)
     return chain
+
+
+def _free_ends(wires: Sequence[Wire], chains: list[list[_Slot]]) -> _FreeEnds:
+    found: _FreeEnds = defaultdict(list)
+    for number, (wire, chain) in enumerate(zip(wires, chains, strict=True)):
+        for is_target, port, way in ((False, wire.source_port, chain), (True, wire.target_port, chain[::-1])):
+            box, toward = way[0], way[:2][-1]
+            if port is None:
+                found[box, toward.layer >= box.layer].append(_End(number, is_target, toward))
+    return found
+
+
+def _ports(wires: Sequence[Wire], free_ends: _FreeEnds) -> list[list[float]]:
+    """For each wire, its source's and its target's. On a side they are in the order of where they lead."""
+    ports = [[wire.source_port or 0, wire.target_port or 0] for wire in wires]
+    for (box, _), ends in free_ends.items():
+        for position, end in enumerate(sorted(ends, key=lambda end: (end.toward.middle, end.wire)), 1):
+            ports[end.wire][end.is_target] = round(box.height * position / (len(ends) + 1))
+    return ports
+
+
+def _space_out(layers: list[list[_Slot]]) -> None:
+    climbs = (
+        max((abs(slot.middle - right.middle) for slot in layer for right in slot.right), default=0) for layer in layers
+    )
+    steps = (WIDTH + round(min(max(GAP_PER_CLIMB * climb, LEAST_GAP), WIDEST_GAP)) for climb in climbs)
+    for layer, x in zip(layers, accumulate(steps, initial=MARGIN), strict=False):
+        for slot in layer:
+            slot.x = x
 
 
 def _untangled(layers: list[list[_Slot]]) -> list[list[_Slot]]:
@@ -142,8 +199,14 @@ def _untangled(layers: list[list[_Slot]]) -> list[list[_Slot]]:
 
 def _crossings(layers: list[list[_Slot]]) -> int:
     place = {slot: position for layer in layers for position, slot in enumerate(layer)}
-    gaps = (sorted((place[slot], place[right]) for slot in layer for right in slot.right) for layer in layers)
-    return sum(upper[1] > lower[1] for gap in gaps for upper, lower in combinations(gap, 2))
+    crossings = 0
+    for layer in layers:
+        above: list[int] = []
+        for _, end in sorted((place[slot], place[right]) for slot in layer for right in slot.right):
+            position = bisect_right(above, end)
+            crossings += len(above) - position
+            above.insert(position, end)
+    return crossings
 
 
 def _straighten(layers: list[list[_Slot]]) -> None:
@@ -172,9 +235,9 @@ def _stack(layer: list[_Slot], middles: Sequence[float]) -> None:
         slot.y = shift + offset
 
 
-def _route(wire: Wire, chain: list[_Slot]) -> list[Point]:
+def _route(chain: list[_Slot], source_port: float, target_port: float) -> list[Point]:
     source, target = chain[0], chain[-1]
     # A wire that runs back leaves on the left and arrives on the right. One into its own box stays on the right.
     leave, arrive = (WIDTH, 0) if source.layer < target.layer else (0, WIDTH) if chain[1:] else (WIDTH, WIDTH)
     lanes = [(lane.x + side, lane.y) for lane in chain[1:-1] for side in (arrive, leave)]
-    return [(source.x + leave, source.y + wire.source_port), *lanes, (target.x + arrive, target.y + wire.target_port)]
+    return [(source.x + leave, source.y + source_port), *lanes, (target.x + arrive, target.y + target_port)]

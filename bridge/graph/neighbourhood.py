@@ -1,5 +1,6 @@
 """What lies upstream and downstream of one dataset, or of one of its columns."""
 
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -9,12 +10,14 @@ from bridge.graph.walk import Walk, past_links, walk
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import CURRENT, Node, Period
+from bridge.store.ledger.links import CURRENT, LedgerLink, Node, Period, step
 from bridge.store.ledger.rows import read_by_key
 from bridge.translate.lineage import RunState
 from bridge.translate.rules import Rules
 
 MAX_JOBS = 5000
+# Of the links into the datasets that were reached: how many are read, and how many that bypass the centre are kept.
+MAX_LINKS_READ, MAX_BYPASSES = 5000, 200
 
 
 class Neighbourhood(NamedTuple):
@@ -22,6 +25,9 @@ class Neighbourhood(NamedTuple):
     downstream: Walk
     # The datasets whose job failed when it last ran.
     failing: set[str]
+    # The other links between what was reached, which lie on no path through the centre.
+    bypasses: list[LedgerLink]
+    lacks_bypasses: bool
 
     @property
     def is_cut(self) -> bool:
@@ -54,13 +60,25 @@ def neighbourhood(
         )
         for found, upstream in ((up, True), (down, False)) if past else ():
             _add_past_links(connection, found, upstream, limit, period)
+        bypasses, lacks_bypasses = _bypasses(connection, up, down, period, past)
         names = {dataset_id(node.fqn): node.fqn for node in (*up.distances, *down.distances)}
         writers = users(connection, names, period, writes=True, limit=MAX_JOBS)
         jobs = jobs_by_id(connection, {job for _, job in writers})
     runs = [(run.started_at, run.state, dataset) for dataset, job in writers if job in jobs for run in jobs[job].runs]
     last_state = {dataset: state for _, state, dataset in sorted(runs)}
     failing = {names[dataset] for dataset, state in last_state.items() if state in (RunState.FAILED, RunState.ABORTED)}
-    return Neighbourhood(up, down, failing)
+    return Neighbourhood(up, down, failing, bypasses, lacks_bypasses)
+
+
+def _bypasses(
+    connection: Connection, up: Walk, down: Walk, period: Period, past: bool
+) -> tuple[list[LedgerLink], bool]:
+    reached, walked = {*up.distances, *down.distances}, {edge.ends for edge in (*up.edges, *down.edges)}
+    # By target: a table has few sources, and may have very many readers.
+    read = partial(step, connection, [node.key for node in reached], upstream=True, period=period, limit=MAX_LINKS_READ)
+    into = [*read(), *(read(past=True) if past and period.at is not None else ())]
+    found = sorted(edge for edge, _ in into if edge.source in reached and edge.ends not in walked)
+    return found[:MAX_BYPASSES], len(into) >= MAX_LINKS_READ or len(found) > MAX_BYPASSES
 
 
 def _add_past_links(connection: Connection, found: Walk, upstream: bool, limit: int, period: Period) -> None:

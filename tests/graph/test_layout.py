@@ -10,7 +10,8 @@ PAIRS = st.lists(st.tuples(st.integers(0, 14), st.integers(0, 14)), max_size=25,
 
 def placed(pairs):
     heights = {str(n): 40 + n for n in sorted({0, *(end for pair in pairs for end in pair)})}
-    return heights, lay_out(heights, [Wire(str(source), str(target), 20, 20) for source, target in pairs])
+    layout = lay_out(heights, [Wire(str(source), str(target)) for source, target in pairs])
+    return layout.heights, layout
 
 
 @settings(max_examples=40)
@@ -30,6 +31,13 @@ def test_boxes_never_overlap_and_no_wire_passes_through_one(pairs):
 def test_without_a_cycle_every_wire_runs_to_the_right(pairs):
     _, layout = placed({(max(pair), min(pair)) for pair in pairs if pair[0] != pair[1]})
     assert all(route[0][0] < route[-1][0] for route in layout.routes)
+
+
+@settings(max_examples=40)
+@given(PAIRS)
+def test_no_two_wires_share_a_point(pairs):
+    points = [point for route in placed(pairs)[1].routes for point in route]
+    assert len(set(points)) == len(points)
 
 
 def test_wires_that_need_not_cross_do_not():

@@ -1,14 +1,16 @@
 """A dataset's neighbourhood as boxes and curves, ready for the SVG template."""
 
-import unicodedata
+import math
 from collections import defaultdict
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from bridge.graph.layout import MARGIN, WIDTH, Point, Wire, lay_out
 from bridge.graph.neighbourhood import Neighbourhood
 from bridge.store.ledger.keys import name_levels
 from bridge.store.ledger.links import LedgerLink, Node
+from bridge.translate.lineage import Basis
+from bridge.web.console.lineage_labels import fitted, told_apart, wrapped
 
 LINE = 16
 # What a box's head needs besides the lines of its title.
@@ -31,12 +33,22 @@ class Box(NamedTuple):
     x: float
     y: float
     height: float
+    # Where its text begins, below its top.
+    top: float
     rows: list[Row]
 
 
 class Curve(NamedTuple):
     edge: LedgerLink
     path: str
+    # It closes a cycle, and so runs to the left.
+    leads_back: bool
+
+    @property
+    def kinds(self) -> list[str]:
+        is_assumed = self.edge.basis is Basis.ASSUMED
+        marks = {"past": not self.edge.current, "assumed": is_assumed, "back": self.leads_back}
+        return [kind for kind, applies in marks.items() if applies]
 
 
 class Picture(NamedTuple):
@@ -63,25 +75,44 @@ def draw(found: Neighbourhood) -> Picture:
     for node in sorted({*found.upstream.distances, *found.downstream.distances}):
         columns[node.fqn] += [node.field] if node.field else []
 
-    titles = {fqn: _wrapped(short_name(fqn)) for fqn in columns}
-    heads = {fqn: PADDING + LINE * len(lines) for fqn, lines in titles.items()}
+    titles = {fqn: wrapped(short_name(fqn), TITLE_ROOM) for fqn in columns}
+    places = {fqn: fitted(place_of(fqn), SMALL_ROOM) for fqn in columns}
+    places = told_apart(places, SMALL_ROOM, beside={fqn: tuple(lines) for fqn, lines in titles.items()})
+    heads = {fqn: PADDING + LINE * (len(lines) + (fqn in found.failing)) for fqn, lines in titles.items()}
 
-    def port(node: Node) -> float:
-        head = heads[node.fqn]
-        return head + ROW * (columns[node.fqn].index(node.field) + 0.5) if node.field else head / 2
+    def port(node: Node) -> float | None:
+        return heads[node.fqn] + ROW * (columns[node.fqn].index(node.field) + 0.5) if node.field else None
 
-    # The far sources come first, so that a cycle is broken at the wire that leads back to them.
+    # The far sources come first, so that a cycle on one side is broken at the wire that leads back to them.
     order = dict.fromkeys(node.fqn for node in (*reversed(found.upstream.distances), *found.downstream.distances))
     heights = {fqn: heads[fqn] + ROW * len(columns[fqn]) + (4 if columns[fqn] else 0) for fqn in order}
-    edges = dict.fromkeys([*found.upstream.edges, *found.downstream.edges])
+    edges = list(
+        {edge.ends: edge for edge in (*found.upstream.edges, *found.downstream.edges, *found.bypasses)}.values()
+    )
     wires = [Wire(edge.source.fqn, edge.target.fqn, port(edge.source), port(edge.target)) for edge in edges]
-    layout = lay_out(heights, wires)
+    layout = lay_out(heights, wires, _sides(found))
     boxes = []
     for fqn, (x, y) in sorted(layout.boxes.items(), key=lambda item: item[1]):
-        rows = [Row(name, _fitted(name, COLUMN_ROOM), heads[fqn] + ROW * n) for n, name in enumerate(columns[fqn])]
-        boxes.append(Box(fqn, titles[fqn], _fitted(place_of(fqn), SMALL_ROOM), x, y, heights[fqn], rows))
-    curves = [Curve(edge, _path(route)) for edge, route in zip(edges, layout.routes, strict=True)]
+        labels = told_apart({name: fitted(name, COLUMN_ROOM) for name in columns[fqn]}, COLUMN_ROOM)
+        rows = [Row(name, labels[name], heads[fqn] + ROW * n) for n, name in enumerate(columns[fqn])]
+        height = layout.heights[fqn]
+        boxes.append(Box(fqn, titles[fqn], places[fqn], x, y, height, (height - heights[fqn]) // 2, rows))
+    curves = [
+        Curve(edge, _path(route), route[-1][0] < route[0][0]) for edge, route in zip(edges, layout.routes, strict=True)
+    ]
     return Picture(boxes, curves, layout.width, layout.height)
+
+
+def _sides(found: Neighbourhood) -> dict[str, int]:
+    """-1 for a source, 0 for the centre and 1 for a reader. A dataset in a cycle is whichever it is more directly."""
+    up, down = (
+        {node.fqn: distance for node, distance in sorted(walk.distances.items(), key=lambda item: -item[1])}
+        for walk in (found.upstream, found.downstream)
+    )
+    return {
+        fqn: 0 if up.get(fqn) == 0 else -1 if up.get(fqn, math.inf) <= down.get(fqn, math.inf) else 1
+        for fqn in up | down
+    }
 
 
 def _path(route: list[Point]) -> str:
@@ -94,27 +125,3 @@ def _path(route: list[Point]) -> str:
         f"C{(x1 + x2) / 2:g} {y1:g} {(x1 + x2) / 2:g} {y2:g} {x2:g} {y2:g}" for (x1, y1), (x2, y2) in pairwise(route)
     )
     return f"M{x:g} {y:g}" + "".join(bends)
-
-
-def _wrapped(name: str) -> list[str]:
-    """On two lines if it needs them, broken between words where it has any."""
-    fitting = sum(width <= TITLE_ROOM for width in accumulate(map(_width, name)))
-    if fitting == len(name):
-        return [name]
-    end = max((n + 1 for n in range(fitting // 3, fitting) if not name[n].isalnum()), default=fitting)
-    return [name[:end], _fitted(name[end:], TITLE_ROOM)]
-
-
-def _fitted(text: str, room: int) -> str:
-    """SVG does not wrap or cut. A long name loses its middle, as both ends tell tables apart."""
-    widths = [_width(character) for character in text]
-    if sum(widths) <= room:
-        return text
-    head, tail = (sum(width <= (room - 1) / 2 for width in accumulate(side)) for side in (widths, widths[::-1]))
-    return f"{text[:head]}…{text[-tail:]}"
-
-
-def _width(character: str) -> float:
-    if unicodedata.east_asian_width(character) in "WF":
-        return 2
-    return 1.7 if character in "mwMW%@" else 1.3 if character.isupper() or character in "&#<=>+" else 1
