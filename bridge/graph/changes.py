@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import Connection
 
 from bridge.events.times import moment
+from bridge.graph.lag import LedgerAnswer
 from bridge.graph.parts import MAX_PART_LINKS, Level, Side
 from bridge.graph.questions import MAX_DEPTH, Depth, Results
 from bridge.graph.roots import Roots
@@ -60,7 +61,7 @@ class Change(BaseModel):
     basis: Basis | None
 
 
-class Changes(BaseModel):
+class Changes(LedgerAnswer):
     dataset: str | None
     since: datetime
     until: datetime | None

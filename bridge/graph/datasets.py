@@ -13,6 +13,7 @@ from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.events.times import moment
 from bridge.graph.context import Context, FailingTest, context_of, failing_tests
 from bridge.graph.impact import latest_first
+from bridge.graph.lag import LedgerAnswer
 from bridge.graph.questions import MAX_DEPTH, MAX_RESULTS, Job, Run, Word, job_of, run_of
 from bridge.graph.roots import Roots
 from bridge.graph.walk import walk
@@ -96,13 +97,13 @@ class Dataset(BaseModel):
     usual_gap_seconds: float | None = Field(description="The median time between its recent writes")
 
 
-class DatasetPage(BaseModel):
+class DatasetPage(LedgerAnswer):
     datasets: list[Dataset]
     next_cursor: str | None
     note: str = JOBS_ONLY
 
 
-class DatasetDetail(Context, Dataset):
+class DatasetDetail(LedgerAnswer, Context, Dataset):
     columns: list[str] = Field(description="Those that have links")
     written_by: list[Job]
     read_by: list[Job]
@@ -134,7 +135,7 @@ class ColumnPair(BaseModel):
     current: bool
 
 
-class LinkDetail(BaseModel):
+class LinkDetail(LedgerAnswer):
     source: str
     target: str
     current: bool

@@ -13,6 +13,7 @@ from bridge.events.text import storable
 from bridge.events.times import moment
 from bridge.graph.formats.design import BadDesign, Design, Readings
 from bridge.graph.formats.design_files import read_design
+from bridge.graph.lag import LedgerAnswer
 from bridge.graph.parts import Level, Names, Part, Side, pieces
 from bridge.graph.questions import MAX_RESULTS, Depth, Question
 from bridge.store.database import Database
@@ -50,7 +51,7 @@ class Unexpected(Difference):
     last_seen: datetime
 
 
-class Drift(BaseModel):
+class Drift(LedgerAnswer):
     compared_with: str
     matched: int
     missing_count: int

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.events.times import moment
 from bridge.graph.context import Dashboard, FailingTest, dashboards_in, facts_by_name, failing_tests, owners_in, tagged
+from bridge.graph.lag import LedgerAnswer
 from bridge.graph.questions import MAX_DEPTH, MAX_RESULTS, Depth, Job, Question, Results, job_of
 from bridge.graph.roots import Roots, columns_meant
 from bridge.graph.untraced import Untraced, untraced
@@ -100,7 +101,7 @@ class Tagged(BaseModel):
     column: str | None
 
 
-class Impact(BaseModel):
+class Impact(LedgerAnswer):
     dataset: str | None = Field(description="Null for a tag")
     column: str | None
     tag: str | None
@@ -125,7 +126,7 @@ class Source(BaseModel):
     basis: Basis | None = Field(description="How the best known link on the way out of it is known")
 
 
-class Origins(BaseModel):
+class Origins(LedgerAnswer):
     dataset: str
     column: str | None
     at: datetime | None

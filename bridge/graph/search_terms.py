@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints, ValidationInfo, field_validator
 from pydantic.alias_generators import to_camel
 
+from bridge.graph.lag import LedgerAnswer
 from bridge.graph.questions import Depth, Question, Results, Word
 from bridge.store.queue.filters import Words
 from bridge.translate.lineage import Basis
@@ -75,7 +76,7 @@ class UnknownRoot(_Found):
     message: str
 
 
-class SearchAnswer(_Found):
+class SearchAnswer(_Found, LedgerAnswer):
     links: list[FoundLink]
     truncated: bool = Field(description="`max_results` cut it short")
     more_beyond_depth: bool | None = Field(description="Links go on past `max_depth`. Dataplex does not say")

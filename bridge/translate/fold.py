@@ -29,6 +29,8 @@ from bridge.translate.lineage import Column, RunState
 from bridge.translate.relations import read_relations
 
 FORMAT = 1
+# The job type of a run whose links were declared, and not observed.
+DECLARATION = "DECLARATION"
 # Only the last attempts decide the state, and a producer that repeats START must not make the run grow.
 STARTS_KEPT = 20
 # An event with more datasets is taken for a summary. A stream that repeats all it has seen must not be kept whole.
@@ -99,7 +101,8 @@ class FoldedRun:
     def add(self, event: Event, key: str | None) -> None:
         self.job_namespace, self.job_name, self.run_id = event.job_namespace, event.job_name, event.run_id
         self.key = min(filter(None, (self.key, key)), default=None)
-        self.declared |= event.kind is EventKind.JOB
+        job_type = text(facet(event.payload["job"], "jobType"), "jobType")
+        self.declared |= event.kind is EventKind.JOB or job_type == DECLARATION
         event_type = "COMPLETE" if event.kind is EventKind.JOB else event.payload.get("eventType", "")
         self._add_time(event_type, event.payload["eventTime"])
         # Of two events with one timestamp, the ending knows more.

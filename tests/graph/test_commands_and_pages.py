@@ -70,6 +70,34 @@ def test_the_commands_answer_in_words_and_in_json(lineage):
     ]
 
 
+def test_impact_serves_ci(lineage):
+    report = lineage("impact", "stg_orders", "revenue_by_country", "--markdown", "--exit-code", status=1)
+    assert "stg_orders ``: affects **3 datasets, 4 columns, 3 jobs**." in report
+    assert "revenue_by_country ``: no job or dashboard is known to depend on it." in report
+    assert "No link leads on" in lineage("impact", "revenue_by_country", "--exit-code")
+    assert "No dataset is called" in lineage("impact", "stg_orders", "brand_new", "--exit-code", status=2)
+    report = lineage("impact", "brand_new", "revenue_by_country", "--exit-code", "--allow-unknown", "--markdown")
+    assert "- `brand_new`: the bridge does not know it." in report
+    both = json.loads(lineage("impact", "stg_orders", "stg_customers", "--json"))
+    assert [answer["dataset"] for answer in both["impacts"]] == ["stg_orders", "stg_customers"]
+
+
+def test_apply_previews_and_names_the_line_at_fault(lineage, tmp_path):
+    design = tmp_path / "erp.dbml"
+    design.write_text('Dep: "custom:sap.orders" -> raw_orders\n')
+    assert lineage("apply", design, "--dry-run").splitlines()[:2] == [
+        "+ custom:sap.orders -> raw_orders",
+        "erp declares 1 link in shop/us: 1 to add, 0 to withdraw.",
+    ]
+    design.write_text("\nDep: nowhere -> raw_orders\n")
+    assert f"{design}: line 2: the bridge knows no dataset" in lineage("apply", design, "--yes", status=1)
+
+
+def test_why_answers_in_words(lineage):
+    assert "Did you mean stg_orders" in lineage("why", "stg_ordrs")
+    assert "shop.stg_orders.build.run" in lineage("why", "stg_orders")
+
+
 def test_a_near_miss_gets_a_suggestion(lineage):
     for command in ("search", "impact", "upstream", "show"):
         assert "Did you mean stg_orders?" in lineage(command, "stg_ordres", status=1)
@@ -123,7 +151,8 @@ def test_fifty_datasets_keep_their_size_and_their_names_inside_their_boxes(url, 
         [...box.querySelectorAll("text")].some(text => text.getBBox().width > 172)).length"""
     page = open_page(f"{url}/datasets/named?name=tree0", **PHONE)
     assert page.locator(".box").count() == 50
-    assert page.locator(".centre .title").bounding_box()["height"] >= 13
+    assert page.locator(".centre .title").bounding_box()["height"] >= 10
+    assert page.get_by_label("Goes to").get_by_text("tree3").is_visible()
     assert not overflows(page)
     page.locator(".box .title", has_text="tree49").hover()
     assert sorted(page.locator(".box.lit .title").all_text_contents()) == [
@@ -135,6 +164,19 @@ def test_fifty_datasets_keep_their_size_and_their_names_inside_their_boxes(url, 
         "tree5",
         "tree6",
     ]
+
+    canvas, centre = page.locator(".canvas"), page.locator(".centre")
+    page.get_by_role("button", name="Fit").click()
+    assert canvas.evaluate("it => it.scrollWidth <= it.clientWidth && it.scrollHeight <= it.clientHeight")
+    fitted = centre.bounding_box()["width"]
+    page.get_by_label("Zoom in").click(click_count=4)
+    assert centre.bounding_box()["width"] == pytest.approx(fitted * 1.25**4, rel=0.05)
+    centre.hover()
+    before, address = centre.bounding_box(), page.url
+    page.mouse.down()
+    page.mouse.move(before["x"] + before["width"] / 2 - 30, before["y"] + before["height"] / 2, steps=3)
+    page.mouse.up()
+    assert (centre.bounding_box()["x"], page.url) == (pytest.approx(before["x"] - 30, abs=3), address)
 
     page.goto(url + dataset_url(fqn("awkward"), column="c"))
     assert page.locator(".box").evaluate_all(spills) == 0

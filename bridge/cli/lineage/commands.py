@@ -7,20 +7,17 @@ import click
 
 from bridge.cli.client import BridgeClient, Json, json_option, with_client
 from bridge.cli.lineage import output
+from bridge.cli.lineage.apply import apply
 from bridge.cli.lineage.files import diff, export
-from bridge.cli.lineage.flags import NAME, at_option, given, period_options
+from bridge.cli.lineage.flags import NAME, at_option, depth_option, given, period_options, results_option
+from bridge.cli.lineage.impact import impact
 from bridge.cli.terminal import plain, print_json
 from bridge.errors import BridgeError
 
 DATASETS_PER_PAGE = 1000
 
-depth_option = click.option("--max-depth", "--depth", type=int, metavar="N", help="How far to go.  [default: 100]")
-results_option = click.option(
-    "--max-results", type=int, metavar="N", help="How many links to follow.  [default: 10000]"
-)
 
-
-@click.group(commands=[export, diff])
+@click.group(commands=[apply, export, diff, impact])
 def lineage() -> None:
     """Ask where data comes from, and what depends on it.
 
@@ -55,23 +52,19 @@ def search(
     answer = client.post("/graph/search", {"root_entities": roots, "locations": places, **given(limits)})
     if as_json or len(answer["unknown"]) < len(roots):
         _print(answer, as_json, output.print_search)
+    else:
+        output.print_lag(answer)
     if answer["unknown"]:
         raise BridgeError(" ".join(plain(root["message"]) for root in answer["unknown"]))
 
 
 @lineage.command()
-@click.argument("name", metavar="NAME[#COLUMN]", type=NAME, required=False)
-@click.option("--tag", type=NAME, metavar="KEY[=VALUE]", help="Instead of a name: follow all that has this tag.")
-@depth_option
-@results_option
-@period_options
+@click.argument("name", type=NAME)
 @json_option
 @with_client
-def impact(client: BridgeClient, as_json: bool, **query: Any) -> None:
-    """Say what breaks if a table or a column is deleted or changed, or where tagged data goes."""
-    if bool(query["name"]) == bool(query["tag"]):
-        raise click.UsageError("Give a NAME or --tag, and not both.")
-    _print(client.get("/graph/impact", query), as_json, output.print_impact)
+def why(client: BridgeClient, as_json: bool, name: str) -> None:
+    """Say why a dataset is, or is not, in Dataplex, and what to do about it."""
+    _print(client.get("/graph/why", {"name": name}), as_json, output.print_why)
 
 
 @lineage.command()
@@ -148,3 +141,5 @@ def link(client: BridgeClient, as_json: bool, **query: Any) -> None:
 
 def _print(answer: Json, as_json: bool, for_people: Callable[[Json], None]) -> None:
     (print_json if as_json else for_people)(answer)
+    if not as_json:
+        output.print_lag(answer)

@@ -11,7 +11,7 @@ import click
 from bridge.cli.client import BridgeClient, Refused, json_option, with_client
 from bridge.cli.events import save
 from bridge.cli.lineage.flags import NAME, given, period_options
-from bridge.cli.lineage.output import print_drift
+from bridge.cli.lineage.output import print_drift, print_lag
 from bridge.cli.terminal import escaped, is_file, plain, print_json, say
 from bridge.errors import BridgeError
 
@@ -59,6 +59,7 @@ def export(client: BridgeClient, output: str, **query: Any) -> None:
     else:
         save(pieces, Path(output))
         say(f"Wrote {output}.", err=True)
+    print_lag(client.get("/graph/lag"))
 
 
 @click.command()
@@ -74,21 +75,25 @@ def diff(client: BridgeClient, as_json: bool, design: BinaryIO, **part: Any) -> 
     """
     name = plain(getattr(design, "name", "-"))
     try:
-        answer = client.post("/graph/diff", {"design": _text(design.read(), name), **given(part)})
+        answer = client.post("/graph/diff", {"design": design_text(design.read(), name), **given(part)})
     except Refused as refusal:
         if refusal.status == 413:
             raise NotCompared(f"{name} is too large to send. Compare parts of the graph, or its table level.") from None
-        raise NotCompared(
-            f"{name}{str(refusal).removeprefix('design')}" if refusal.field == "design" else str(refusal)
-        ) from None
+        raise NotCompared(refusal_of_file(refusal, name)) from None
     except BridgeError as error:
         raise NotCompared(str(error)) from None
     (print_json if as_json else print_drift)(answer)
+    print_lag(answer)
     if answer["missing_count"] or answer["unexpected_count"]:
         sys.exit(1)
 
 
-def _text(content: bytes, name: str) -> str:
+def refusal_of_file(refusal: Refused, name: str) -> str:
+    """With the file's name in place of the request's field."""
+    return f"{name}{str(refusal).removeprefix('design')}" if refusal.field == "design" else str(refusal)
+
+
+def design_text(content: bytes, name: str) -> str:
     try:
         # PowerShell's > writes UTF-16.
         return content.decode(json.detect_encoding(content))

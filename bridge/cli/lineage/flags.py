@@ -22,6 +22,10 @@ class _Name(click.ParamType[str]):
 NAME = _Name()
 
 at_option = click.option("--at", metavar="TIME", help="As of this time, or of this long ago (7d).")
+depth_option = click.option("--max-depth", "--depth", type=int, metavar="N", help="How far to go.  [default: 100]")
+results_option = click.option(
+    "--max-results", type=int, metavar="N", help="How many links to follow.  [default: 10000]"
+)
 
 
 def period_options(command: Callable[..., None]) -> Callable[..., None]:

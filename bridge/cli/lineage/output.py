@@ -40,17 +40,46 @@ def print_search(answer: Json) -> None:
         _warn(f"Links may be missing: Dataplex could not reach {', '.join(answer['unreachable'])}.")
 
 
-def print_impact(answer: Json) -> None:
+def print_lag(answer: Json) -> None:
+    if behind := answer.get("behind"):
+        _warn(behind["notice"])
+
+
+def print_why(answer: Json) -> None:
+    state = answer["state"].replace("_", " ")
+    since = f", since {when(answer['at'])}" if answer["at"] else ""
+    say(f"{answer['dataset']}: {state}{since}" if answer["dataset"] else state.capitalize(), bold=True)
+    for line in filter(None, (answer["reason"], answer["remedy"])):
+        say(line)
+    if answer["suggestions"]:
+        say(f"Did you mean {' or '.join(answer['suggestions'])}?")
+    rows = [
+        (run["job"], run["state"], ago(run["at"]), run["destination"], str(run["event_id"] or "-"), run["reason"])
+        for run in answer["runs"]
+    ]
+    _section(["job", "state", "since", "destination", "event", "reason"], rows)
+
+
+def impact_subject(answer: Json) -> str:
+    return f"Data tagged {answer['tag']}" if answer["tag"] else _node(answer["dataset"], answer["column"])
+
+
+def impact_totals(answer: Json) -> tuple[str, str]:
+    """What is affected, and what may be. Either may be empty."""
     boards = [board["certain"] for board in answer["dashboards"]]
     totals = _totals(**{noun: len(answer[f"{noun}s"]) for noun in ("dataset", "column", "job")}, dashboard=sum(boards))
+    return totals, _totals(dataset=len(answer["untraced"]), dashboard=boards.count(False))
+
+
+def print_impact(answer: Json) -> None:
+    subject, (totals, doubts) = impact_subject(answer), impact_totals(answer)
+    verb = "reach" if answer["tag"] else "break"
     if answer["tag"]:
-        subject, verb = f"Data tagged {answer['tag']}", "reach"
         say(f"{subject} reaches: {totals}." if totals else f"{subject} is not known to go anywhere.")
     else:
-        subject, verb = _node(answer["dataset"], answer["column"]), "break"
         kind = "current " if answer["past"] else ""
         say(f"If {subject} goes, this breaks: {totals}." if totals else f"No {kind}link leads on from {subject}.")
-    if doubts := _totals(dataset=len(answer["untraced"]), dashboard=boards.count(False)):
+    if doubts:
         say(f"It may {'also' if totals else 'still'} {verb}: {doubts}.")
     _section(["tagged"], [(_node(each["dataset"], each["column"]),) for each in answer["tagged"]])
     _section(

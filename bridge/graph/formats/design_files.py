@@ -37,7 +37,7 @@ def read_design(text: str) -> Design:
     else:
         design = _read_csv(text) or Design(read_dbml(text), _marked_part(text), has_self_links=False)
     if not design.links and design.part is None:
-        raise BadDesign(None, "it has no links, so nothing could differ.", "Add lines such as `Dep: source -> target`.")
+        raise BadDesign(None, "it has no links.", "Add lines such as `Dep: source -> target`.")
     return design
 
 

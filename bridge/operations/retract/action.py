@@ -132,9 +132,12 @@ class JobLink(NamedTuple):
         return digest(*self.job, link_mark(self.link))[:16]
 
 
-def preview(database: Database, settings: Settings, wanted: Selection, now: float) -> RetractAnswer:
+def preview(
+    database: Database, settings: Settings, wanted: Selection, now: float, only: Collection[Link] | None = None
+) -> RetractAnswer:
+    """With `only`, the preview lists no other links, so confirming it leaves the rest."""
     understood, listing = _understood(database, settings, wanted), Listing()
-    answer = _answer(database, settings, understood, listing)
+    answer = _answer(database, settings, understood, listing, only)
     destinations = destinations_named(settings, wanted.destination)
     shown = {"answer": answer.model_dump(exclude={"links", "unlinked_datasets"}), "destinations": destinations}
     preview_id = previews.save(database, Action.RETRACT, wanted, understood.dataset, shown, listing, now)
@@ -184,13 +187,16 @@ def _understood(database: Database, settings: Settings, wanted: Selection) -> Se
     return wanted.model_copy(update={"dataset": dataset_named(database, settings, wanted.dataset)})
 
 
-def _answer(database: Database, settings: Settings, wanted: Selection, listing: Listing) -> RetractAnswer:
+def _answer(
+    database: Database, settings: Settings, wanted: Selection, listing: Listing, only: Collection[Link] | None
+) -> RetractAnswer:
     # How many runs have drawn each link. The ledger's history counts as one.
     runs: Counter[JobLink] = Counter()
     deadline, is_complete = time.monotonic() + PREVIEW_SECONDS, True
     by_run: defaultdict[str, list[tuple[str, list[str]]]] = defaultdict(list)
     expired = unreplayed = 0
-    for run, found in _matches(database, settings, wanted, runs):
+    for run, matching in _matches(database, settings, wanted, runs):
+        found = [drawn for drawn in matching if only is None or drawn.link in only]
         runs.update(found)
         if run and found:
             by_run[run.destination].append((run.key.hex(), [link_mark(link) for _, link in found]))

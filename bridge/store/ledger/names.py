@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from sqlalchemy import Connection, func, select
 
@@ -54,7 +54,7 @@ def find(connection: Connection, name: str, rules: Rules | None = None) -> str |
     typed = storable(name)
     # Some editors save an accent apart from its letter.
     name = unicodedata.normalize("NFC", typed).strip()
-    spellings = list(dict.fromkeys([typed, name, *_as_openlineage(name, rules or Rules())]))
+    spellings = list(dict.fromkeys([typed, name, *as_openlineage(name, rules or Rules())]))
     known = set(connection.scalars(select(datasets.c.fqn).where(datasets.c.id.in_(map(dataset_id, spellings)))))
     if exact := next((fqn for fqn in spellings if fqn in known), None):
         return exact
@@ -72,7 +72,19 @@ def find(connection: Connection, name: str, rules: Rules | None = None) -> str |
     return found[0] if found else None
 
 
-def _as_openlineage(name: str, rules: Rules) -> Iterator[str]:
+def matcher(name: str, rules: Rules) -> Callable[[str], bool]:
+    """Whether a whole name is one that the person may mean, for names that the ledger does not have."""
+    name = unicodedata.normalize("NFC", storable(name)).strip()
+    spellings, ending = {name, *as_openlineage(name, rules)}, _plain(name)
+    return lambda whole: whole in spellings or _ends_with(whole, ending)
+
+
+def last_level(name: str) -> str:
+    """The part of a typed name that every spelling of it has."""
+    return _plain(storable(name)).rpartition(".")[2].strip().rpartition(" ")[2] or name
+
+
+def as_openlineage(name: str, rules: Rules) -> Iterator[str]:
     """People join a namespace and a name with a space, a slash or a colon."""
     uri = _URI.fullmatch(name)
     splits = [name.split(None, 1), uri.groups() if uri else (), *(name.split(mark, 1) for mark in "/:")]

@@ -27,6 +27,13 @@ _SYSTEMS = {
 _KNOWN = {system.prefix.partition(":")[0]: system for system in SYSTEMS} | _SYSTEMS
 # Google does not list biglake, but its catalog shows it.
 PREFIXES = frozenset({*_KNOWN, "biglake"})
+# A dataset in this namespace is named by its FQN already.
+FQN_NAMESPACE = "dataplex-fqn"
+
+
+def is_fqn(text: str) -> bool:
+    prefix, _, rest = text.partition(":")
+    return (prefix in PREFIXES or prefix == CUSTOM) and bool(rest.strip()) and not rest.startswith("//")
 
 
 def verbatim_name(fqn: str) -> Name:

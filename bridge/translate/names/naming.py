@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bridge.translate.edges import RawName
 from bridge.translate.names import aliases, paths, places, services, tables, transient
 from bridge.translate.names.addresses import Host, NamespaceAddress, parse_address, parse_host
-from bridge.translate.names.complete import PREFIXES, complete_name, verbatim_name
+from bridge.translate.names.complete import FQN_NAMESPACE, PREFIXES, complete_name, verbatim_name
 from bridge.translate.names.name import DatasetKind, Name, Steps, System
 from bridge.translate.names.systems import BY_SCHEME, UNKNOWN_SYSTEM
 from bridge.translate.patterns import glob_matches, substitute
@@ -118,6 +118,8 @@ class Namer:
 
     def _rewritten(self, raw: RawName, steps: Steps) -> tuple[RawName, bool]:
         """The name after the first rewrite that fits, and whether that is now a whole FQN."""
+        if raw.namespace == FQN_NAMESPACE:
+            return raw, True
         for index, rule in enumerate(self._rules.rewrites):
             if not glob_matches(rule.namespace, raw.namespace):
                 continue

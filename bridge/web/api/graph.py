@@ -1,6 +1,7 @@
 """The routes that answer questions about lineage. A view's docstring is its summary in the OpenAPI document."""
 
 import time
+from typing import TypeVar
 
 from flask import Blueprint, Response
 
@@ -12,12 +13,17 @@ from bridge.graph.drift import DiffRequest, Drift
 from bridge.graph.formats import export
 from bridge.graph.formats.export import ExportQuery
 from bridge.graph.impact import Impact, ImpactQuery, Origins, ReachQuery
+from bridge.graph.lag import LedgerAnswer, read_lag
 from bridge.graph.search_terms import SearchAnswer, SearchRequest
+from bridge.health.why.answer import Why, WhyQuery, why
+from bridge.operations.apply import Applied, ApplyRequest, apply
 from bridge.web.auth.access import Role, open_to
 from bridge.web.auth.viewers import without_sql
 from bridge.web.endpoints import answers_with, typed
 from bridge.web.problems import problem
-from bridge.web.services import may_operate, services
+from bridge.web.services import actor, may_operate, services
+
+Answer = TypeVar("Answer", bound=LedgerAnswer)
 
 graph_api = Blueprint("graph", __name__, url_prefix="/api/v1")
 
@@ -25,7 +31,8 @@ graph_api = Blueprint("graph", __name__, url_prefix="/api/v1")
 @graph_api.errorhandler(NoSuchThing)
 def not_recorded(error: NoSuchThing) -> Response:
     """The cause names what was asked for, so the field's name does not go before it."""
-    return problem(404, error.explanation, error.field)
+    lag = read_lag(services().database, time.time())
+    return problem(404, f"{error.explanation} {lag.notice}" if lag else error.explanation, error.field)
 
 
 @graph_api.errorhandler(DataplexFailed)
@@ -38,7 +45,7 @@ def dataplex_failed(error: DataplexFailed) -> Response:
 @typed
 def search_links(body: SearchRequest) -> SearchAnswer:
     """Follow links breadth first, in the ledger or, with `locations`, in Dataplex."""
-    found = search.search(services().database, services().settings, body)
+    found = _with_lag(search.search(services().database, services().settings, body))
     return found if may_operate() else without_sql(found)
 
 
@@ -47,7 +54,7 @@ def search_links(body: SearchRequest) -> SearchAnswer:
 @typed
 def show_impact(query: ImpactQuery) -> Impact:
     """The tables, columns, jobs, owners and dashboards that depend on a table, a column or a tag, by distance."""
-    return impact.impact(services().database, services().settings.rules, query)
+    return _with_lag(impact.impact(services().database, services().settings.rules, query))
 
 
 @graph_api.get("/graph/upstream")
@@ -55,7 +62,7 @@ def show_impact(query: ImpactQuery) -> Impact:
 @typed
 def show_upstream(query: ReachQuery) -> Origins:
     """The sources of a table or a column, each with the jobs that build it and their last runs."""
-    return impact.origins(services().database, services().settings.rules, query)
+    return _with_lag(impact.origins(services().database, services().settings.rules, query))
 
 
 @graph_api.get("/graph/changes")
@@ -63,7 +70,7 @@ def show_upstream(query: ReachQuery) -> Origins:
 @typed
 def list_changes(query: ChangesQuery) -> Changes:
     """The links that were added and removed since a time, everywhere or around one dataset."""
-    return changes.changes(services().database, services().settings.rules, query)
+    return _with_lag(changes.changes(services().database, services().settings.rules, query))
 
 
 @graph_api.get("/graph/datasets")
@@ -71,7 +78,7 @@ def list_changes(query: ChangesQuery) -> Changes:
 @typed
 def list_datasets(query: DatasetQuery) -> DatasetPage:
     """Datasets, with their counts of links, their last use and a verdict."""
-    return datasets.list_datasets(services().database, query, time.time())
+    return _with_lag(datasets.list_datasets(services().database, query, time.time()))
 
 
 @graph_api.get("/graph/dataset")
@@ -79,7 +86,7 @@ def list_datasets(query: DatasetQuery) -> DatasetPage:
 @typed
 def show_dataset(query: OneDatasetQuery) -> DatasetDetail:
     """One dataset, with its columns, owners, tags and tests, and the jobs that write and read it."""
-    return datasets.show_dataset(services().database, services().settings.rules, query, time.time())
+    return _with_lag(datasets.show_dataset(services().database, services().settings.rules, query, time.time()))
 
 
 @graph_api.get("/graph/link")
@@ -87,8 +94,24 @@ def show_dataset(query: OneDatasetQuery) -> DatasetDetail:
 @typed
 def show_link(query: LinkQuery) -> LinkDetail:
     """One link, with its columns and its jobs, and the SQL and runs of the periods in which it held."""
-    link = datasets.show_link(services().database, services().settings.rules, query)
+    link = _with_lag(datasets.show_link(services().database, services().settings.rules, query))
     return link if may_operate() else without_sql(link)
+
+
+@graph_api.get("/graph/why")
+@open_to(Role.VIEWER)
+@typed
+def show_why(query: WhyQuery) -> Why:
+    """Why a dataset is or is not in Dataplex, with the remedy."""
+    return _with_lag(why(services().database, services().settings, query, time.time()))
+
+
+@graph_api.get("/graph/lag")
+@open_to(Role.VIEWER)
+@typed
+def show_lag() -> LedgerAnswer:
+    """How far delivery is behind. Every other answer says so too, except an export."""
+    return _with_lag(LedgerAnswer())
 
 
 @graph_api.get("/graph/export")
@@ -108,4 +131,15 @@ def export_graph(query: ExportQuery) -> Response:
 @typed
 def diff_design(body: DiffRequest) -> Drift:
     """Compare a DBML design, or an earlier export, with what was recorded."""
-    return drift.diff(services().database, services().settings.rules, body)
+    return _with_lag(drift.diff(services().database, services().settings.rules, body))
+
+
+@graph_api.post("/graph/apply")
+@typed
+def apply_design(body: ApplyRequest) -> Applied:
+    """Write the links of a DBML design or an export, and withdraw those last applied under its name that it lacks."""
+    return apply(services().database, services().settings, services().receiver, body, actor(), time.time())
+
+
+def _with_lag(answer: Answer) -> Answer:
+    return answer.model_copy(update={"behind": read_lag(services().database, time.time())})

@@ -3,6 +3,7 @@
 from flask import Flask
 
 from bridge.web.console import wording
+from bridge.web.console.apply import apply_pages
 from bridge.web.console.events import event_pages
 from bridge.web.console.frame import frame, install_frame
 from bridge.web.console.lineage import lineage_pages
@@ -19,6 +20,7 @@ BLUEPRINTS = (
     event_pages,
     operation_pages,
     lineage_pages,
+    apply_pages,
     retract_pages,
     mend_pages,
 )

@@ -6,18 +6,20 @@ from functools import partial
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
-from flask import Blueprint, redirect, render_template, request
+from flask import Blueprint, g, redirect, render_template, request
 from pydantic import BaseModel, StringConstraints
 from werkzeug import Response
 
-from bridge.errors import NoSuchThing
+from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.events.times import moment
 from bridge.graph import changes, datasets, impact
 from bridge.graph.changes import ChangesQuery
 from bridge.graph.datasets import DatasetQuery, LinkDetail, LinkQuery, OneDatasetQuery
 from bridge.graph.impact import ImpactQuery, ReachQuery
+from bridge.graph.lag import read_lag
 from bridge.graph.neighbourhood import neighbourhood
 from bridge.graph.questions import Depth
+from bridge.health.why.answer import WhyQuery, why
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import Node
 from bridge.store.queue.filters import Moment, Words
@@ -72,6 +74,11 @@ def _for_templates() -> dict[str, object]:
     return {function.__name__: function for function in functions} | {"url": _url, "jobs_only": datasets.JOBS_ONLY}
 
 
+@lineage_pages.before_request
+def _note_lag() -> None:
+    g.lag = read_lag(services().database, time.time())
+
+
 @lineage_pages.get("/datasets")
 @open_to(Role.VIEWER)
 def list_datasets() -> str:
@@ -117,6 +124,19 @@ def follow_tag() -> str:
     except NoSuchThing as error:
         miss = error.remedy
     return render_template("lineage_tag.html", impact=found, miss=miss, values=values)
+
+
+@lineage_pages.get("/datasets/why")
+@open_to(Role.VIEWER)
+def explain_dataset() -> tuple[str, int]:
+    values, answer, problem = form_values(), None, None
+    try:
+        if values:
+            answer = why(services().database, services().settings, validated(WhyQuery, values), time.time())
+    except InvalidRequest as error:
+        problem = error
+    page = render_template("lineage_why.html", name=values.get("name"), answer=answer, problem=problem)
+    return page, 400 if problem else 200
 
 
 @lineage_pages.get("/datasets/<dataset>")

@@ -12,6 +12,7 @@ from tests.support.google_identity import IAP_HEADER
 
 EVERYBODY = {"nobody", "producer", "viewer", "operator"}
 OPEN_TO = [
+    ({"operator"}, ["GET /datasets/apply"]),
     (EVERYBODY, ["GET /healthz", "GET /health", "GET /readyz", "GET /metrics", "GET /static/*"]),
     (EVERYBODY, ["GET /sign-in", "POST /sign-in", "POST /sign-out"]),
     ({"producer"}, ["POST */api/v1/lineage", "POST */api/v1/lineage/batch", "POST /api/v1/lineage/pubsub"]),

@@ -1,0 +1,1 @@
+"""Why a dataset is, or is not, in Dataplex."""

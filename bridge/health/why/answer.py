@@ -1,0 +1,168 @@
+"""Gathers what the stored runs and the ledger say of a name, and gives the one state that stands for it."""
+
+import time
+from collections.abc import Callable, Iterable
+from datetime import datetime
+
+import structlog
+from pydantic import BaseModel, Field
+
+from bridge.errors import InvalidRequest
+from bridge.events.times import moment
+from bridge.graph.datasets import suggestions
+from bridge.graph.lag import LedgerAnswer
+from bridge.health.status import read_status
+from bridge.health.why.findings import RUN_AGAIN, DatasetState, Finding, RunReader, Verdict
+from bridge.plan.writes import RETENTION_SECONDS
+from bridge.settings import Settings
+from bridge.store.database import Database
+from bridge.store.ledger import names
+from bridge.store.ledger.datasets import jobs_by_id, users
+from bridge.store.ledger.keys import dataset_id, name_levels
+from bridge.store.ledger.links import Period, jobs_behind, step
+from bridge.store.queue import mentions
+from bridge.store.queue.filters import Words
+from bridge.store.schema import EventState
+from bridge.translate.lineage import Destination
+from bridge.translate.pages import page_of
+
+log = structlog.get_logger(__name__)
+
+# For the events of each state, and then for reading their runs.
+SCAN_SECONDS, READ_SECONDS = 1, 5
+MAX_JOBS = 10
+MAX_LINKS = 200
+STATES = (EventState.PENDING, EventState.FAILED, EventState.DELIVERED, EventState.SKIPPED)
+
+
+class WhyQuery(BaseModel, extra="forbid"):
+    name: Words = Field(description="A dataset. It need not be in the ledger")
+
+
+class Why(LedgerAnswer):
+    dataset: str | None = Field(description="Its name in Dataplex. Null if nothing has the name")
+    state: DatasetState
+    reason: str
+    remedy: str | None
+    at: datetime | None = Field(None, description="When it entered the state. From the ledger alone: its last run")
+    destination: str | None = None
+    runs: list[Finding] = Field([], description="Recent runs that name it: the newest of each job in each state")
+    suggestions: list[str] = Field([], description="If nothing has the name: similar ones")
+
+
+def why(database: Database, settings: Settings, query: WhyQuery, now: float) -> Why:
+    typed = query.name.strip()
+    if not typed:
+        raise InvalidRequest("it is empty.", "Give a dataset's name.", "name")
+    try:
+        with database.read() as connection:
+            known = names.find(connection, typed, settings.rules)
+        keys, is_complete = _candidates(database, typed, known)
+        is_meant = known.__eq__ if known else names.matcher(typed, settings.rules)
+        findings, has_read_all = _findings(database, settings, keys, is_meant, now)
+        if len(meant := sorted({finding.dataset for finding in findings})) > 1:
+            raise names.AmbiguousDataset(typed, meant[: 2 * names.MAX_SUGGESTIONS])
+    except names.AmbiguousDataset as error:
+        raise InvalidRequest(error.cause, error.remedy, "name") from None
+    answer = _of_finding(findings[0]) if findings else None
+    if known and (answer is None or answer.state not in (DatasetState.DELIVERED, DatasetState.LEFT_TO_GOOGLE)):
+        answer = _by_the_ledger(database, known, findings, now)
+    if answer is None:
+        verdict = _unseen(is_complete and has_read_all)
+        return Why(dataset=None, **verdict._asdict(), suggestions=suggestions(database, settings.rules, typed))
+    remedy = _where_to_look(answer, settings) if answer.state is DatasetState.DELIVERED else answer.remedy
+    return answer.model_copy(update={"runs": findings, "remedy": remedy})
+
+
+def _candidates(database: Database, typed: str, known: str | None) -> tuple[list[bytes | int], bool]:
+    """The runs to read, and whether every stored event was searched for them."""
+    keys: list[bytes | int] = []
+    with database.read() as connection:
+        for writes in (True, False) if known else ():
+            uses = users(connection, [dataset_id(known or "")], Period(), writes=writes, limit=MAX_JOBS)
+            for job in jobs_by_id(connection, {job for _, job in uses}).values():
+                keys += mentions.latest_runs(connection, job.destination, job.namespace, job.name)
+    text = name_levels(known)[-1] if known else names.last_level(typed)
+    # The ledger already has what was delivered.
+    states = [state for state in STATES if not (known and state is EventState.DELIVERED)]
+    found = [mentions.naming(database, text, state, SCAN_SECONDS) for state in states]
+    keys += [key for some in found for key in some.keys]
+    return list(dict.fromkeys(keys)), all(some.is_complete for some in found)
+
+
+def _findings(
+    database: Database, settings: Settings, keys: Iterable[bytes | int], is_meant: Callable[[str], bool], now: float
+) -> tuple[list[Finding], bool]:
+    """The most telling first, and whether every run was read."""
+    # A destination's own problem comes before that of its catalog entries, which holds up no lineage.
+    status = read_status(database, settings, now)
+    troubled = {place.name for place in status.destinations if place.remedy}
+    problems = {p.destination: p for p in reversed(status.problems) if p.destination and p.destination in troubled}
+    found: list[Finding] = []
+    deadline, has_read_all = time.monotonic() + READ_SECONDS, True
+    for key in keys:
+        if time.monotonic() > deadline:
+            has_read_all = False
+            break
+        with database.read() as connection:
+            stored = mentions.read_run(connection, key)
+        try:
+            found += RunReader(stored, settings, problems, now).findings(is_meant) if any(stored) else ()
+        except Exception as error:  # noqa: BLE001 - one run that cannot be translated must not hide the others
+            log.warning("a run cannot be read for `why`", error=type(error).__name__)
+            has_read_all = False
+    newest: dict[object, Finding] = {}
+    for finding in sorted(found, key=lambda finding: finding.rank):
+        newest.setdefault((finding.dataset, finding.namespace, finding.job, finding.state), finding)
+    return list(newest.values()), has_read_all
+
+
+def _of_finding(finding: Finding) -> Why:
+    return Why(**finding.model_dump(include={"dataset", "state", "reason", "remedy", "at", "destination"}))
+
+
+def _by_the_ledger(database: Database, fqn: str, findings: list[Finding], now: float) -> Why:
+    """The latest runs have drawn nothing for it, but earlier ones may have."""
+    with database.read() as connection:
+        sides = (
+            step(connection, [dataset_id(fqn)], upstream=upstream, period=Period(), limit=MAX_LINKS)
+            for upstream in (True, False)
+        )
+        behind = jobs_behind(connection, [edge for side in sides for edge, _ in side], Period())
+    # The ledger also has the links that Google refused.
+    refused = {(finding.namespace, finding.job) for finding in findings if finding.state is DatasetState.FAILED}
+    drawn = [job for jobs in behind.values() for job in jobs if (job.namespace, job.name) not in refused]
+    last = max(drawn, key=lambda job: job.last_at, default=None)
+    if last and last.last_at > now - RETENTION_SECONDS:
+        verdict = Verdict(
+            DatasetState.DELIVERED, f"By the ledger, an earlier run of {last.name} linked it in {last.destination}."
+        )
+    elif findings:
+        return _of_finding(findings[0])
+    elif last:
+        reason = "No run has linked it for 30 days, which is as long as Dataplex keeps lineage."
+        verdict = Verdict(DatasetState.EXPIRED, reason, RUN_AGAIN)
+    else:
+        reason = "A job has read or written it, but it has no link, and Dataplex shows only links."
+        return Why(dataset=fqn, state=DatasetState.UNLINKED, reason=reason, remedy=f"{RUN_AGAIN} Then ask once more.")
+    return Why(dataset=fqn, **verdict._asdict(), at=moment(last.last_at), destination=last.destination)
+
+
+def _unseen(has_read_all: bool) -> Verdict:
+    if not has_read_all:
+        reason = "The ledger lacks it, and so do the events that could be read in time. Others may name it."
+        return Verdict(DatasetState.UNKNOWN, reason, "Search on with `dataplex-bridge events list --dataset TEXT`.")
+    remedy = (
+        "Check that its job sends events here and names it. If a rule renames it, ask by the producer's name. "
+        "`dataplex-bridge events list --state rejected` shows what was refused at the door."
+    )
+    return Verdict(DatasetState.NEVER_SEEN, "The ledger lacks it, and no stored event reads or writes it.", remedy)
+
+
+def _where_to_look(answer: Why, settings: Settings) -> str:
+    place = Destination(*(answer.destination or "").split("/"))
+    has_entries = place in settings.destinations and settings.options(place).catalog_entries
+    page = page_of(answer.dataset or "", catalog_entries=has_entries)
+    if not page.exists:
+        return f"{page.reason} {page.remedy}"
+    return "If Dataplex does not show it, compare this name with its entry's, and run `dataplex-bridge verify`."

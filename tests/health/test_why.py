@@ -1,0 +1,120 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from bridge.emulator import Emulator, Fault
+from bridge.health.why import answer
+from bridge.store.migrate import open_database
+from bridge.store.queue import browse
+from tests.support.events import run_event
+from tests.support.in_process import QUICK, InProcess, set_constants
+from tests.support.waiting import wait_for
+
+RULES = {
+    "drop_jobs": [{"name": "noisy"}],
+    "drop_datasets": [{"name": "*.secret"}],
+    "skip_assumed_many_to_many": True,
+}
+
+
+def event(run, event_type="COMPLETE", **given):
+    return run_event(run, event_type, time=datetime.now(UTC).isoformat(), **given)
+
+
+@pytest.fixture
+def api():
+    with Emulator() as emulator:
+        yield emulator
+
+
+@pytest.fixture
+def start(api, tmp_path, monkeypatch):
+    set_constants(monkeypatch, **QUICK)
+    started = []
+
+    def start(database=None, **settings):
+        started.append(InProcess(database or open_database(f"sqlite:///{tmp_path}/why.db"), api.address, **settings))
+        return started[-1]
+
+    yield start
+    for bridge in started:
+        bridge.close()
+
+
+def why(bridge, name):
+    found = bridge.get("graph/why", name=name)
+    return f"{found['state']}: {found['reason']}"
+
+
+def test_each_fate_of_a_table_is_told_apart(start, database):
+    bridge = start(database, rules=RULES).deliver()
+    bridge.settle(
+        event("good"),
+        event("noisy"),
+        event("hide", reads=["secret"]),
+        event("open", "START"),
+        event("broke", "FAIL"),
+        event("many", reads=["a", "b"], writes=["c", "d"]),
+        event("reader", writes=[]),
+        event("wrong"),
+        run_event("old", time="2020-01-01T00:00:00Z"),
+        {"eventTime": "2026-01-01T00:00:00Z", "dataset": {"namespace": "bigquery", "name": "shop.mart.lone"}},
+    )
+    bridge.post("retract", job="wrong")
+    wait_for(lambda: why(bridge, "wrong_out").startswith("retracted"), "the retraction")
+    expected = {
+        "good_out": "delivered: Google has accepted its links in shop/us",
+        "noisy_out": "skipped: Its event was skipped: dropped by rules.drop_jobs.0",
+        "bigquery:shop.mart.secret": "skipped: It is left out of its run: dropped by rules.drop_datasets.0",
+        "hide_out": "unlinked: Its run has no input to link it with, and Dataplex shows only links. shop.mart.secret",
+        "OPEN_OUT": "held: Its run has not ended",
+        "broke_out": "unlinked: Its run failed",
+        "mart.c": "unlinked: bigquery:shop.mart.a is not linked to bigquery:shop.mart.c: it is only assumed, and rules",
+        "reader_in": "unlinked: Its run has no output",
+        "old_out": "expired: ",
+        "lone": "skipped: Its event was skipped: a DatasetEvent",
+        "out": "never_seen: ",
+    }
+    assert {name: why(bridge, name)[: len(text)] for name, text in expected.items()} == expected
+
+
+def test_while_events_wait_every_answer_says_so(start):
+    bridge = start().deliver()
+    bridge.settle(event("first"))
+    assert bridge.get("graph/impact", name="first_out")["behind"] is None
+    bridge.stop_delivery()
+    bridge.post("destinations/shop/us/pause")
+    bridge.send(event("next", reads=["first_out"]))
+    assert why(bridge, "next_out") == "pending: Its event is stored, and waits. An operator has paused shop/us."
+    assert [run["state"] for run in bridge.get("graph/why", name="first_out")["runs"]] == ["delivered", "pending"]
+    answers = [bridge.get(f"graph/{route}", name="first_out") for route in ("impact", "upstream", "dataset", "why")]
+    answers += [bridge.get("graph/datasets"), bridge.get("graph/changes", since="1d"), bridge.get("graph/lag")]
+    answers += [
+        bridge.get("graph/link", source="first_in", target="first_out"),
+        bridge.post("graph/diff", design="Dep: first_in -> first_out"),
+        bridge.post("graph/search", root_entities=[{"fully_qualified_name": "first_in"}]),
+    ]
+    assert [found["behind"]["events"] for found in answers] == [1] * 10
+    for path in ("/api/v1/graph/upstream?name=next_out", "/datasets", "/datasets/why?name=next_out"):
+        assert "1 pending event may be missing" in bridge.client.get(path).text
+
+
+def test_a_refused_run_gives_googles_error(start, api):
+    api.inject(Fault("INVALID_ARGUMENT", methods=["CreateLineageEvent"]))
+    bridge = start().deliver()
+    bridge.settle(event("bad"))
+    assert why(bridge, "bad_out").startswith("failed: Its run could not be delivered: INVALID_ARGUMENT")
+
+
+def test_a_run_may_wait_for_its_route(start):
+    bridge = start(routes=[{"dataset": "bigquery:other.*", "project": "other", "location": "eu"}]).deliver()
+    bridge.send(event("open", "START"))
+    wait_for(lambda: why(bridge, "open_out").startswith("awaiting_route"), "the run to wait")
+
+
+def test_a_search_that_was_cut_short_does_not_claim_never(start, monkeypatch):
+    bridge = start()
+    bridge.send(event("first"), event("second"), event("third"))
+    monkeypatch.setattr(browse, "SCAN_LIMIT", 1)
+    monkeypatch.setattr(answer, "SCAN_SECONDS", -1)
+    assert why(bridge, "first_out").startswith("unknown")

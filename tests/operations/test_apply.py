@@ -1,0 +1,94 @@
+import re
+
+import pytest
+
+from bridge.emulator import Emulator
+from bridge.store.migrate import open_database
+from tests.support.events import link_of, run_event
+from tests.support.in_process import QUICK, InProcess, set_constants
+from tests.support.waiting import wait_for
+
+ORDERS = 'Dep: "custom:sap.orders" -> load_in\n'
+ITEMS = 'Dep: "postgres://db:5432/erp.public.items" -> "custom:sap.orders"\n'
+AMOUNT = 'Dep: "custom:sap.orders".amount -> load_in.total\n'
+LOAD = " -> ".join(link_of("load"))
+FIRST = "custom:sap.orders -> bigquery:shop.mart.load_in"
+SECOND = "postgresql:`db:5432`.erp.public.items -> custom:sap.orders"
+COLUMN = "custom:sap.orders#amount -> bigquery:shop.mart.load_in#total"
+
+
+@pytest.fixture
+def api():
+    with Emulator() as emulator:
+        yield emulator
+
+
+@pytest.fixture
+def bridge(api, tmp_path, monkeypatch):
+    set_constants(monkeypatch, **QUICK)
+    running = InProcess(open_database(f"sqlite:///{tmp_path}/apply.db"), api.address).deliver()
+    running.settle(run_event("load"))
+    yield running
+    running.close()
+    running.database.close()
+
+
+def applied(bridge, design, name="erp"):
+    shown = bridge.post("graph/apply", name=name, design=design, dry_run=True)
+    answer = bridge.post("graph/apply", name=name, design=design, preview=shown["preview"])
+    bridge.drain()
+    if operation := answer["operation"]:
+        wait_for(lambda: bridge.get(f"operations/{operation['id']}")["state"] == "done", "the withdrawal")
+    return answer["added"]["links"], answer["withdrawn"]["links"]
+
+
+def held(bridge, api):
+    """The links, which have to be the same in the ledger and at Google."""
+
+    def arrow(*ends):
+        return " -> ".join("#".join(filter(None, end)) for end in ends)
+
+    exported = bridge.get("graph/export", level="column", current="true")["links"]
+    found = {arrow(*((link[end], link.get(f"{end}_column")) for end in ("source", "target"))) for link in exported}
+    assert found == {f"{at.source} -> {at.target}" for at in api.links()}
+    return found
+
+
+def test_a_changed_file_withdraws_what_it_lacks_and_may_bring_it_back(bridge, api):
+    assert applied(bridge, ORDERS + ITEMS + AMOUNT) == ([FIRST, SECOND, COLUMN], [])
+    assert held(bridge, api) == {LOAD, FIRST, SECOND, COLUMN}
+    assert applied(bridge, ORDERS) == ([], [SECOND, COLUMN])
+    assert held(bridge, api) == {LOAD, FIRST}
+    assert applied(bridge, ORDERS + ITEMS + AMOUNT) == ([SECOND, COLUMN], [])
+    assert held(bridge, api) == {LOAD, FIRST, SECOND, COLUMN}
+
+
+def test_an_export_can_be_applied_and_a_jobs_own_link_outlives_it(bridge, api):
+    assert applied(bridge, bridge.client.get("/api/v1/graph/export?format=csv").text) == ([LOAD], [])
+    assert applied(bridge, ORDERS) == ([FIRST], [LOAD])
+    assert held(bridge, api) == {LOAD, FIRST}
+
+
+def test_nothing_is_done_that_was_not_shown(bridge):
+    def refusal(design, **more):
+        return bridge.client.post("/api/v1/graph/apply", json={"name": "erp", "design": design, **more}).json["error"]
+
+    shown = bridge.post("graph/apply", name="erp", design=ORDERS, dry_run=True)
+    assert "changed since the preview" in refusal(ITEMS, preview=shown["preview"])
+    assert "may be a table or a column" in refusal('Dep: "custom:a".b -> "custom:c".d')
+    assert bridge.counts() == {"delivered": 1}
+    bridge.stop_delivery()
+    bridge.post("graph/apply", name="erp", design=ORDERS)
+    assert "still being delivered" in refusal(ITEMS)
+
+
+def test_the_console_previews_and_then_applies(bridge, api):
+    def hidden(page, name):
+        return re.search(rf'name="{name}" value="([^"]+)"', page.text)[1]
+
+    form = {"name": "erp", "design": ORDERS, "csrf_token": hidden(bridge.client.get("/datasets/apply"), "csrf_token")}
+    page = bridge.client.post("/datasets/apply", data=form)
+    assert "1 to add, 0 to withdraw" in page.text
+    assert bridge.client.post("/datasets/apply", data=form | {"preview": hidden(page, "preview")}).status_code == 303
+    bridge.drain()
+    assert held(bridge, api) == {LOAD, FIRST}
