@@ -1,5 +1,7 @@
 """`dataplex-bridge config`."""
 
+from collections.abc import Iterator
+
 import click
 
 from bridge.cli.operations.reload import reload
@@ -25,6 +27,7 @@ def check(as_json: bool) -> None:
     """Check the settings and rules as `serve` would, without touching the database or Google."""
     settings = load_settings()
     check_secrets(settings)
+    other_systems = list(_other_systems(settings))
     url = settings.database_url.get_secret_value()
     database = "SQLite" if sqlite_path(url) else libpq_url(url) and "PostgreSQL"
     if settings.destination:
@@ -44,8 +47,17 @@ def check(as_json: bool) -> None:
     if settings.destination is None:
         click.echo("`serve` also needs BRIDGE_PROJECT and BRIDGE_LOCATION, which are not both set here.")
         return
-    for destination in settings.destinations:
-        click.echo(_describe(destination, settings))
+    for line in [*(_describe(destination, settings) for destination in settings.destinations), *other_systems]:
+        click.echo(line)
+
+
+def _other_systems(settings: Settings) -> Iterator[str]:
+    """Raises if a file that they need cannot be used."""
+    if kafka := settings.kafka:
+        brokers = kafka.client_options()["bootstrap.servers"]
+        yield f"Kafka: {', '.join(kafka.topics)} at {brokers}, as the group {kafka.group}."
+    for backend in settings.forward:
+        yield f"Forwarding to {backend.name}: {backend.url}, with {'a' if backend.read_key() else 'no'} key."
 
 
 def _describe(destination: Destination, settings: Settings) -> str:

@@ -17,6 +17,7 @@ COMMANDS = {
     "emulator": "emulator",
     "erase": "operations.retract",
     "events": "events",
+    "forward": "operations.forward",
     "lineage": "lineage.commands",
     "mend": "operations.reload",
     "operations": "operations.commands",

@@ -66,6 +66,11 @@ def describe(health: Json) -> Iterator[str]:
     yield plain("Events: " + ", ".join(f"{number:,} {name}" for name, number in health["events"].items()))
     if spool := health.get("spool"):
         yield plain(f"In this replica's spool: {counted(spool['events'], 'event')}")
+    if kafka := health.get("kafka"):
+        lag = "the lag is not known" if kafka["lag"] is None else f"{counted(kafka['lag'], 'message')} behind"
+        yield plain(
+            f"Kafka: {counted(kafka['consumers'], 'consumer')} on {counted(kafka['partitions'], 'partition')}, {lag}"
+        )
     if replicas := health.get("config", {}).get("replicas"):
         digests = (f"{replica['digest'] or 'changing'} on {replica['name']}" for replica in replicas)
         yield plain(f"Rules and routes: {', '.join(digests)}")
@@ -73,6 +78,11 @@ def describe(health: Json) -> Iterator[str]:
             yield plain(f"Changed in the file, and waiting for a restart: {', '.join(waiting)}")
     yield ""
     yield from _destinations(health["destinations"])
+    if backends := health.get("forward"):
+        yield ""
+        counts = ("pending", "failed", "forwarded", "dropped")
+        rows = ((each["name"], *map(each.get, counts), ago(each["last_success_at"])) for each in backends)
+        yield from table(("Backend", *map(str.capitalize, counts), "Last success"), rows)
     yield ""
     if health["producers"] or not any(problem.get("code") for problem in health["problems"]):
         yield from _producers(health["producers"])

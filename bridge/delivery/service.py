@@ -18,6 +18,7 @@ from bridge.dataplex.connection import Connection
 from bridge.dataplex.lineage_api import LineageApi
 from bridge.dataplex.pace import Pacer
 from bridge.delivery.catalog.worker import ENTRY_CALLS_PER_MINUTE, CatalogWorker
+from bridge.delivery.forwarding.worker import Forwarder
 from bridge.delivery.shares import REPLICA, share_out
 from bridge.delivery.upkeep import Upkeep
 from bridge.delivery.worker import DeliveryWorker
@@ -26,6 +27,7 @@ from bridge.settings import Settings
 from bridge.settings.live import InForce, LiveSettings, Reloadable, Replica
 from bridge.store.catalog.queue import CatalogQueue
 from bridge.store.database import Database, StoreUnavailable
+from bridge.store.forwards import LEASE_PREFIX
 from bridge.store.leases import LEASE_SECONDS, RENEW_SECONDS, Lease, LeaseLost, Leases
 from bridge.store.queue.runs import RunQueue
 from bridge.translate.lineage import Destination
@@ -41,7 +43,7 @@ HUNG_SECONDS = 300
 
 class LeasedTask(NamedTuple):
     lease: Lease
-    worker: DeliveryWorker | Upkeep
+    worker: DeliveryWorker | Forwarder | Upkeep
     task: asyncio.Task[None]
 
 
@@ -76,6 +78,7 @@ class DeliveryService:
         self._coming: InForce | None = None
         self._leases = Leases(database, holder=f"{socket.gethostname()}-{os.getpid()}-{uuid.uuid4().hex[:4]}")
         self._set_up(settings)
+        self._backends = {LEASE_PREFIX + backend.name: backend for backend in settings.forward}
         self._tasks: dict[str, LeasedTask] = {}
         # Given up, and still draining.
         self._leaving: set[str] = set()
@@ -119,8 +122,7 @@ class DeliveryService:
         seconds_left = await asyncio.to_thread(self._leases.seconds_left)
         held = self._tasks.keys() - self._leaving
         take, surplus = share_out([quota.names for quota in self._quotas], held, seconds_left)
-        if UPKEEP not in self._tasks and seconds_left.get(UPKEEP, 0) <= 0:
-            take.append(UPKEEP)
+        take += [name for name in (UPKEEP, *self._backends) if seconds_left.get(name, 0) <= 0]
         for name in take:
             if name not in self._tasks and (lease := await asyncio.to_thread(self._leases.acquire, name)):
                 self._begin(lease)
@@ -159,6 +161,10 @@ class DeliveryService:
             upkeep = Upkeep(self._settings, self._database, self._leases, self._started_at)
             self._tasks[lease.name] = LeasedTask(lease, upkeep, asyncio.create_task(upkeep.run()))
             return
+        if backend := self._backends.get(lease.name):
+            forwarder = Forwarder(backend, self._database, lease)
+            self._tasks[lease.name] = LeasedTask(lease, forwarder, asyncio.create_task(forwarder.run()))
+            return
         connection, quota = self._connections[lease.name], self._quota_of[lease.name]
         has_entries = connection.options.catalog_entries
         queue = RunQueue(self._database, lease, keeps_catalog=has_entries)
@@ -174,7 +180,7 @@ class DeliveryService:
             if leased.task.done():
                 del self._tasks[name]
                 self._leaving.discard(name)
-                if name != UPKEEP:
+                if name in self._quota_of:
                     self._quota_of[name].keep_to_share(self._tasks)
                 error = None if leased.task.cancelled() else leased.task.exception()
                 if isinstance(error, LeaseLost | StoreUnavailable):

@@ -11,6 +11,8 @@ from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
 from bridge import __version__
+from bridge.health.forwarding import BackendStatus
+from bridge.health.kafka import KafkaStatus
 from bridge.health.problems import RECEIVING_CODES, ProblemCode
 from bridge.health.spool import read_spool
 from bridge.health.status import CatalogStatus, Status, read_status
@@ -42,6 +44,13 @@ SPOOL_GAUGES = {
     "oldest_seconds": "How long the oldest of them has waited",
     "free_bytes": "What the spool may still take",
 }
+BACKEND_METRICS = (
+    (GaugeMetricFamily, "pending", "pending_events", "Events that wait for a backend"),
+    (GaugeMetricFamily, "failed", "failed_events", "Events that it has refused"),
+    (GaugeMetricFamily, "oldest_pending_seconds", "oldest_pending_seconds", "How long the oldest has waited"),
+    (CounterMetricFamily, "forwarded", "sent", "Events that it has accepted"),
+    (CounterMetricFamily, "dropped", "dropped", "Events that left its queue unsent"),
+)
 DESTINATION_GAUGES = {
     "oldest_pending_seconds": "How long the oldest pending event has waited",
     "paused_by_operator": "1 if an operator has paused it",
@@ -91,6 +100,8 @@ class _Deployment(Collector):
             yield from _gauges(status, self._settings)
             yield from _problems(status)
             yield from _catalog(status.catalog)
+            yield from _forwarding(status.forward)
+            yield from _kafka(status.kafka)
             yield from lateness
 
 
@@ -163,6 +174,27 @@ def _lateness(connection: Connection, now: float) -> Iterator[Metric]:
     # A retired dataset stays overdue for good, so the alert is on this one.
     newly = count_overdue(connection, now, since=now - DAY)
     yield GaugeMetricFamily("bridge_datasets_newly_overdue", "Of those, the ones that became so in the last day", newly)
+
+
+def _forwarding(backends: list[BackendStatus]) -> Iterator[Metric]:
+    for kind, field, name, description in BACKEND_METRICS:
+        family = kind(f"bridge_forward_{name}", description, labels=["backend"])
+        for backend in backends:
+            family.add_metric([backend.name], getattr(backend, field))
+        yield family
+    failing = GaugeMetricFamily(
+        "bridge_forward_failing", "1 while the status has a problem with it", labels=["backend"]
+    )
+    for backend in backends:
+        failing.add_metric([backend.name], bool(backend.problems))
+    yield failing
+
+
+def _kafka(kafka: KafkaStatus | None) -> Iterator[Metric]:
+    """A gauge with no value has no series."""
+    is_failing, lag = (bool(kafka.problems), kafka.lag) if kafka else (None, None)
+    yield GaugeMetricFamily("bridge_kafka_failing", "1 while Kafka is not being read", is_failing)
+    yield GaugeMetricFamily("bridge_kafka_lag_messages", "Messages that are not stored yet", lag)
 
 
 def _catalog(catalogs: list[CatalogStatus]) -> Iterator[Metric]:

@@ -15,6 +15,8 @@ class ProblemCode(StrEnum):
     SPOOL_FULL = "spool_full"
     EVENTS_FAILED = "events_failed"
     RUNS_REFUSED = "runs_refused"
+    FORWARDING = "forwarding"
+    KAFKA = "kafka"
 
 
 # While one of these lasts, lineage is being lost and not merely delayed.

@@ -8,6 +8,8 @@ from sqlalchemy import Connection
 from bridge import __version__
 from bridge.events.times import moment
 from bridge.health.config import ConfigStatus, config_problems, read_config_status
+from bridge.health.forwarding import BackendStatus, read_backends
+from bridge.health.kafka import KafkaStatus, read_kafka
 from bridge.health.problems import Problem, ProblemCode
 from bridge.health.receiving import receiving_problems
 from bridge.health.spool import SpoolStatus
@@ -98,6 +100,8 @@ class Status(BaseModel):
     producers: list[ProducerStatus]
     catalog: list[CatalogStatus] = Field(description="Empty while catalog entries are off")
     config: ConfigStatus
+    forward: list[BackendStatus] = Field(description="The other backends that events go to")
+    kafka: KafkaStatus | None = Field(description="Null unless topics are consumed")
     spool: SpoolStatus | None = Field(None, description="Of the replica that answers. Null without BRIDGE_SPOOL_DIR")
     mode: Mode
     version: str
@@ -109,6 +113,7 @@ def read_status(database: Database, settings: Settings, now: float) -> Status:
         running, used = operations.running(connection), usage.last_day(connection, now)
         counts, records = tallies.read(connection), destinations.read_all(connection)
         catalog, config = read_catalog_status(connection, settings), read_config_status(database, connection)
+        backends, kafka = read_backends(connection, settings, counts, now), read_kafka(database, connection, settings)
         waiting = [name for name, number in counts.values[EventState.PENDING].items() if number]
         oldest = {name: browse.oldest_pending_at(connection, name) or now for name in waiting}
     places, problems = [], receiving_problems(database, settings, now)
@@ -134,6 +139,7 @@ def read_status(database: Database, settings: Settings, now: float) -> Status:
         if entries.problem
     ]
     problems += [Problem(summary=summary, remedy=remedy) for summary, remedy in config_problems(config)]
+    problems += [problem for part in (kafka, *backends) if part for problem in part.problems]
     drains = [place.drain_seconds for place in places]
     return Status(
         state=min([*(p.state for p in places), Health.DEGRADED if problems else Health.HEALTHY], key=WORST_FIRST.index),
@@ -146,6 +152,8 @@ def read_status(database: Database, settings: Settings, now: float) -> Status:
         producers=_producers(counts, used),
         catalog=catalog,
         config=config,
+        forward=backends,
+        kafka=kafka,
         mode=settings.mode,
         version=__version__,
     )

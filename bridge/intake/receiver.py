@@ -14,7 +14,7 @@ from bridge.events.event import InvalidEvent
 from bridge.intake.spooling import SpoolingInbox
 from bridge.settings import Mode
 from bridge.settings.live import LiveSettings
-from bridge.store.database import StoreUnavailable
+from bridge.store.database import Database, StoreUnavailable
 from bridge.store.queue import arrivals
 from bridge.store.queue.arrivals import Arrival
 from bridge.store.queue.inbox import Inbox
@@ -56,6 +56,12 @@ class Receipt(NamedTuple):
     arrival: Arrival
     is_new: bool
     refusal: InvalidEvent | None
+
+
+def open_inbox(live: LiveSettings, database: Database) -> Inbox:
+    settings = live.current
+    limits = settings.max_backlog, settings.min_free_disk_mb
+    return Inbox(database, *limits, lambda: live.current.rules, settings.backend_names)
 
 
 class Receiver:

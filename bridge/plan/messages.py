@@ -15,9 +15,9 @@ MAX_MESSAGE_BYTES = 3_900_000
 MAX_NESTING = 30
 MAX_PARTS = 1_000
 
-_SPEC = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
-_PRODUCER = "urn:openlineage-dataplex-bridge"
-_SECTIONS = ("facets", "inputFacets", "outputFacets")
+SPEC = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
+OWN_PRODUCER = "urn:openlineage-dataplex-bridge"
+SECTIONS = ("facets", "inputFacets", "outputFacets")
 # What a system's prefix and the backticks can add to a namespace and a name.
 _FQN_OVERHEAD = 24
 # A part of 1,000 datasets with the longest names would be too large with no facet at all.
@@ -48,7 +48,7 @@ def messages(event: Event) -> list[Payload]:
     if event.kind is EventKind.DATASET:
         return []
     payload = event.payload
-    producer = payload.get("producer") or _PRODUCER
+    producer = payload.get("producer") or OWN_PRODUCER
     head = _head(event, producer)
     run = _holder(payload.get("run") or {"runId": event.run_id}, producer)
     job = _holder(_with_custom_origin(payload["job"]), producer)
@@ -66,7 +66,7 @@ def _head(event: Event, producer: str) -> Payload:
         "eventTime": payload["eventTime"],
         "producer": producer,
         # Google reads the version from this URL, and Fabric sends a file: path.
-        "schemaURL": schema_url if is_run and schema_url.startswith("https://openlineage.io/") else _SPEC + "RunEvent",
+        "schemaURL": schema_url if is_run and schema_url.startswith("https://openlineage.io/") else SPEC + "RunEvent",
     }
 
 
@@ -88,16 +88,16 @@ def _datasets(datasets: list[Payload], producer: str) -> list[_Holder]:
         namespace, name = key = as_google_takes(dataset["namespace"], dataset["name"])
         if len(namespace) + len(name) + name.count("`") + _FQN_OVERHEAD <= MAX_FQN_CHARS:
             known = distinct.get(key, {})
-            facets = {s: known[s] | dataset[s] for s in _SECTIONS if s in known and s in dataset}
+            facets = {s: known[s] | dataset[s] for s in SECTIONS if s in known and s in dataset}
             distinct[key] = known | dataset | facets | {"namespace": namespace, "name": name}
     return [_holder(dataset, producer) for dataset in distinct.values()]
 
 
 def _holder(owner: Payload, producer: str) -> _Holder:
-    body = {key: value for key, value in owner.items() if key not in _SECTIONS}
-    sections = [section for section in _SECTIONS if owner.get(section)]
+    body = {key: value for key, value in owner.items() if key not in SECTIONS}
+    sections = [section for section in SECTIONS if owner.get(section)]
     bare_size = _size(body | {section: {} for section in sections})
-    boilerplate = {"_producer": producer, "_schemaURL": _SPEC + "BaseFacet"}
+    boilerplate = {"_producer": producer, "_schemaURL": SPEC + "BaseFacet"}
     sizes: dict[tuple[str, str], int] = {}
     for section in sections:
         # The message, a list of datasets, the dataset and its facets lie above a facet.

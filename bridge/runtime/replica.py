@@ -1,4 +1,4 @@
-"""Starts one replica of the bridge: checks that it can work, then runs the server, delivery or both."""
+"""Starts one replica of the bridge: checks that it can work, then runs the processes of its role."""
 
 import contextlib
 import os
@@ -7,6 +7,7 @@ import signal
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -23,10 +24,12 @@ if TYPE_CHECKING:
     from bridge.store.database import Database
     from bridge.store.spool import Spool
 
+RECEIVING, DELIVERING = ("all", "receiver"), ("all", "delivery")
 
-def run_replica(settings: Settings, *, receives: bool, delivers: bool) -> int:
+
+def run_replica(settings: Settings, role: str) -> int:
     """Returns the exit status, once the replica has been told to stop and has drained."""
-    replica = Replica()
+    replica, receives, delivers = Replica(), role in RECEIVING, role in DELIVERING
     settings.require_destination()
     check_secrets(settings, listening=receives)
     _require_lasting_store(settings)
@@ -36,6 +39,8 @@ def run_replica(settings: Settings, *, receives: bool, delivers: bool) -> int:
         from bridge.dataplex.credentials import default_credentials
 
         require_catalog_client(settings)
+        for backend in settings.forward:
+            backend.read_key()
         if not settings.emulator_host:
             default_credentials()
     # The processes count together in this folder. prometheus_client reads its name on import, hence the late imports.
@@ -44,7 +49,7 @@ def run_replica(settings: Settings, *, receives: bool, delivers: bool) -> int:
     except OSError:
         raise BridgeError("There is no folder for temporary files.", "Mount one at /tmp, or set TMPDIR.") from None
     try:
-        return _run_processes(settings, replica, receives, delivers)
+        return _run_processes(settings, replica, role)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -61,8 +66,8 @@ def _require_lasting_store(settings: Settings) -> None:
         )
 
 
-def _run_processes(settings: Settings, replica: Replica, receives: bool, delivers: bool) -> int:
-    from bridge.runtime import server
+def _run_processes(settings: Settings, replica: Replica, role: str) -> int:
+    from bridge.runtime import consumer, server
     from bridge.runtime.supervisor import Supervisor
     from bridge.store.migrate import open_database, open_now_or_later
     from bridge.store.spool import Spool
@@ -70,6 +75,9 @@ def _run_processes(settings: Settings, replica: Replica, receives: bool, deliver
     from bridge.web.services import services_of
     from bridge.web.site import Site
 
+    receives = role in RECEIVING
+    if consumes := role == "kafka" or (receives and settings.kafka is not None):
+        consumer.require_kafka(settings)
     address, variable = (settings.bind, "BRIDGE_BIND") if receives else (settings.probe_bind, "BRIDGE_PROBE_BIND")
     listener = server.listen(address, variable) if address else None
     spool = Spool(settings.spool_dir, settings.min_free_disk_mb) if settings.spool_dir and receives else None
@@ -80,18 +88,20 @@ def _run_processes(settings: Settings, replica: Replica, receives: bool, deliver
     structlog.get_logger("bridge").info(
         "starting",
         version=__version__,
-        role="all" if receives and delivers else "receiver" if receives else "delivery",
+        role=role,
         url=f"http://{address}" if address else None,
         destinations=[str(destination) for destination in settings.destinations],
         api=f"emulator at {settings.emulator_host}" if settings.emulator_host else "Google",
     )
-    deliver, reload = (
-        partial(_deliver, settings, database, replica),
-        partial(_reload, settings, database, replica, receives),
-    )
+    reload = partial(_reload, settings, database, replica, receives)
+    works: dict[str, Callable[[], None]] = {}
+    if role in DELIVERING:
+        works["delivery"] = partial(_deliver, settings, database, replica)
+    if consumes:
+        works["kafka"] = partial(consumer.consume, settings, database, replica)
     if not listener:
         signal.signal(signal.SIGHUP, lambda *_: threading.Thread(target=reload, name="reload").start())
-        deliver()
+        works[role]()
         _leave(database, replica)
         return 0
 
@@ -105,7 +115,7 @@ def _run_processes(settings: Settings, replica: Replica, receives: bool, deliver
     # Closed here once the server has it, so that the port closes when the server stops listening.
     with listener:
         serving = supervisor.start("the server", serve)
-    status = supervisor.watch(serving, deliver if delivers else None, reload)
+    status = supervisor.watch(serving, works, reload)
     if spool:
         _drain(spool, settings, database)
     _leave(database, replica)
@@ -113,12 +123,11 @@ def _run_processes(settings: Settings, replica: Replica, receives: bool, deliver
 
 
 def _drain(spool: "Spool", settings: Settings, database: "Database") -> None:
+    from bridge.intake.receiver import open_inbox
     from bridge.intake.spooling import drain_before_stopping
     from bridge.runtime.supervisor import GRACE_SECONDS
-    from bridge.store.queue.inbox import Inbox
 
-    inbox = Inbox(database, settings.max_backlog, settings.min_free_disk_mb, lambda: settings.rules)
-    drain_before_stopping(spool, inbox, GRACE_SECONDS)
+    drain_before_stopping(spool, open_inbox(LiveSettings(settings), database), GRACE_SECONDS)
 
 
 def _reload(settings: Settings, database: "Database", replica: Replica, receives: bool) -> None:

@@ -1,4 +1,4 @@
-"""The first process of a replica. It runs the server and delivery as its children, and keeps delivery alive."""
+"""The first process of a replica. It runs the server, delivery and Kafka's consumer, and keeps the last two alive."""
 
 import multiprocessing
 import os
@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from multiprocessing.process import BaseProcess
 
 import structlog
@@ -37,30 +37,29 @@ class Supervisor:
         child.start()
         return child
 
-    def watch(self, server: BaseProcess, deliver: Callable[[], None] | None, reload: Callable[[], None]) -> int:
-        """Returns the server's exit status, once it and delivery have drained."""
+    def watch(self, server: BaseProcess, works: Mapping[str, Callable[[], None]], reload: Callable[[], None]) -> int:
+        """Returns the server's exit status, once it and the processes of `works` have drained."""
         for number in STOPPING:
             signal.signal(number, lambda received, _: setattr(self._stop_signal, "value", received))
         for number in FOR_THE_SERVER:
             signal.signal(number, lambda received, _: _tell(server, received))
         hangups: list[int] = []
         signal.signal(signal.SIGHUP, lambda received, _: hangups.append(received))
-        delivery, reloading, start_after = None, None, 0.0
+        children: dict[str, BaseProcess] = {}
+        reloading, start_after = None, dict.fromkeys(works, 0.0)
         while server.is_alive() and not self.is_ending():
             # In a child, so that this process has no connection to pass on to the next that it forks.
             if not (reloading and reloading.is_alive()) and hangups:
                 hangups.clear()
                 reloading = self.start("the reload", reload)
-            if deliver and not (delivery and delivery.is_alive()) and time.monotonic() >= start_after:
-                if delivery:
-                    log.error("the delivery process died, and is started again")
-                delivery, start_after = self.start("delivery", deliver), time.monotonic() + RESTART_SECONDS
+            for name, work in works.items():
+                if not (name in children and children[name].is_alive()) and time.monotonic() >= start_after[name]:
+                    if name in children:
+                        log.error(f"the {name} process died, and is started again")
+                    children[name], start_after[name] = self.start(name, work), time.monotonic() + RESTART_SECONDS
             time.sleep(LOOK_SECONDS)
         _tell(server, self._stop_signal.value)
-        if delivery:
-            delivery.terminate()
-            delivery.join(GRACE_SECONDS)
-            delivery.kill()
+        _end(list(children.values()))
         # Gunicorn keeps to the grace by itself, unless it hangs.
         server.join(GRACE_SECONDS + 5)
         server.kill()
@@ -84,6 +83,15 @@ class Supervisor:
             time.sleep(0.5)
         self._stop_signal.value = signal.SIGTERM
         os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _end(children: list[BaseProcess]) -> None:
+    deadline = time.monotonic() + GRACE_SECONDS
+    for child in children:
+        child.terminate()
+    for child in children:
+        child.join(max(0, deadline - time.monotonic()))
+        child.kill()
 
 
 def _tell(child: BaseProcess, number: int) -> None:

@@ -27,6 +27,8 @@ from bridge.settings.destinations import (
     check_paces,
     check_places,
 )
+from bridge.settings.forwarding import Backend
+from bridge.settings.kafka import KafkaSettings
 from bridge.translate.lineage import Destination
 from bridge.translate.routes import Location, Project, Route
 from bridge.translate.rules import Rules
@@ -115,6 +117,9 @@ class Settings(AccessSettings):
     log_format: Annotated[Literal["auto", "json", "text"], Word] = "auto"
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Word] = "info"
 
+    kafka: KafkaSettings | None = None
+    forward: tuple[Backend, ...] = ()
+
     rules: Rules = Rules()
     routes: tuple[Route, ...] = ()
     key_namespaces: dict[str, tuple[str, ...]] = Field(default_factory=dict)
@@ -132,6 +137,13 @@ class Settings(AccessSettings):
         if is_on and info.data.get("mode") is Mode.PASSTHROUGH:
             raise ValueError(ENTRIES_NEED_TRANSLATION)
         return is_on
+
+    @field_validator("forward")
+    @classmethod
+    def _one_name_each_backend(cls, backends: tuple[Backend, ...]) -> tuple[Backend, ...]:
+        if len({backend.name for backend in backends}) < len(backends):
+            raise ValueError("two backends have one name. Give each its own")
+        return backends
 
     @field_validator("per_destination")
     @classmethod
@@ -162,6 +174,10 @@ class Settings(AccessSettings):
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         # The YAML file arrives as the constructor's arguments.
         return env_settings, init_settings
+
+    @property
+    def backend_names(self) -> list[str]:
+        return [backend.name for backend in self.forward]
 
     @cached_property
     def scrub_policy(self) -> ScrubPolicy:

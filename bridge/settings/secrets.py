@@ -135,6 +135,7 @@ def check_secrets(settings: Settings, *, listening: bool = True) -> None:
         )
     # A misspelt name would leave a key unlimited, or send its lineage to the wrong project.
     named = {*settings.key_namespaces, *(route.key for route in settings.routes if route.key)}
+    named.discard(settings.kafka.producer or "" if settings.kafka else "")
     if unknown := sorted(named - keys.names - set(settings.producer_names.values())):
         raise SettingsError(
             f"routes or key_namespaces name the key {unknown[0]}, which BRIDGE_API_KEYS does not have.",

@@ -2,7 +2,7 @@
 
 from flask import Flask, g, request
 
-from bridge.intake.receiver import Receiver
+from bridge.intake.receiver import Receiver, open_inbox
 from bridge.intake.spooling import SpoolingInbox
 from bridge.operations.reload.following import SettingsFollower
 from bridge.settings import Settings
@@ -10,6 +10,7 @@ from bridge.settings.live import LiveSettings, Replica
 from bridge.store.database import Database
 from bridge.store.queue.inbox import Inbox
 from bridge.store.spool import Spool
+from bridge.web.api.forwarding import forward_api
 from bridge.web.api.graph import graph_api
 from bridge.web.api.openapi import openapi
 from bridge.web.api.operations import api
@@ -43,15 +44,14 @@ def create_app(
     install_handlers(app)
     app.register_blueprint(probes)
     if not probes_only:
-        for blueprint in (api, graph_api, rules_api, openapi):
+        for blueprint in (api, forward_api, graph_api, rules_api, openapi):
             app.register_blueprint(blueprint)
         install_console(app)
     return app
 
 
 def _inbox(live: LiveSettings, database: Database, *, takes_events: bool) -> Inbox | SpoolingInbox:
-    settings = live.current
-    inbox = Inbox(database, settings.max_backlog, settings.min_free_disk_mb, lambda: live.current.rules)
+    settings, inbox = live.current, open_inbox(live, database)
     if settings.spool_dir and takes_events:
         return SpoolingInbox(inbox, Spool(settings.spool_dir, settings.min_free_disk_mb))
     return inbox

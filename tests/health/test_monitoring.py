@@ -56,8 +56,18 @@ def samples(server):
 
 @pytest.fixture(scope="module")
 def labels(server):
-    """Of every metric. Those of the catalog have no series while its entries are off."""
+    """Of every metric. Those of the catalog, of forwarding and of Kafka have no series while these are off."""
     found = {"bridge_catalog_entries": {"destination", "state"}, "bridge_catalog_failing": {"destination"}}
+    of_backends = (
+        "pending_events",
+        "failed_events",
+        "oldest_pending_seconds",
+        "sent_total",
+        "dropped_total",
+        "failing",
+    )
+    found |= {f"bridge_forward_{name}": {"backend"} for name in of_backends}
+    found |= {"bridge_kafka_failing": set(), "bridge_kafka_lag_messages": set()}
     assert all(f"# TYPE {name} " in server.request("GET", "/metrics").text for name in found)
     return found | {sample.name: set(sample.labels) for sample in samples(server)}
 

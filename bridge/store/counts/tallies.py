@@ -22,6 +22,9 @@ class Total(StrEnum):
     DELIVERED = "delivered_total"
     SKIPPED = "skipped_total"
     FAILED = "failed_total"
+    # By the backend that events are forwarded to.
+    FORWARDED = "forwarded_total"
+    FORWARD_DROPPED = "forward_dropped_total"
 
 
 Changes = Counter[tuple[str, str]]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import Connection, RowMapping, delete, exists, func, select, update
 
+from bridge.store import forwards
 from bridge.store.counts import tallies
 from bridge.store.database import Database
 from bridge.store.ledger.rows import among, listing
@@ -78,7 +79,8 @@ def delete_unchanged(database: Database, connection: Connection, pages: Pages, a
         touched = runs.c.key.in_({row["run_key"] for row in page if row["run_key"]})
         connection.execute(select(runs.c.key).where(touched).order_by(runs.c.key).with_for_update())
         chosen = delete(events).where(events.c.id.in_([row["id"] for row in page]), events.c.changed_at <= asked_at)
-        gone = connection.execute(chosen.returning(events.c.state, events.c.destination, events.c.run_key)).all()
+        gone = connection.execute(chosen.returning(*events.c["id", "state", "destination", "run_key"])).all()
+        forwards.forget(connection, [event.id for event in gone])
         changes.subtract((event.state, event.destination) for event in gone)
         # A run that was waiting only for these stops trying.
         theirs = runs.c.key.in_({event.run_key for event in gone if event.state == EventState.PENDING})

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, delete, select, tuple_, update
 
+from bridge.store import forwards
 from bridge.store.counts import tallies
 from bridge.store.database import Database
 from bridge.store.ledger.rows import in_chunks
@@ -24,6 +25,7 @@ def events_of_run(connection: Connection, run_key: bytes) -> dict[int, float]:
 def delete_events(database: Database, connection: Connection, ids: Collection[int], now: float) -> int:
     changes: tallies.Changes = Counter()
     for some in in_chunks(ids):
+        forwards.forget(connection, some)
         doomed = delete(events).where(events.c.id.in_(some))
         changes.subtract(map(tuple, connection.execute(doomed.returning(events.c.state, events.c.destination))))
     tallies.add(database, connection, changes, now)

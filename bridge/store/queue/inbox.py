@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from sqlalchemy import Connection, delete, select
 
+from bridge.store import forwards
 from bridge.store.counts import tallies
 from bridge.store.counts.tallies import Total
 from bridge.store.database import Database, StoreUnavailable
@@ -38,9 +39,10 @@ class Inbox:
         max_backlog: int,
         min_free_disk_mb: int | None = None,
         rules: Callable[[], Rules] = Rules,
+        backends: Sequence[str] = (),
     ) -> None:
-        """`rules` gives those in force, which name the datasets of test results."""
-        self._rules = rules
+        """`rules` gives those in force, which name the datasets of test results. Each of `backends` has a queue."""
+        self._rules, self._backends = rules, backends
         self._database, self._max_backlog = database, max_backlog
         self._floor = IntakeFloor(database, min_free_disk_mb)
         unless_known = database.upsert(events).on_conflict_do_nothing(["digest", "destination"])
@@ -101,6 +103,7 @@ class Inbox:
             new = [arrival for arrival, fresh in zip(arrivals, is_new, strict=True) if fresh]
             due = [_due_row(arrival) for arrival in new if arrival["state"] == EventState.PENDING]
             make_due(self._database, connection, due, are_new=True)
+            forwards.add(self._database, connection, self._backends, new, time.time())
             facts.save(self._database, connection, said)
             changes = _tally(arrivals, is_new)
             if changes[EventState.REJECTED, ""]:

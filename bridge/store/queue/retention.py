@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple_
 
 from bridge.plan.writes import DAY, MEMORY_SECONDS
-from bridge.store import facts, previews
+from bridge.store import facts, forwards, previews
 from bridge.store.counts import tallies
 from bridge.store.database import Database
 from bridge.store.ledger import forgetting
@@ -41,16 +41,17 @@ def sweep(database: Database, keep_days: Mapping[EventState, float], now: float)
         _sweep_rows(database, usage, usage.c.hour < (now - SAMPLES_KEPT_SECONDS) // 3600),
     ]
     has_more = [forgetting.sweep(database, now), previews.sweep(database, now)]
+    has_more.append(forwards.sweep(database, now - keep_days[EventState.FAILED] * DAY, now))
     return any([*has_more, give_space_back(database), max(swept) == ROWS_PER_STEP])
 
 
 def _sweep_events(database: Database, state: EventState, cutoff: float, now: float) -> int:
     # An event that failed after a long wait gets its full time in which to be seen.
-    old = (events.c.received_at < cutoff) & (events.c.changed_at < cutoff)
+    old = (events.c.received_at < cutoff) & (events.c.changed_at < cutoff) & ~forwards.IS_QUEUED
     with database.read() as connection:
         ids = connection.scalars(select(events.c.id).where(events.c.state == state, old).limit(ROWS_PER_STEP)).all()
     if ids:
-        doomed = delete(events).where(events.c.id.in_(ids), events.c.changed_at < cutoff)
+        doomed = delete(events).where(events.c.id.in_(ids), events.c.changed_at < cutoff, ~forwards.IS_QUEUED)
         with database.write() as connection:
             changes: tallies.Changes = Counter()
             changes.subtract(map(tuple, connection.execute(doomed.returning(events.c.state, events.c.destination))))

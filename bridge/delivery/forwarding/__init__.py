@@ -1,0 +1,1 @@
+"""Sends each event to other OpenLineage backends too."""

@@ -1,0 +1,101 @@
+"""The health of the backends that events are forwarded to."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection
+
+from bridge.events.times import moment
+from bridge.health.problems import Problem, ProblemCode
+from bridge.plan.writes import DAY
+from bridge.settings import Settings
+from bridge.store import destinations, forwards
+from bridge.store.counts.tallies import Tallies, Total
+from bridge.store.destinations import DestinationRecord
+from bridge.store.forwards import ForwardState, QueuePart
+from bridge.wording import counted, duration
+
+# A worker reports every 5 s, unless a request hangs.
+SILENT_SECONDS = 40
+BEHIND_SECONDS = 900
+MAX_FAILURES_SHOWN = 10
+
+
+class ForwardFailure(BaseModel):
+    event_id: int
+    error: str
+    failed_at: datetime
+
+
+class BackendStatus(BaseModel):
+    name: str
+    url: str | None = Field(description="Null if it is no longer configured")
+    pending: int
+    failed: int
+    oldest_pending_seconds: float
+    forwarded: int = Field(description="Since the database was made")
+    dropped: int = Field(description="Never sent, because its queue was over the cap or too old")
+    last_success_at: datetime | None = Field(description="Since its worker started")
+    failures: list[ForwardFailure] = Field(description="The ten latest")
+    problems: list[Problem]
+
+
+def read_backends(connection: Connection, settings: Settings, counts: Tallies, now: float) -> list[BackendStatus]:
+    urls, sizes = {backend.name: backend.url for backend in settings.forward}, forwards.sizes(connection)
+    records = destinations.read_all(connection) if urls else {}
+    found = []
+    for name in dict.fromkeys([*urls, *sorted(sizes)]):
+        parts, record = sizes.get(name, {}), records.get(forwards.LEASE_PREFIX + name, DestinationRecord())
+        failed = parts.pop(ForwardState.FAILED, QueuePart()).events
+        status = BackendStatus(
+            name=name,
+            url=urls.get(name),
+            pending=sum(part.events for part in parts.values()),
+            failed=failed,
+            oldest_pending_seconds=round(max([0, *(now - (part.oldest_at or now) for part in parts.values())]), 3),
+            forwarded=counts.values[Total.FORWARDED][name],
+            dropped=counts.values[Total.FORWARD_DROPPED][name],
+            last_success_at=moment(record.report.last_success_at),
+            failures=[
+                ForwardFailure(event_id=row.event_id, error=row.error or "", failed_at=moment(row.changed_at))
+                for row in forwards.latest_failures(connection, name, MAX_FAILURES_SHOWN)
+            ],
+            problems=[],
+        )
+        has_dropped = counts.changed_at.get((Total.FORWARD_DROPPED, name), 0) > now - DAY
+        status.problems = [
+            Problem(summary=summary, remedy=remedy, code=ProblemCode.FORWARDING)
+            for summary, remedy in _diagnose(status, record, has_dropped, now)
+        ]
+        found.append(status)
+    return found
+
+
+def _diagnose(
+    backend: BackendStatus, record: DestinationRecord, has_dropped: bool, now: float
+) -> Iterator[tuple[str, str]]:
+    name, age = backend.name, backend.oldest_pending_seconds
+    replay, discard = (f"`dataplex-bridge forward {verb} {name}" for verb in ("replay", "discard"))
+    if backend.url is None:
+        yield f"Events are queued for {name}, which is no longer configured.", f"Configure it, or run {discard}`."
+        return
+    if now - (record.reported_at or 0) > SILENT_SECONDS:
+        if age > SILENT_SECONDS:
+            yield f"No process is forwarding to {name}.", "Give the delivery process the same `forward` section."
+    elif backend.pending and record.report.last_error:
+        yield f"Forwarding to {name} is failing. {record.report.last_error}", record.report.remedy or ""
+    elif age > BEHIND_SECONDS:
+        remedy = "If the queue shrinks, wait. It goes as fast as the backend answers."
+        yield f"The oldest event for {name} has waited {duration(age)}.", remedy
+    if backend.failures:
+        latest = backend.failures[0]
+        yield (
+            f"{name} has refused {counted(backend.failed, 'event')}. Last, event {latest.event_id}: {latest.error}",
+            f"Mend the cause and run {replay}`, or give them up with {discard}`.",
+        )
+    if has_dropped:
+        yield (
+            f"The queue of {name} has dropped events in the last day, and {backend.dropped:,} in all.",
+            f"Once it works, {replay} --since TIME` sends those that are still stored. Raise its max_backlog.",
+        )
