@@ -2,7 +2,7 @@
 
 import re
 
-from bridge.events.scrub.secrets import UNLIKE_A_WORD, mask_after
+from bridge.events.scrub.secrets import UNLIKE_A_NAME, UNLIKE_A_WORD, mask_after
 
 # How far after a program's name its flags are looked for.
 _ARGUMENTS = r"(?:\.exe)?(?=[ '\"])[^\n]{0,300}?"
@@ -28,6 +28,7 @@ _BEFORE_PASSWORD = re.compile(
     # Whatever the program, -p beside a user is no port unless it is a number.
     rf"""|{_NEW_WORD}-[uU]{_THEN}[\w.@\\'"-]{{1,100}}+,?[ ]++['"]?-[pP]{_THEN}"""
     rf"""(?!-|['"]?\d++(?!\w)|/)(?={UNLIKE_A_WORD})"""
+    rf"""|{_NEW_WORD}-[pP]{_THEN}(?=['"]?{UNLIKE_A_NAME})"""
     rf"""|{_NEW_WORD}--(?:sse-c-)?key{_THEN}(?![\w.-]*+/|\S*\.(?:pem|key|json|p12)\b)(?=\S{{8}})(?={UNLIKE_A_WORD})"""
     r"""|\bhtpasswd[ ]++-[a-zA-Z]*b[a-zA-Z]*+[ ]++\S++[ ]++\S++[ ]++"""
     r"""|\becho[ ]++(?:-n[ ]++)?(?=[^|\n]{1,300}+\|[^\n]{0,300}?(?:--password-stdin|sudo[ ]-S))"""
@@ -42,6 +43,19 @@ _ORACLE_LOGIN = re.compile(
     r"""(?:"[^"\n]*+"|[^\s@'"]++)""",
     re.IGNORECASE,
 )
+# What stands before a password that has no flag.
+_POSITIONS = (
+    r"connect to \S++ user \S++ using ",
+    rf"redis-cli{_ARGUMENTS} auth ",
+    r"rabbitmqctl (?:add_user|change_password|authenticate_user) \S++ ",
+    r"mc (?:alias set|config host add) \S++ \S++ \S++ ",
+    rf"mysqladmin{_ARGUMENTS} password ",
+    rf"net use{_ARGUMENTS} /user:\S++ (?![/*])",
+    r"logon [\w.-]++/[\w.@-]++, ?+",
+    rf"isql (?:-v )?+\w\S*+ \w\S*+ (?={UNLIKE_A_WORD})",
+)
+_POSITION_HINT = re.compile(r"connect to|redis-cli|rabbitmqctl|mc [ac]|mysqladmin|net use|logon |isql ")
+_POSITIONAL = re.compile(rf"(?<![\w-])(?:{'|'.join(_POSITIONS)})", re.IGNORECASE)
 # A line of .pgpass: host:port:database:user:password.
 _PGPASS = re.compile(r"(?<![^\s'\"])[\w.*-]++:(?:\d{4,5}|\*):[\w*-]++:[A-Za-z_][\w.@-]*+:(?!/)")
 
@@ -49,6 +63,8 @@ _PGPASS = re.compile(r"(?<![^\s'\"])[\w.*-]++:(?:\d{4,5}|\*):[\w*-]++:[A-Za-z_][
 def mask_commands(text: str) -> str:
     if _PASSWORD_FLAG.search(text):
         text = mask_after(_BEFORE_PASSWORD, text)
-    if "/" in text and _ORACLE_HINT.search(text.lower()):
+    if _POSITION_HINT.search(lowered := text.lower()):
+        text = mask_after(_POSITIONAL, text)
+    if "/" in text and _ORACLE_HINT.search(lowered):
         text = _ORACLE_LOGIN.sub(r"\1***", text)
     return mask_after(_PGPASS, text) if text.count(":") > 3 else text

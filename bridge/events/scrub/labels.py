@@ -2,12 +2,13 @@
 
 import re
 
-from bridge.events.scrub.secrets import UNLIKE_A_WORD, ends_in_secret, mask_after
+from bridge.events.scrub.secrets import UNLIKE_A_NAME, UNLIKE_A_WORD, ends_in_secret, mask_after
 from bridge.events.text import MASK
 
 # Most text has none of these, and is spared the rest.
 _HINT = re.compile(
-    r"pass|pw|secret|token|key|cred(?:s|ential)|login|cookie|pin\b|kennwort|contrase|senha|wachtwoord|пароль|密码|パスワード"
+    r"pass|pw|secret|token|key|cred(?:s|ential)|login|cookie|pin\b|salt|auth|log in"
+    r"|kennwort|contrase|senha|wachtwoord|пароль|密码|パスワード"
 )
 _PASSWORD = (
     r"pass[ _-]?(?:word|wd|phrase|code)|pwd|pw|passwort|kennwort|contraseña|senha|wachtwoord|mot[ ]de[ ]passe|пароль"
@@ -45,6 +46,10 @@ _LABELLED = re.compile(
       | {_MARKUP}?+ [ ]*+ (?: \| | </t[dh]> \s*+ <td> ) [ ]*+ (?= `?{UNLIKE_A_WORD} \S*+ [ ]*+ (?:\||$) )
     ) (?! {_EXPLAINS} )
     | (?<![^\W_]) (?:{_PASSWORD}) {_WHOSE} [ ]is[ ] (?= [a-z]++ (?: [.,;](?!\S) | $ ) ) (?! {_EXPLAINS} )
+    # These label much that is no secret.
+    | (?<![\w.-]) (?<!primary[ ]) (?<!foreign[ ]) (?<!partition[ ]) (?: key | salt | pass | auth ) {_MARKUP}?+ ["']?
+      [ ]?+ [:=] {_MARKUP}?(?<!`) [ ]*+ (?= ["'`]? {UNLIKE_A_NAME} )
+    | \b log[ ]?in [ ] (?:with|as|using) [ ] [\w.@-]{{1,100}}+ [ ]?/[ ]? (?= {UNLIKE_A_NAME} )
     # A heading, and the secret on the next line.
     | (?<=\#[ ]) {_LABEL} [ ]*+ \r?\n \s*+ (?= `?{UNLIKE_A_WORD} )
     | use [ ] (?= [^\s]{{4,200}}+ [ ] (?:as|for) [ ] (?:(?:the|your|its)[ ])? {_LABEL} ) (?= ["'`] | {UNLIKE_A_WORD} )
@@ -75,6 +80,7 @@ _SETTING = re.compile(
     """,
     re.VERBOSE,
 )
+_UNLIKE_A_NAME = re.compile(rf"""["'`]?{UNLIKE_A_NAME}""")
 _SETTING_HINT = re.compile(r"""["'][,\]]|</|value""")
 
 
@@ -86,6 +92,13 @@ def mask_labelled(text: str) -> str:
     if _SETTING_HINT.search(text):
         text = _SETTING.sub(_mask_setting, text)
     return mask_after(_LABELLED, text)
+
+
+def mask_labelled_in_name(name: str) -> str:
+    """A job may be called "Rotate secret: billing", so here the value too has to look like a secret."""
+    if not _HINT.search(name.lower()):
+        return name
+    return mask_after(_LABELLED, name, lambda found: bool(_UNLIKE_A_NAME.match(name, found.end())))
 
 
 def _mask_setting(found: re.Match[str]) -> str:

@@ -6,11 +6,13 @@ Whatever changes here renames a job or a dataset, so a name is touched only wher
 
 import re
 
+from bridge.events.scrub.calls import mask_arguments, mask_bare_strings
 from bridge.events.scrub.commands import mask_commands
 from bridge.events.scrub.dialects import ANY_DIALECT, Dialects, Syntax
+from bridge.events.scrub.labels import mask_labelled_in_name
 from bridge.events.scrub.locations import scrub_name
 from bridge.events.scrub.prose import mask_logins
-from bridge.events.scrub.secrets import UNLIKE_A_WORD, ends_in_secret, mask_after, may_name_secret
+from bridge.events.scrub.secrets import UNLIKE_A_NAME, UNLIKE_A_WORD, ends_in_secret, mask_after, may_name_secret
 from bridge.events.scrub.sql import scrub_sql
 from bridge.events.text import MASK
 
@@ -45,21 +47,14 @@ _EXPRESSION = re.compile(
     _FLAGS,
 )
 _QUOTED_PARTITION = re.compile(r"(?:^|/)\w++='[^'/]*+'(?:/|$)")
-# Spark prints a string without its quotes. The key is the second argument.
-_KEY_ARGUMENT = re.compile(
-    r"""(\b (?:try_)? (?: aes_(?:en|de)crypt | pgp_sym_(?:en|de)crypt | (?:en|de)crypt | hmac\w{0,10}+ )
-        \( (?: [^(),]++ | \( (?: [^()]++ | \([^()]*+\) )*+ \) ){1,20}+ , [ ]?+ )
-        (?! '\*\*\*' ) (?: [^(),]++ | \( [^()]*+ \) )++""",
-    _FLAGS,
-)
 _QUOTED_ARGUMENT = re.compile(r"""(?:^|\s)-{1,2}[\w-]++[ =](?P<quote>["'])""")
 # Only before a host is a:b a login: "run dag:task@2026-12-19" holds none.
-_AT_HOST = re.compile(r"@(?:[\w-]++\.[a-z]|[\w.-]++:\d{4})")
+_AT_HOST = re.compile(r"@(?:[\w-]++\.[a-z]|[\w.-]++:\d{4}|tcp\()")
 _SECRET_WORD = re.compile(r"pass|pw|psw|secret|token|key|cred|auth|bearer|sig|sas|jwt|cookie")
 _FLAG = re.compile(r"""(?<![^\s'"])(?P<key>--?[A-Za-z][\w.-]*+)(?:["'],[ ]?|\s++)(?![-=:])""")
 _ASSIGNMENT = re.compile(
     r"""(?: ^(?=(?:[A-Z_]++=\S++|[^\s/]++)\s) | (?<=[(\[{]) | (?<=,)[ ]? ) (?P<key>[\w.-]++) =
-      | (?P<quote>["']) (?P<quoted>[\w.-]++) (?P=quote) [ ]?:[ ]?""",
+      | (?P<quote>\\?["']) (?P<quoted>[\w.-]++) (?P=quote) [ ]?:[ ]?""",
     re.VERBOSE,
 )
 _LABELLED = re.compile(
@@ -68,6 +63,8 @@ _LABELLED = re.compile(
                [ ]?:[ ]?+ (?={UNLIKE_A_WORD}) )""",
     _FLAGS,
 )
+# A name that is nothing but a setting. `token=eth` is a partition.
+_SETTING = re.compile(rf"^(?!token=)(?P<key>[\w.-]++)[=:](?={UNLIKE_A_NAME})")
 _IDENTIFIERS_IN_QUOTES = frozenset(
     syntax & ~Syntax.DOUBLE_QUOTED_STRINGS & ~Syntax.HASH_COMMENTS for syntax in ANY_DIALECT
 )
@@ -76,7 +73,8 @@ _IDENTIFIERS_IN_QUOTES = frozenset(
 def scrub_any_name(text: str) -> str:
     """The name of a job, a dataset or a column."""
     if not _MORE_THAN_A_NAME.search(text):
-        return scrub_name(text)
+        name = scrub_name(text)
+        return mask_after(_SETTING, name, _assigns_secret) if "=" in name or ":" in name else name
     if ("'" in text or '"' in text) and _QUERY.match(text):
         return _masked_sql(text, ANY_DIALECT)
     return _mask_command_line(scrub_name(mask_statement(text)))
@@ -84,8 +82,7 @@ def scrub_any_name(text: str) -> str:
 
 def mask_statement(text: str) -> str:
     """Without the values of the statement or the expression that it holds, if it holds one."""
-    if "crypt" in (lowered := text.lower()) or "hmac" in lowered:
-        text = _KEY_ARGUMENT.sub(rf"\1'{MASK}'", text)
+    text = mask_bare_strings(mask_arguments(text, f"'{MASK}'"))
     if statement := _STATEMENT.search(text):
         head, sql = text[: statement.start()], text[statement.start() :]
         if (argument := _QUOTED_ARGUMENT.search(text[: statement.start() + 1])) and sql.endswith(argument["quote"]):
@@ -111,7 +108,7 @@ def _masked_sql(sql: str, dialects: Dialects) -> str:
 
 
 def _mask_command_line(text: str) -> str:
-    text = mask_commands(mask_logins(text) if _AT_HOST.search(text) else text)
+    text = mask_labelled_in_name(mask_commands(mask_logins(text) if _AT_HOST.search(text) else text))
     if not _SECRET_WORD.search(text.lower()):
         return text
     text = mask_after(_FLAG, text, lambda found: ends_in_secret(found["key"]))

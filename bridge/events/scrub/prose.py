@@ -2,6 +2,7 @@
 
 import re
 
+from bridge.events.scrub.calls import mask_arguments
 from bridge.events.scrub.commands import mask_commands
 from bridge.events.scrub.labels import mask_labelled
 from bridge.events.scrub.locations import scrub_embedded_locations
@@ -62,7 +63,7 @@ def scrub_error(text: str) -> str:
 
 def mask_credentials(text: str) -> str:
     text = mask_logins(scrub_embedded_locations(mask_tokens(text)))
-    return mask_assignments(mask_labelled(mask_commands(text)))
+    return mask_assignments(mask_labelled(mask_commands(mask_arguments(text))))
 
 
 def mask_logins(text: str) -> str:

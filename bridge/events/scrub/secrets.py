@@ -44,6 +44,11 @@ UNLIKE_A_WORD = (
     r"(?-i:(?=[^\s.,;:)]{4})"
     r"(?:[A-Za-z-]{0,60}+[\d!@#$%^&*+~]|[A-Z]{2,60}+[-_][A-Z]|[a-z]{0,60}+[A-Z][a-z]{1,60}+[A-Z]\w{4}))"
 )
+# For where the word before it is a weak sign, and a name may as well follow: no number, date, path or identifier.
+UNLIKE_A_NAME = (
+    r"""(?!(?-i:\d[\d:.TZ+-]*+|[a-z\d]++(?:[_.:-][a-z\d]++)++|[A-Za-z\d]*+_\w*+|(?:[A-Z]?[a-z]{2,60}+|Id)++\d{0,4}+"""
+    r"""|[\w.~-]{0,200}+/\S{0,200}?|[\w-]++\.[a-z]{2,7}+|[$%]\w++%?)[.:]?(?![^\s,;)'"`]))""" + UNLIKE_A_WORD
+)
 
 _ASSIGNED = re.compile(
     r"""
