@@ -9,6 +9,8 @@ from bridge.translate.edges import RawName, raw_name
 from bridge.translate.facets import dig, facet, objects, text
 
 _FEDERATED_WAREHOUSE = re.compile(r"bq://projects/([^/]+)")
+# OpenLineage's key, and those of Google's and of Iceberg's own catalog.
+_PROJECT_KEYS = ("gcp_project_id", "gcp_project", "gcp.bigquery.project-id")
 _TABLE_FOLDER = re.compile(r"(?:^|/)(\w+)\.db/([^/.]+)/*$")
 
 
@@ -45,7 +47,7 @@ def _metastore_table(dataset: Payload) -> RawName | None:
         return None
     project = ""
     if text(catalog, "type").lower() in ("bigquerymetastore", "bigquery"):
-        project = text(catalog, "catalogProperties", "gcp_project_id").strip()
+        project = next(filter(None, (text(catalog, "catalogProperties", key).strip() for key in _PROJECT_KEYS)), "")
     elif federated := _FEDERATED_WAREHOUSE.match(text(catalog, "warehouseUri")):
         project = federated[1]
     if not project:

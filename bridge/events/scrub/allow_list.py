@@ -156,7 +156,11 @@ DATASET_FACETS: dict[str, Shape] = {
     "dbt_model": {"config": _names("materialized")},
     "datasetType": _names("datasetType subType"),
     "catalog": _names("framework type name source")
-    | {"metadataUri": location, "warehouseUri": location, "catalogProperties": _names("gcp_project_id")},
+    | {
+        "metadataUri": location,
+        "warehouseUri": location,
+        "catalogProperties": _names("gcp_project_id gcp_project gcp.bigquery.project-id"),
+    },
     "storage": _names("storageLayer fileFormat"),
     "lifecycleStateChange": {"lifecycleStateChange": name, "previousIdentifier": _NAMED},
     "tags": {"tags": EvenEmpty(Picked(_tag))},

@@ -15,7 +15,7 @@ from bridge.translate.names.naming import NameOutcome, Namer, Naming, void
 from bridge.translate.names.symlinks import Meanings, Symlinks, only
 from bridge.translate.relations import Relation
 from bridge.translate.rules import Rules
-from bridge.translate.sql.statements import common_table_names
+from bridge.translate.sql.statements import common_table_names, projects_of_tables
 
 _JDBC_ENGINES = frozenset({"spark", "flink"})
 
@@ -37,9 +37,9 @@ class RunNames:
         in_metastore = self._related(Relation.METASTORE_TABLE) if rules.naming.bigquery_metastore else []
         self._symlinks = Symlinks(run.symlinks | {(*pair, "TABLE") for pair in in_metastore}, self._name_alone)
         inputs, outputs = sorted(run.inputs), sorted(run.outputs)
-        if rules.naming.bigquery_project and (project := run.detail("google_project")):
-            self._add_project(inputs, project)
-            self._add_project(outputs, project)
+        if rules.naming.bigquery_project:
+            self._add_projects(inputs)
+            self._add_projects(outputs)
         self._remembered: dict[str, Naming] = {}
         if rules.naming.table_paths:
             others = [other for _, other, _ in run.relations]
@@ -119,16 +119,16 @@ class RunNames:
             named = {path: self._name_alone(tables[folder]) for path, folder in folders.items() if folder in tables}
             self._remembered = {path: table for path, table in named.items() if table.name}
 
-    def _add_project(self, raws: list[RawName], project: str) -> None:
+    def _add_projects(self, raws: list[RawName]) -> None:
+        short = {raw: name for raw in raws if (name := self._name_alone(raw).name) and services.lacks_project(name)}
+        if not short:
+            return
         side = Declared(map(self._name_alone, raws))
-        for raw in raws:
-            name = self._alone[raw].name
-            if (
-                name
-                and raw not in self._run.temporary
-                and services.lacks_project(name)
-                and not side.abbreviated_by(name)
-            ):
+        # In an engine's own SQL, the first of three parts is a catalog.
+        written = {} if self._run.engines & _JDBC_ENGINES else projects_of_tables(self._run.sql)
+        for raw, name in short.items():
+            project = written.get(name.parts) or self._run.detail("google_project")
+            if project and raw not in self._run.temporary and not side.abbreviated_by(name):
                 self._alone[raw] = self._namer.name(raw, project=project)
 
     def _name_alone(self, raw: RawName) -> Naming:

@@ -114,6 +114,8 @@ class _Evidence:
             if is_wanted and not is_nameless(target) and not (self._is_engine and target in claims.column_lineage):
                 self._add_write(target, write, sql, unreal)
         self._limit_assumptions(sql)
+        if not self._is_engine:
+            self._limit_unsettled(sql, others)
 
     def _aliases_as_inputs(self, sql: ReadSql) -> set[str]:
         """Only where the SQL reads nothing else, which could be a view of a table with that name."""
@@ -191,6 +193,34 @@ class _Evidence:
         has_other_place = with_room or set(claims.outputs) & self._declared - claims.hidden - set(settled)
         for target in settled:
             claims.assumable[target] = unexplained if target in with_room or not has_other_place else []
+
+    def _limit_unsettled(self, sql: ReadSql, others: dict[str, str]) -> None:
+        """A parser lists as outputs the tables that a script only empties, sets aside or joins, and T-SQL's aliases.
+
+        An input whose place the SQL shows is not assumed to feed those, nor a table that has other sources in the SQL.
+        """
+        claims, reading = self._claims, sql.reading
+        placed = set[str]().union(*claims.sql_sources.values())
+        if not placed:
+            return
+        rest = [fqn for fqn in claims.inputs if fqn not in placed]
+        is_all_read = not reading.problem and not reading.runs_other_sql
+        for target in set(claims.outputs) - claims.assumable.keys():
+            word = claims.table_names.get(target, "").lower()
+            if claims.sql_sources.get(target) and word not in reading.unread_words:
+                claims.assumable[target] = rest
+            elif is_all_read and target not in reading.writes and self._is_named(target, word, sql):
+                claims.assumable[target] = rest
+                if target in claims.twins or (self._guesses and target in claims.column_lineage):
+                    claims.twins.discard(target)
+                    claims.column_lineage[target] = set()
+                if self._guesses and others.get(target) in reading.aliases:
+                    self._hide({target}, "it is a name within the SQL, and no table")
+
+    def _is_named(self, target: str, word: str, sql: ReadSql) -> bool:
+        """A transfer's output may have the name of a table that its query reads on another server."""
+        has_namesake = any(self._claims.table_names.get(fqn, "").lower() == word for fqn in sql.tables)
+        return target in sql.tables or (word in sql.reading.words and not has_namesake)
 
     def _distrust(self) -> None:
         """The job has SQL that the bridge may not keep. Whatever only that could confirm is left out."""

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
+from bridge.events.text import MASK
 from bridge.translate.sql import dialects
 from bridge.translate.sql.limits import Deadline
 from bridge.translate.sql.scopes import Scope
@@ -28,6 +29,8 @@ _PSEUDO_COLUMNS = words(
     "current_date current_time current_timestamp current_datetime localtime localtimestamp rownum rowid ctid default "
     "nextval currval _partitiontime _partitiondate _table_suffix _file_name _metadata input__file__name $action"
 )
+# Those of Snowflake's streams and stages, and Trino's "$path" and its like, which need their quotes.
+_PSEUDO_PREFIXES = ("metadata$", "$")
 _DATE_PARTS = words(
     "year quarter month week day hour minute second millisecond microsecond nanosecond dayofweek dayofyear isoweek "
     "isoyear epoch yy yyyy qq mm wk dd dw dy hh mi ss ms"
@@ -51,7 +54,8 @@ class ExpressionReader:
         """An identifier as the database stores it."""
         node = node.this if isinstance(node, exp.Column | exp.ColumnDef) else node
         if node.args.get("quoted"):
-            return node.name
+            # T-SQL and MySQL let a string be an alias, and strings are masked.
+            return "" if node.name == MASK else node.name
         if self._dialect in dialects.UPPER_CASE:
             return node.name.upper()
         return node.name.lower() if self._dialect in dialects.LOWER_CASE else node.name
@@ -202,6 +206,8 @@ class ExpressionReader:
         if len(path) == 1 and (value := scope.listed(path[0])):
             return value
         if not node.this.quoted and (word in _PSEUDO_COLUMNS or (len(path) == 1 and _is_date_part(node))):
+            return CONSTANT
+        if self._dialect in ("snowflake", "trino") and word.startswith(_PSEUDO_PREFIXES):
             return CONSTANT
         if len(path) > 1:
             return self.path(path, scope)

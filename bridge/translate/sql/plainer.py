@@ -30,6 +30,7 @@ _QUERY_WORD = _pattern(r"\b (?:select|like|clone|external|location|inherits|part
 _CONSTRAINT = _pattern("constraint|primary|foreign|unique|check|index|key|exclude|period")
 _IDENTITY = _pattern(r"\b identity \s*+ \(")
 _FIRST_NAME = _pattern(rf"\s*+ ({_NAME})")
+_NO_DATA = _pattern(r"\b with \s++ no \s++ data \s*+ \Z")
 _ENDING = _pattern(
     r"""\b (?: with \s++ (?: data | no \s++ schema \s++ binding | (?:\w++\s++)? check \s++ option | read \s++ only )
     | distributed \s++ (?: randomly | by \s*+ \([^()]*+\) ) ) \s*+ \Z"""
@@ -54,6 +55,8 @@ def _without_options(text: str) -> str:
     if not (head := _CREATE.match(text)):
         return text
     kind = "TEMPORARY TABLE" if _TEMPORARY.search(head[1]) else "TABLE"
+    if "materialized" in head[1].lower():
+        text = _NO_DATA.sub("", text)
     depth = int(bool(head[3]))
     in_columns, starts = bool(depth), [head.end()] * depth
     for found in _BRACKET_OR_BODY.finditer(text, head.end()):

@@ -7,18 +7,28 @@ from itertools import islice
 
 from bridge.translate.edges import ClaimedLink, Dependency, RawName
 from bridge.translate.fold import FoldedRun
+from bridge.translate.names.identifiers import split_identifiers
 from bridge.translate.names.naming import Namer
 from bridge.translate.rules import Rules
 from bridge.translate.sql.cache import JobSql
 from bridge.translate.sql.dialects import choose_dialect
 from bridge.translate.sql.limits import Deadline
-from bridge.translate.sql.reading import Catalog, KnownTable, TableWrite, field_text, is_nameless, written_name
+from bridge.translate.sql.reading import (
+    Catalog,
+    KnownTable,
+    TableName,
+    TableWrite,
+    field_text,
+    is_nameless,
+    written_name,
+)
 from bridge.translate.sql.values import Flow
 
 MAX_QUERIES = 100
 # OpenLineage's Java client puts the database first.
 _QUERY = re.compile(r"([^\s()]{1,300}\.)?(\([\s(]*+(?:select|with)\s.*|(?:select|with)\s.*)", re.IGNORECASE | re.DOTALL)
 _RESULT = "result"
+_TWO_LEVELS = frozenset({"mysql", "hive", "spark", "clickhouse", "teradata"})
 
 
 def with_queried_tables(run: FoldedRun, rules: Rules) -> FoldedRun:
@@ -46,11 +56,18 @@ def _read(
     sql = JobSql((f"SELECT * FROM {text}" if text.startswith("(") else text,), dialect, deadline)
     tables = {}
     for name in sql.read().names:
-        written = database + written_name(name, dialect)
+        written = _completed(name, database, dialect)
         full = namer.name(RawName(raw.namespace, written), schema_omitted=True).name
         if full and not full.is_short:
             tables[name] = KnownTable(written)
     return sql.read(Catalog(tables, KnownTable(_RESULT, written=columns))).writes.get(_RESULT)
+
+
+def _completed(name: TableName, defaults: str, dialect: str) -> str:
+    """What the query says of a table's database or schema replaces the connection's own."""
+    depth = 2 if dialect in _TWO_LEVELS else 3
+    outer = tuple(split_identifiers(defaults.rstrip("."))) if defaults else ()
+    return ".".join(filter(None, (written_name(outer[: max(depth - len(name), 0)]), written_name(name, dialect))))
 
 
 def _traced(edge: ClaimedLink, write: TableWrite, tables: set[RawName]) -> Iterator[ClaimedLink]:

@@ -183,7 +183,8 @@ class ScriptReader:
         if body := node.expression or (clone and clone.this):
             made = self._query(body, queries.scope_of(node, Scope()))
             made = made._replace(relation=made.relation.renamed(names))
-            if (data := options.find(exp.WithDataProperty)) and data.args.get("no"):
+            # A materialized view gets its rows from the same query when it is refreshed.
+            if (data := options.find(exp.WithDataProperty)) and data.args.get("no") and node.args["kind"] != "VIEW":
                 made = _emptied(made)
         elif like:
             made = _emptied(self.table(like.this))

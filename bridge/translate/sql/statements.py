@@ -1,4 +1,4 @@
-"""Two questions that a job's SQL can settle by its words alone. Wherever it is unclear, it settles nothing."""
+"""Questions that a job's SQL can settle by its words alone. Wherever it is unclear, it settles nothing."""
 
 import re
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ _WORD = re.compile(r"[\w$#]+")
 _QUOTES = str.maketrans("", "", '"`[]')
 _COMMON_TABLE = re.compile(r"(?:\bwith\s+(?:recursive\s+)?|\)\s*,\s*)(\w+)\s+as\s*\(")
 _QUALIFIED = re.compile(r"\.(\w+)")
+_DOTTED = re.compile(r"(?<![\w.:-])[\w-]++(?:[.:][\w-]++)++")
 _READ = re.compile(r"\b(?:from|join)\s+(\w+)")
 
 
@@ -31,6 +32,15 @@ def common_table_names(sql: str) -> set[str]:
         if first_read.get(clause[1], end) >= end:
             names.add(clause[1])
     return names - set(_QUALIFIED.findall(sql))
+
+
+def projects_of_tables(sql: str) -> dict[tuple[str, ...], str]:
+    """For each (dataset, table) that BigQuery SQL always writes with the same project, that project."""
+    projects: dict[tuple[str, ...], set[str]] = {}
+    for name in _DOTTED.findall(sql.replace("`", "")):
+        *project, dataset, table = name.replace(":", ".").split(".")
+        projects.setdefault((dataset, table), set()).add(project[0] if len(project) == 1 else "")
+    return {table: min(found) for table, found in projects.items() if len(found) == 1 and "" not in found}
 
 
 def sources_by_statement(sql: str, inputs: Mapping[str, str], outputs: Mapping[str, str]) -> dict[str, set[str]] | None:

@@ -73,6 +73,8 @@ def iceberg(*symlinks, path="wh/silver.db/trips", **catalog):
         (f"sqlserver://{FABRIC} wh.dbo.t", f"sqlserver:`{FABRIC}:1433`.wh.dbo.t"),
         ("aws:glue:us-east-1:123 shop.t", "aws_glue:table:us-east-1.123.shop.t"),
         (iceberg("gs://b/wh lake.silver.t"), "bigquery:acme-dw.silver.t"),
+        (iceberg(type="bigquery", catalogProperties={"gcp.bigquery.project-id": "p"}), "bigquery:p.silver.trips"),
+        (iceberg(type="bigquerymetastore", catalogProperties={"gcp_project": "p"}), "bigquery:p.silver.trips"),
         (iceberg(), "bigquery:acme-dw.silver.trips"),
         (iceberg("https://h silver.t", type="rest", warehouseUri="bq://projects/acme-dw"), "bigquery:acme-dw.silver.t"),
         (iceberg("gs://b/wh silver.t", path="t", type="hadoop"), "gcs:b.t"),
@@ -116,6 +118,20 @@ def test_a_table_gets_its_project_in_facets_too():
     output = derived("bigquery mart.x", {"c": ["bigquery raw.a#c"]})
     lineage = translated(event(["bigquery raw.a"], [output], run_facets=DATAPROC))
     assert columns(lineage) == {"bigquery:acme-dw.raw.a#c > bigquery:acme-dw.mart.x#c"}
+
+
+@pytest.mark.parametrize(
+    ("sql", "engine", "expected"),
+    [
+        ("select * from `acme-dw`.raw.a", "airflow", "bigquery:acme-dw.raw.a"),
+        ("select * from `acme-dw.raw.a`, raw.a", "airflow", "bigquery:raw.a"),
+        ("select * from one.raw.a, two.raw.a", "airflow", "bigquery:raw.a"),
+        ("select * from spark_catalog.raw.a", "spark", "bigquery:raw.a"),
+    ],
+)
+def test_the_sql_may_give_a_table_its_project(sql, engine, expected):
+    document = event(["bigquery raw.a"], run_facets={"processing_engine": {"name": engine}}, sql={"query": sql})
+    assert translated(document).inputs == (expected,)
 
 
 def test_with_no_project_known_none_is_guessed():

@@ -110,6 +110,22 @@ CASES = {
         "a#k=x#id a#k>x#twice a>x",
     ),
     "a call may write anything": (job("ab", "x", "insert into x select * from a; call d.more()"), "a>x b>x"),
+    "but it does not cross what the other statements explain": (
+        job("ab", "xy", "insert into x select * from a; call d.log(); insert into y select * from b"),
+        "a>x b>y",
+    ),
+    "a table that is only emptied has no source": (
+        job("a", [derived(name, {"k": ["a#k"]}) for name in "xy"], "truncate table y; insert x (k) select k from a"),
+        "a#k=x#k a>x",
+    ),
+    "nor has one that is set aside": (
+        job("a", "xy", "alter table x rename to y; create table x as select * from a"),
+        "a>x",
+    ),
+    "a table that is emptied and then loaded from a file keeps that source": (
+        job(["a", "gs://b f"], "xy", "truncate table y; insert into x select * from a"),
+        "a>x gcs:b.f>y",
+    ),
     "an unread statement costs only its own output": (
         job("ab", "xy", "insert into x select * from a; insert into y {{ broken }} b"),
         "a>x a>y b>y",
@@ -148,6 +164,38 @@ def test_the_basis_is_the_best_evidence():
 def test_a_table_that_only_the_sql_names_has_the_letter_case_of_its_database():
     lineage = translated(job([f"{PG} shop.s.a"], [f"{PG} shop.s.x"], 'insert into s.x select 1 from s.a, S.Bb, s."CC"'))
     assert [link.source.partition("shop.")[2] for link in lineage.table_links] == ["s.CC", "s.a", "s.bb"]
+
+
+@pytest.mark.parametrize(
+    ("sql", "output", "expected"),
+    [
+        ("update o set n = a.k from dbo.x o join dbo.a a on a.id = o.id", "o", "a#k=x#n a>x"),
+        ("select id as 'Key', k into dbo.x from dbo.a", "x", "a#k=x#k a>x"),
+    ],
+)
+def test_an_alias_is_no_output_and_a_masked_one_no_column(sql, output, expected):
+    lineage = translated(job(["mssql://db shop.dbo.a"], [f"mssql://db shop.dbo.{output}"], sql))
+    assert links(lineage).replace("sqlserver:`db:1433`.shop.dbo.", "") == expected
+
+
+@pytest.mark.parametrize(("kind", "count"), [("materialized view", 1), ("table", 0)])
+def test_with_no_data_only_a_view_has_a_source(kind, count):
+    document = job([f"{PG} shop.s.a"], [f"{PG} shop.s.x"], f"create {kind} s.x as select k from s.a with no data")
+    assert len(translated(document).table_links) == count
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        (f"{PG} shop.public.(select * from crm.t) q", "shop.crm.t"),
+        (f"{PG} shop.sales.(select * from t) q", "shop.sales.t"),
+        ("mysql://db shop.(select * from crm.t) q", "crm.t"),
+        ("mssql://db shop.(select * from other.dbo.t) q", "other.dbo.t"),
+    ],
+)
+def test_a_query_as_a_name_may_leave_the_connection_s_schema(name, expected):
+    (link,) = translated(job([name], "x", engine="spark")).table_links
+    assert link.source.partition("`.")[2] == expected
 
 
 def test_a_query_as_a_name_stands_for_its_tables_and_their_columns():

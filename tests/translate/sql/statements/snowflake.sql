@@ -152,3 +152,8 @@ create table s.x as select date_from_parts(year, month, day) d, dateadd('day', 1
 -- a(id) > x
 -- x.id: a.id
 create temp table w clone s.a; delete from w where id < 0; create or replace table s.x as select * from w
+
+-- A stream's metadata is no column
+-- a > x
+-- x.id: a.id
+create table s.x as select id, a.metadata$action as change from s.a

@@ -69,3 +69,8 @@ INSERT INTO s.x (net) (SELECT n.net FROM s.a CROSS JOIN LATERAL (SELECT gross - 
 -- a > x
 -- x.v: a.w
 UPDATE s.x SET v = (SELECT max(w) FROM s.a WHERE a.id = x.id)
+
+-- A hidden column is none of the table's
+-- a > x
+-- x.id: a.id
+CREATE TABLE s.x AS SELECT id, "$path" AS file FROM s.a
