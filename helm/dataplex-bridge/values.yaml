@@ -42,6 +42,22 @@ spool:
   size: 10Gi
   storageClass: ""
 
+# The pods that receive also consume these topics. See docs/other-systems.md.
+kafka:
+  topics: []
+  bootstrapServers: []
+  group: dataplex-bridge
+  # A name for these events in routes and in the status.
+  producer: ""
+  # librdkafka's own, such as security.protocol. They go into a ConfigMap, so keep passwords in the Secret.
+  options: {}
+  # A Secret whose key `options` holds more of them, as name=value lines. It is mounted at /etc/bridge/kafka.
+  existingSecret: ""
+
+# Other OpenLineage backends that get every event. Each has a name and a url, and may have a maxBacklog and an
+# existingSecret whose key `api-key` is its key.
+forward: []
+
 auth:
   # If false the chart gives no keys, and `config` has to name Google accounts or set allow_unauthenticated.
   enabled: true

@@ -5,10 +5,24 @@ import pytest
 import yaml
 
 from bridge import __version__
+from bridge.settings import load_settings
 from tests.deploy.cluster import CHART, REQUIRED, Refused, output_of, render
 
 POSTGRESQL = {"database": {"existingSecret": "lineage-database"}}
+OTHER_SYSTEMS = {
+    "kafka": {
+        "topics": ["lineage"],
+        "bootstrapServers": ["kafka:9093"],
+        "options": {"max.poll.interval.ms": 1_000_000},
+        "existingSecret": "sasl",
+    },
+    "forward": [
+        {"name": "marquez", "url": "http://marquez:5000", "maxBacklog": 5_000_000},
+        {"name": "hub", "url": "https://hub", "existingSecret": "hub-key"},
+    ],
+}
 EVERYTHING = POSTGRESQL | {
+    **OTHER_SYSTEMS,
     "image": {"repository": "localhost/bridge", "digest": "sha256:" + "a" * 64, "pullSecrets": ["registry"]},
     "auth": {"producers": ["airflow", "dbt"], "viewerToken": True},
     "serviceAccount": {"googleServiceAccount": "bridge@shop.iam.gserviceaccount.com", "annotations": {"a": "b"}},
@@ -54,6 +68,23 @@ def test_the_api_server_takes_every_object_and_admits_the_pods_as_restricted(rel
         release.admit(workload["spec"]["template"])
 
 
+def test_kafka_and_the_backends_become_settings_whose_files_are_mounted(tmp_path, monkeypatch):
+    objects = render(OTHER_SYSTEMS)
+    (file := tmp_path / "bridge.yaml").write_text(of_kind(objects, "ConfigMap")[0]["data"]["bridge.yaml"])
+    monkeypatch.setenv("BRIDGE_CONFIG", str(file))
+    settings, pod = load_settings(), of_kind(objects, "Deployment")[0]["spec"]["template"]["spec"]
+    secrets = {volume["name"]: volume.get("secret", {}).get("secretName") for volume in pod["volumes"]}
+    mounted = {mount["mountPath"]: secrets[mount["name"]] for mount in pod["containers"][0]["volumeMounts"]}
+    marquez, hub = settings.forward
+
+    assert (marquez.max_backlog, marquez.api_key_file) == (5_000_000, None)
+    assert settings.kafka.options["max.poll.interval.ms"].get_secret_value() == "1000000"
+    assert [mounted[str(path.parent)] for path in (settings.kafka.options_file, hub.api_key_file)] == [
+        "sasl",
+        "hub-key",
+    ]
+
+
 def test_the_namespace_would_refuse_a_pod_that_is_not_restricted(release):
     release.apply({"securityContext": {"allowPrivilegeEscalation": True}})
     with pytest.raises(Refused, match="restricted"):
@@ -68,6 +99,7 @@ def test_the_namespace_would_refuse_a_pod_that_is_not_restricted(release):
         ({"delivery": {"separate": True}}, "delivery.separate needs PostgreSQL"),
         ({"spool": {"enabled": True}}, "spool.enabled needs PostgreSQL"),
         (SPOOLING | {"autoscaling": {"enabled": True}}, "could remove a pod whose spool"),
+        ({"kafka": {"topics": ["lineage"]}}, "Set both kafka.topics and"),
         ({"location": ""}, "Set project and location"),
         ({"image": {"repository": ""}}, "Set image.repository"),
         ({"replicaCount": 2}, "replicaCount"),

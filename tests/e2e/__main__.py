@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
-from tests.e2e import captures
+from tests.e2e import captures, kafka
 from tests.e2e.environments import CACHE, ROOT
 from tests.e2e.expectations import compare
 from tests.e2e.graph import upstream_of
@@ -25,31 +25,43 @@ SHOP = f"postgresql:`{HOST}`.shop"
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(["spark", *TOOLS]))
+@click.argument("names", nargs=-1, type=click.Choice(["spark", *TOOLS, "kafka"]))
 @click.option("--capture", is_flag=True, help="Also rewrite the tools' captures, which the quick tests read.")
 def main(names, capture):
     """Run the examples with the real tools: those named, or all. `spark` is spark3 and spark4."""
     chosen = [name for name in TOOLS if not names or name in names or name.rstrip("34") in names]
-    if absent := sorted({program for name in chosen for program in TOOLS[name].programs if not shutil.which(program)}):
+    has_kafka = not names or "kafka" in names
+    programs = {program for name in chosen for program in TOOLS[name].programs} | {*("java", "mvn") * has_kafka}
+    if absent := sorted(program for program in programs if not shutil.which(program)):
         raise click.ClickException(f"{', '.join(absent)}: not found. Install a JDK (17) and Maven.")
     began = time.monotonic()
-    with _stages() as (down, up):
-        results = [_try_out(name, down, up, capture) for name in chosen]
-        if "airflow" in chosen and any(TOOLS[name].example == "dbt" for name in chosen):
-            results.insert(0, _join(up))
+    with _postgres() as postgres:
+        results = _try_tools(chosen, postgres, capture) if chosen else []
+        results += [kafka.try_out(postgres)] if has_kafka else []
     print(f"\nFinished in {time.monotonic() - began:.0f} s. Logs are in {LOGS.relative_to(ROOT)}.")
     print("\n".join(line for line, _ in results))
     raise SystemExit(0 if all(passed for _, passed in results) else 1)
 
 
-@contextlib.contextmanager
-def _stages():
-    """One for each state of the API, so that neither run is credited with the other's links."""
+def _postgres():
     try:
-        postgres = Postgres()
+        return Postgres()
     except (pytest.skip.Exception, pytest.fail.Exception) as absent:
         raise click.ClickException(absent.msg) from None
-    with tempfile.TemporaryDirectory(prefix="bridge-e2e-") as temporary, postgres:
+
+
+def _try_tools(chosen, postgres, capture):
+    with _stages(postgres) as (down, up):
+        results = [_try_out(name, down, up, capture) for name in chosen]
+        if "airflow" in chosen and any(TOOLS[name].example == "dbt" for name in chosen):
+            results.insert(0, _join(up))
+    return results
+
+
+@contextlib.contextmanager
+def _stages(postgres):
+    """One for each state of the API, so that neither run is credited with the other's links."""
+    with tempfile.TemporaryDirectory(prefix="bridge-e2e-") as temporary:
         folder = Path(temporary).resolve()
         with Stage(folder / "down", postgres) as down, Stage(folder / "up", postgres) as up:
             try:

@@ -23,9 +23,9 @@ def python_environment(name):
     return _cached(name, lock.read_text(), install) / "bin"
 
 
-def jars(example, *arguments):
+def jars(example, *arguments, root=EXAMPLES):
     """The folder that the example's own `fetch-jars.sh` fills."""
-    source = EXAMPLES / example
+    source = root / example
 
     def fetch(folder):
         shutil.copytree(source, folder)

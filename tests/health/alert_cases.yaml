@@ -174,6 +174,24 @@ tests:
           - {labels: '{alertname="BridgeEventsKeptOut", code="unauthorized"}', value: 1}
           - {labels: '{alertname="BridgeRunsRefused", destination="p/us"}', value: 1}
 
+  - name: Kafka is unread or far ahead, and one backend of two is failing
+    interval: 1m
+    input_series:
+      - {series: 'bridge_kafka_failing{namespace="unread"}', values: 1x30}
+      - {series: 'bridge_kafka_lag_messages{namespace="behind"}', values: 20000x30}
+      - {series: 'bridge_kafka_failing{namespace="well"}', values: 0x30}
+      - {series: 'bridge_kafka_lag_messages{namespace="well"}', values: 50x30}
+      - {series: 'bridge_forward_failing{namespace="well", backend="marquez"}', values: 1x30}
+      - {series: 'bridge_forward_failing{namespace="well", backend="hub"}', values: 1x5 0x25}
+      - {series: 'bridge_build_info{namespace="well"}', values: 1x30}
+    promql_expr_test:
+      - expr: count by (alertname, namespace, backend) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="BridgeKafkaNotRead", namespace="unread"}', value: 1}
+          - {labels: '{alertname="BridgeKafkaNotRead", namespace="behind"}', value: 1}
+          - {labels: '{alertname="BridgeForwardingFailing", namespace="well", backend="marquez"}', value: 1}
+
   - name: a dataset is late, a retired one is not news, and a backlog explains the rest
     interval: 1m
     input_series:

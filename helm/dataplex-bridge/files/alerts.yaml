@@ -231,6 +231,28 @@ groups:
           description: Lineage is still delivered, but some datasets have no page. Run `dataplex-bridge status`.
           runbook: docs/runbook.md#bridgecatalogfailing
 
+      - alert: BridgeKafkaNotRead
+        expr: |
+          max by (cluster, namespace) (bridge_kafka_failing) == 1
+          or max by (cluster, namespace) (bridge_kafka_lag_messages) > 10000
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Kafka is not being read, or the bridge is far behind it.
+          description: Messages wait for as long as the topic keeps them. Run `dataplex-bridge status`.
+          runbook: docs/runbook.md#bridgekafkanotread
+
+      - alert: BridgeForwardingFailing
+        expr: max by (cluster, namespace, backend) (bridge_forward_failing) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Events are not reaching {{ $labels.backend }}.
+          description: Dataplex is not affected. Run `dataplex-bridge status`.
+          runbook: docs/runbook.md#bridgeforwardingfailing
+
       # While delivery is behind, the ledger lacks the latest runs, and every dataset would seem late.
       - alert: BridgeDatasetsOverdue
         expr: |

@@ -56,5 +56,30 @@ labels:
 
 {{/* As JSON, which is YAML too: Helm's YAML would write 5000000 as 5e+06. */}}
 {{- define "bridge.config" -}}
-{{ toPrettyJson .Values.config }}
+{{- $config := deepCopy .Values.config }}
+{{- if (.Values.kafka).topics }}
+{{- $kafka := dict "bootstrap_servers" .Values.kafka.bootstrapServers }}
+{{- range $key, $value := pick .Values.kafka "topics" "group" "producer" "options" }}
+{{- if $value }}{{ $_ := set $kafka $key $value }}{{ end }}
+{{- end }}
+{{- if .Values.kafka.existingSecret }}{{ $_ := set $kafka "options_file" "/etc/bridge/kafka/options" }}{{ end }}
+{{- $_ := set $config "kafka" $kafka }}
+{{- end }}
+{{- range .Values.forward }}
+{{- $backend := pick . "name" "url" }}
+{{- with .maxBacklog }}{{ $_ := set $backend "max_backlog" . }}{{ end }}
+{{- if .existingSecret }}{{ $_ := set $backend "api_key_file" (printf "/etc/bridge/forward-%s/api-key" .name) }}{{ end }}
+{{- $_ := set $config "forward" (append ($config.forward | default list) $backend) }}
+{{- end }}
+{{- toPrettyJson $config }}
+{{- end -}}
+
+{{/* The Secrets of Kafka and of the backends, as JSON: each by its folder below /etc/bridge. */}}
+{{- define "bridge.otherSecrets" -}}
+{{- $secrets := dict }}
+{{- with (.Values.kafka).existingSecret }}{{ $_ := set $secrets "kafka" . }}{{ end }}
+{{- range .Values.forward }}
+{{- if .existingSecret }}{{ $_ := set $secrets (printf "forward-%s" .name) .existingSecret }}{{ end }}
+{{- end }}
+{{- toJson $secrets }}
 {{- end -}}

@@ -5,6 +5,7 @@
 {{- $hasSpool := and $receives (not (empty (include "bridge.hasSpool" .))) }}
 {{- $hasKeys := and $receives .Values.auth.enabled }}
 {{- $drainSeconds := ternary (int .Values.drainSeconds) 0 (and $receives (not (empty $onPostgresql))) }}
+{{- $otherSecrets := include "bridge.otherSecrets" . | fromJson }}
 {{- $selector := include "bridge.componentSelector" (list . $component) }}
 ---
 apiVersion: apps/v1
@@ -137,6 +138,9 @@ spec:
             {{- if $hasSpool }}
             - {name: spool, mountPath: /spool}
             {{- end }}
+            {{- range $name, $_ := $otherSecrets }}
+            - {name: {{ $name }}, mountPath: /etc/bridge/{{ $name }}, readOnly: true}
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -150,6 +154,10 @@ spec:
         {{- end }}
         {{- if not $onPostgresql }}
         - {{ include "bridge.dataVolume" . | indent 10 | trim }}
+        {{- end }}
+        {{- range $name, $secret := $otherSecrets }}
+        - name: {{ $name }}
+          secret: {secretName: {{ quote $secret }}}
         {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
