@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import accumulate, pairwise
 from statistics import fmean
 from typing import NamedTuple
@@ -72,13 +73,13 @@ class _End(NamedTuple):
 _FreeEnds = dict[tuple[_Slot, bool], list[_End]]
 
 
-def lay_out(heights: Mapping[str, float], wires: Sequence[Wire], sides: Mapping[str, int] | None = None) -> Layout:
+def lay_out(heights: Mapping[str, float], wires: Sequence[Wire], steps: Mapping[str, int] | None = None) -> Layout:
     """The same boxes and wires in the same order always give the same picture.
 
-    A cycle is broken where it leads from a higher of the `sides` to a lower. That wire runs to the left.
+    `steps` says how far along the flow each box is. A cycle is broken where it goes back a step.
     """
     pairs = [wire[:2] for wire in wires if wire.source != wire.target]
-    layer_of = _layers(list(heights), pairs, sides or dict.fromkeys(heights, 0))
+    layer_of = _layers(list(heights), pairs, steps or dict.fromkeys(heights, 0))
     boxes = {name: _Slot(layer_of[name], height) for name, height in heights.items()}
     chains = [_chain(boxes[wire.source], boxes[wire.target]) for wire in wires]
     free_ends = _free_ends(wires, chains)
@@ -119,9 +120,13 @@ def _in_order(names: list[str], pairs: list[tuple[str, str]]) -> list[str]:
     return finished[::-1]
 
 
-def _layers(names: list[str], pairs: list[tuple[str, str]], sides: Mapping[str, int]) -> dict[str, int]:
-    order = _in_order(names, [(source, target) for source, target in pairs if sides[source] == sides[target]])
-    rank = {name: position for position, name in enumerate(sorted(order, key=sides.__getitem__))}
+def _layers(names: list[str], pairs: list[tuple[str, str]], steps: Mapping[str, int]) -> dict[str, int]:
+    reached_from = cache(lambda name: set(_in_order([name], pairs)))
+    forward = [
+        (target, source) if steps[source] > steps[target] and source in reached_from(target) else (source, target)
+        for source, target in pairs
+    ]
+    rank = {name: position for position, name in enumerate(_in_order(names, forward))}
     after = defaultdict(list)
     for pair in pairs:
         first, second = sorted(pair, key=rank.__getitem__)

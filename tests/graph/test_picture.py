@@ -22,6 +22,11 @@ def test_a_source_in_a_cycle_stays_on_the_left_and_the_way_back_is_marked(light)
     assert [link for link, marks in kinds(picture).items() if "back" in marks] == ["mart>int"]
 
 
+def test_a_cycle_among_the_readers_leads_back_to_the_nearer(light):
+    picture = picture_of(light, "fact", "fact>a", "fact>b", "a>rep", "b>rep", "rep>b")
+    assert [link for link, marks in kinds(picture).items() if "back" in marks] == ["rep>b"]
+
+
 def test_a_link_between_drawn_tables_is_drawn_and_no_other(light):
     picture = picture_of(light, "fact", "stg>fact", "fact>mart", "stg>mart", "other>mart", "stg>elsewhere")
     assert sorted(kinds(picture)) == ["fact>mart", "stg>fact", "stg>mart"]

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bridge.emulator import Emulator, Fault
+from bridge.emulator import Fault
 from bridge.health.why import answer
 from bridge.store.migrate import open_database
 from bridge.store.queue import browse
@@ -13,6 +13,7 @@ from tests.support.waiting import wait_for
 RULES = {
     "drop_jobs": [{"name": "noisy"}],
     "drop_datasets": [{"name": "*.secret"}],
+    "leave_to_google": {"jobs": [{"name": "theirs"}]},
     "skip_assumed_many_to_many": True,
 }
 
@@ -22,18 +23,14 @@ def event(run, event_type="COMPLETE", **given):
 
 
 @pytest.fixture
-def api():
-    with Emulator() as emulator:
-        yield emulator
-
-
-@pytest.fixture
-def start(api, tmp_path, monkeypatch):
+def start(emulator, tmp_path, monkeypatch):
     set_constants(monkeypatch, **QUICK)
     started = []
 
     def start(database=None, **settings):
-        started.append(InProcess(database or open_database(f"sqlite:///{tmp_path}/why.db"), api.address, **settings))
+        started.append(
+            InProcess(database or open_database(f"sqlite:///{tmp_path}/why.db"), emulator.address, **settings)
+        )
         return started[-1]
 
     yield start
@@ -51,6 +48,7 @@ def test_each_fate_of_a_table_is_told_apart(start, database):
     bridge.settle(
         event("good"),
         event("noisy"),
+        event("theirs"),
         event("hide", reads=["secret"]),
         event("open", "START"),
         event("broke", "FAIL"),
@@ -64,6 +62,7 @@ def test_each_fate_of_a_table_is_told_apart(start, database):
     wait_for(lambda: why(bridge, "wrong_out").startswith("retracted"), "the retraction")
     expected = {
         "good_out": "delivered: Google has accepted its links in shop/us",
+        "theirs_out": "left_to_google: ",
         "noisy_out": "skipped: Its event was skipped: dropped by rules.drop_jobs.0",
         "bigquery:shop.mart.secret": "skipped: It is left out of its run: dropped by rules.drop_datasets.0",
         "hide_out": "unlinked: Its run has no input to link it with, and Dataplex shows only links. shop.mart.secret",
@@ -99,8 +98,8 @@ def test_while_events_wait_every_answer_says_so(start):
         assert "1 pending event may be missing" in bridge.client.get(path).text
 
 
-def test_a_refused_run_gives_googles_error(start, api):
-    api.inject(Fault("INVALID_ARGUMENT", methods=["CreateLineageEvent"]))
+def test_a_refused_run_gives_googles_error(start, emulator):
+    emulator.inject(Fault("INVALID_ARGUMENT", methods=["CreateLineageEvent"]))
     bridge = start().deliver()
     bridge.settle(event("bad"))
     assert why(bridge, "bad_out").startswith("failed: Its run could not be delivered: INVALID_ARGUMENT")

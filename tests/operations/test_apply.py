@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from bridge.emulator import Emulator
 from bridge.store.migrate import open_database
 from tests.support.events import link_of, run_event
 from tests.support.in_process import QUICK, InProcess, set_constants
@@ -18,15 +17,9 @@ COLUMN = "custom:sap.orders#amount -> bigquery:shop.mart.load_in#total"
 
 
 @pytest.fixture
-def api():
-    with Emulator() as emulator:
-        yield emulator
-
-
-@pytest.fixture
-def bridge(api, tmp_path, monkeypatch):
+def bridge(emulator, tmp_path, monkeypatch):
     set_constants(monkeypatch, **QUICK)
-    running = InProcess(open_database(f"sqlite:///{tmp_path}/apply.db"), api.address).deliver()
+    running = InProcess(open_database(f"sqlite:///{tmp_path}/apply.db"), emulator.address).deliver()
     running.settle(run_event("load"))
     yield running
     running.close()
@@ -42,7 +35,7 @@ def applied(bridge, design, name="erp"):
     return answer["added"]["links"], answer["withdrawn"]["links"]
 
 
-def held(bridge, api):
+def held(bridge, emulator):
     """The links, which have to be the same in the ledger and at Google."""
 
     def arrow(*ends):
@@ -50,23 +43,31 @@ def held(bridge, api):
 
     exported = bridge.get("graph/export", level="column", current="true")["links"]
     found = {arrow(*((link[end], link.get(f"{end}_column")) for end in ("source", "target"))) for link in exported}
-    assert found == {f"{at.source} -> {at.target}" for at in api.links()}
+    assert found == {f"{at.source} -> {at.target}" for at in emulator.links()}
     return found
 
 
-def test_a_changed_file_withdraws_what_it_lacks_and_may_bring_it_back(bridge, api):
+def test_a_changed_file_withdraws_what_it_lacks_and_may_bring_it_back(bridge, emulator):
     assert applied(bridge, ORDERS + ITEMS + AMOUNT) == ([FIRST, SECOND, COLUMN], [])
-    assert held(bridge, api) == {LOAD, FIRST, SECOND, COLUMN}
+    assert held(bridge, emulator) == {LOAD, FIRST, SECOND, COLUMN}
     assert applied(bridge, ORDERS) == ([], [SECOND, COLUMN])
-    assert held(bridge, api) == {LOAD, FIRST}
+    assert held(bridge, emulator) == {LOAD, FIRST}
     assert applied(bridge, ORDERS + ITEMS + AMOUNT) == ([SECOND, COLUMN], [])
-    assert held(bridge, api) == {LOAD, FIRST, SECOND, COLUMN}
+    assert held(bridge, emulator) == {LOAD, FIRST, SECOND, COLUMN}
 
 
-def test_an_export_can_be_applied_and_a_jobs_own_link_outlives_it(bridge, api):
+def test_another_spelling_changes_nothing(bridge):
+    applied(bridge, AMOUNT + ORDERS + 'Dep: "custom:caf\u00e9" -> load_in')
+    assert applied(bridge, AMOUNT.replace("total", "TOTAL") + ORDERS + 'Dep: "custom:cafe\u0301" -> LOAD_IN') == (
+        [],
+        [],
+    )
+
+
+def test_an_export_can_be_applied_and_a_jobs_own_link_outlives_it(bridge, emulator):
     assert applied(bridge, bridge.client.get("/api/v1/graph/export?format=csv").text) == ([LOAD], [])
     assert applied(bridge, ORDERS) == ([FIRST], [LOAD])
-    assert held(bridge, api) == {LOAD, FIRST}
+    assert held(bridge, emulator) == {LOAD, FIRST}
 
 
 def test_nothing_is_done_that_was_not_shown(bridge):
@@ -82,7 +83,7 @@ def test_nothing_is_done_that_was_not_shown(bridge):
     assert "still being delivered" in refusal(ITEMS)
 
 
-def test_the_console_previews_and_then_applies(bridge, api):
+def test_the_console_previews_and_then_applies(bridge, emulator):
     def hidden(page, name):
         return re.search(rf'name="{name}" value="([^"]+)"', page.text)[1]
 
@@ -91,4 +92,4 @@ def test_the_console_previews_and_then_applies(bridge, api):
     assert "1 to add, 0 to withdraw" in page.text
     assert bridge.client.post("/datasets/apply", data=form | {"preview": hidden(page, "preview")}).status_code == 303
     bridge.drain()
-    assert held(bridge, api) == {LOAD, FIRST}
+    assert held(bridge, emulator) == {LOAD, FIRST}

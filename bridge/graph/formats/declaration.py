@@ -1,5 +1,6 @@
 """Turns a design into the OpenLineage event that states its links."""
 
+import unicodedata
 import uuid
 from collections import defaultdict
 from datetime import UTC, datetime
@@ -8,8 +9,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from bridge.graph.formats.design import BadDesign, Design, DesignedLink, Readings
-from bridge.store.ledger.links import Node
+from bridge.graph.formats.design import BadDesign, Design, Readings
+from bridge.store.ledger.keys import dataset_id
+from bridge.store.ledger.links import Node, Period, columns_of
 from bridge.store.ledger.names import AmbiguousDataset, as_openlineage, find
 from bridge.translate.fold import DECLARATION
 from bridge.translate.names.complete import FQN_NAMESPACE, is_fqn
@@ -23,34 +25,52 @@ Ends = tuple[Node, Node]
 
 def declared_links(connection: Connection, rules: Rules, design: Design) -> list[Ends]:
     """By whole names. A short name has to be in the ledger, since nothing else says which system it is in."""
-    certain = {end[0].fqn for link in design.links for end in (link.source, link.target) if len(end) == 1}
+    names = _DeclaredNames(connection, rules, design)
+    return [
+        (names.node(link.source, link.target, link.line), names.node(link.target, link.source, link.line))
+        for link in design.links
+    ]
 
-    @cache
-    def known(name: str) -> str | None:
-        return find(connection, name, rules)
 
-    def whole(name: str) -> str | None:
+class _DeclaredNames:
+    def __init__(self, connection: Connection, rules: Rules, design: Design) -> None:
+        self._rules, self._is_export = rules, design.part is not None
+        self._tables = {end[0].fqn for link in design.links for end in (link.source, link.target) if len(end) == 1}
+        self._known = cache(lambda name: find(connection, name, rules))
+        self._columns = cache(lambda dataset: columns_of(connection, [dataset], Period())[dataset])
+
+    def node(self, readings: Readings, other_end: Readings, line: int | None) -> Node:
+        written = f'"{readings[0].fqn[:300]}"'
+        try:
+            named = {end: fqn for end in readings if (fqn := self._whole(self._tidy(end.fqn)))}
+            meant = list(named)
+            # `"custom:a".b` may be a table or a column.
+            if len(meant) > 1:
+                likely = [end for end in meant if end.fqn in self._tables or self._known(named[end])]
+                meant = likely or [end for end in meant if end.field and all(other.field for other in other_end)]
+        except AmbiguousDataset as error:
+            raise BadDesign(line, error.cause, error.remedy) from None
+        if not named:
+            raise BadDesign(line, f"the bridge knows no dataset called {written}.", NAME_IT_WHOLE)
+        if not meant:
+            remedy = "Put a table's whole name in one pair of quotes, or declare it with `Table`."
+            raise BadDesign(line, f"{written} may be a table or a column.", remedy)
+        fqn, field = named[meant[0]], self._tidy(meant[0].field)
+        return Node(fqn, self._as_recorded(fqn, field) if field and not self._is_export else field)
+
+    def _whole(self, name: str) -> str | None:
         if is_fqn(name):
             return name
-        return known(name) or (next(as_openlineage(name, rules), None) if "://" in name else None)
+        return self._known(name) or (next(as_openlineage(name, self._rules), None) if "://" in name else None)
 
-    def node(readings: Readings, other: Readings, link: DesignedLink) -> Node:
-        try:
-            named = [(end, fqn) for end in readings if (fqn := whole(end.fqn.strip()))]
-            # `"custom:a".b` may be a table or a column.
-            if len({(fqn, end.field) for end, fqn in named}) > 1:
-                likely = [(end, fqn) for end, fqn in named if end.fqn in certain or known(fqn)]
-                named = likely[:1] or [each for each in named if each[0].field and all(o.field for o in other)]
-                if not named:
-                    remedy = "Put a table's whole name in one pair of quotes, or declare it with `Table`."
-                    raise BadDesign(link.line, f'"{readings[0].fqn[:300]}" may be a table or a column.', remedy)
-        except AmbiguousDataset as error:
-            raise BadDesign(link.line, error.cause, error.remedy) from None
-        if not named:
-            raise BadDesign(link.line, f'the bridge knows no dataset called "{readings[0].fqn[:300]}".', NAME_IT_WHOLE)
-        return Node(named[0][1], named[0][0].field.strip())
+    def _tidy(self, text: str) -> str:
+        """An export has each name as it was recorded."""
+        return text if self._is_export else unicodedata.normalize("NFC", text.strip())
 
-    return [(node(link.source, link.target, link), node(link.target, link.source, link)) for link in design.links]
+    def _as_recorded(self, fqn: str, column: str) -> str:
+        """People write a column in any letter case."""
+        alike = [name for name in self._columns(dataset_id(fqn)) if name.lower() == column.lower()]
+        return alike[0] if len(alike) == 1 else column
 
 
 def declaring_event(name: str, links: list[Ends], now: float) -> dict[str, Any]:

@@ -83,14 +83,13 @@ def draw(found: Neighbourhood) -> Picture:
     def port(node: Node) -> float | None:
         return heads[node.fqn] + ROW * (columns[node.fqn].index(node.field) + 0.5) if node.field else None
 
-    # The far sources come first, so that a cycle on one side is broken at the wire that leads back to them.
     order = dict.fromkeys(node.fqn for node in (*reversed(found.upstream.distances), *found.downstream.distances))
     heights = {fqn: heads[fqn] + ROW * len(columns[fqn]) + (4 if columns[fqn] else 0) for fqn in order}
     edges = list(
         {edge.ends: edge for edge in (*found.upstream.edges, *found.downstream.edges, *found.bypasses)}.values()
     )
     wires = [Wire(edge.source.fqn, edge.target.fqn, port(edge.source), port(edge.target)) for edge in edges]
-    layout = lay_out(heights, wires, _sides(found))
+    layout = lay_out(heights, wires, _steps(found))
     boxes = []
     for fqn, (x, y) in sorted(layout.boxes.items(), key=lambda item: item[1]):
         labels = told_apart({name: fitted(name, COLUMN_ROOM) for name in columns[fqn]}, COLUMN_ROOM)
@@ -103,16 +102,13 @@ def draw(found: Neighbourhood) -> Picture:
     return Picture(boxes, curves, layout.width, layout.height)
 
 
-def _sides(found: Neighbourhood) -> dict[str, int]:
-    """-1 for a source, 0 for the centre and 1 for a reader. A dataset in a cycle is whichever it is more directly."""
+def _steps(found: Neighbourhood) -> dict[str, int]:
+    """From the centre: negative for a source, positive for a reader. In a cycle the shorter way counts."""
     up, down = (
         {node.fqn: distance for node, distance in sorted(walk.distances.items(), key=lambda item: -item[1])}
         for walk in (found.upstream, found.downstream)
     )
-    return {
-        fqn: 0 if up.get(fqn) == 0 else -1 if up.get(fqn, math.inf) <= down.get(fqn, math.inf) else 1
-        for fqn in up | down
-    }
+    return {fqn: -up[fqn] if up.get(fqn, math.inf) <= down.get(fqn, math.inf) else down[fqn] for fqn in up | down}
 
 
 def _path(route: list[Point]) -> str:

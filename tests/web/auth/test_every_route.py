@@ -27,6 +27,7 @@ OPEN_TO = [
             *(f"GET /api/v1/{path}" for path in ("operations", "operations/1")),
             "GET /datasets*",
             "GET /api/v1/graph/*",
+            "GET /api/v1/rules/suggestions",
             "POST /api/v1/graph/search",
             "POST /api/v1/graph/diff",
         ],
