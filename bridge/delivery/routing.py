@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bridge.dataplex.retry import is_exhausted
 from bridge.delivery.translating import in_learning_order, translate_and_learn
 from bridge.plan.placement import Placement, RunFacts, RunPart, has_named_all, place
 from bridge.settings import Mode, Settings
@@ -10,6 +11,7 @@ from bridge.store.facts import FactBook
 from bridge.store.packing import unpack
 from bridge.store.queue import reroute, run_parts
 from bridge.store.queue.arrivals import restored
+from bridge.store.queue.history import History
 from bridge.store.queue.run_parts import OtherPart, memory_of
 from bridge.store.queue.runs import DueRun, Outcome, RunQueue
 from bridge.translate import ids
@@ -34,6 +36,9 @@ def runs_to_plan(queue: RunQueue, due: Sequence[DueRun], settings: Settings, now
     # Never saved: the planner learns the same again.
     book = FactBook(queue.database, now)
     for run in in_learning_order(due):
+        if not _has_a_place_to_find(run, settings):
+            staying.add(run.key)
+            continue
         parts = others.get(run.key, [])
         placement = _placement(queue, run, senders[run.key], parts, book, settings, now)
         if placement is None:
@@ -51,6 +56,13 @@ def runs_to_plan(queue: RunQueue, due: Sequence[DueRun], settings: Settings, now
     return [run for run in due if run.key in staying]
 
 
+def _has_a_place_to_find(run: DueRun, settings: Settings) -> bool:
+    """Not so what a moved run has left behind, or a dropped job. Neither may take in a part from elsewhere."""
+    is_dropped = job_dropped_reason(run.job_namespace, run.job_name, settings.rules) is not None
+    # One that keeps killing the process must not be translated again. The planner fails it.
+    return bool(run.events or run.folded) and not is_dropped and not is_exhausted(History.unpacked(run.history).tries)
+
+
 def _placement(
     queue: RunQueue,
     run: DueRun,
@@ -63,8 +75,6 @@ def _placement(
     here = Destination(*queue.destination.split("/"))
     fitting = fitting_routes(settings.routes, key_name, run.job_namespace, run.job_name)
     by_dataset = any(route.dataset for route in fitting)
-    if not (run.events or run.folded) or job_dropped_reason(run.job_namespace, run.job_name, settings.rules):
-        return Placement(here)
     try:
         memory = memory_of(run.memory)
         folds = _folds(run, others, settings) if by_dataset else []

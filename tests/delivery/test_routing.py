@@ -144,3 +144,13 @@ def test_the_same_ids_from_another_key_are_another_run(in_process, emulator):
         bridge.send(run_event("r", state), key=f"fake-{name}-key")
         wait_for(lambda: len(emulator.runs()) == 1 + (state == "COMPLETE"), "its run")  # noqa: B023
     assert places(emulator) == [("eu", "COMPLETED"), ("us", "STARTED")]
+
+
+def test_clearing_some_of_the_old_place_does_not_fetch_back_a_run_that_waits_in_the_new(in_process, emulator):
+    bridge = in_process().deliver()
+    bridge.settle(run_event("r", reads=["a", "b"], writes=["c"]))
+    bridge.configure(routes=[{"job": "r", **EU}]).post("destinations/shop-eu/eu/pause")
+    bridge.deliver().post("replay", state="delivered")
+    wait_for(lambda: bridge.destination("shop-eu/eu")["events"]["pending"], "the run to move")
+    carry_out(bridge, "retract", stale=True, dataset="a")
+    assert (drawn(emulator), bridge.destination("shop-eu/eu")["events"]["pending"]) == (links("b>c"), 1)
