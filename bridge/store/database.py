@@ -27,6 +27,10 @@ class DiskFull(StoreUnavailable):
     """A SQLite file's disk has too little room left."""
 
 
+class LockConflict(StoreUnavailable):
+    """Another transaction held a lock for too long, or the two waited for each other."""
+
+
 class Database:
     def __init__(self, place: str | Path, require_schema: Callable[[], None] | None = None) -> None:
         """`place` is a URL or a SQLite file. `require_schema` is called before each use, and may raise."""
@@ -85,12 +89,14 @@ class Database:
 
 
 def _unavailable(error: object) -> StoreUnavailable:
-    code = getattr(error, "sqlite_errorname", None)
+    code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
     # 53100 is PostgreSQL's disk_full.
-    if code == "SQLITE_FULL" or getattr(error, "sqlstate", None) == "53100":
+    if code in ("SQLITE_FULL", "53100"):
         return DiskFull("The database's disk is full.", "Enlarge the disk.")
     cause = "a statement took too long" if code == "SQLITE_INTERRUPT" else " ".join(str(error).split())
-    return StoreUnavailable(f"The database is not available: {cause}")
+    # PostgreSQL's lock_not_available and deadlock_detected.
+    is_conflict = code.startswith("SQLITE_BUSY") or code in ("55P03", "40P01")
+    return (LockConflict if is_conflict else StoreUnavailable)(f"The database is not available: {cause}")
 
 
 def _keep_room_for_checkpoint(connection: Connection, path: Path) -> None:

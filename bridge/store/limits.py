@@ -7,5 +7,7 @@ PING_SECONDS = 2
 # A frozen replica must not keep its locks for as long as a lease lasts.
 STALLED_SECONDS = 10
 STATEMENT_SECONDS = 30
+# While a migration waits for a table, every other use of it waits in line. So it gives way before those give up.
+MIGRATION_LOCK_SECONDS = 1.5
 # For a statement of a migration or a copy, which goes through a whole table.
 LONG_STATEMENT_SECONDS = 3600

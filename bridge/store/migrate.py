@@ -11,8 +11,8 @@ from sqlalchemy import Connection, column, exc, func, inspect, select, table
 
 from bridge import __version__
 from bridge.errors import BridgeError
-from bridge.store.database import Database, StoreUnavailable
-from bridge.store.limits import LOCK_TIMEOUT_SECONDS, LONG_STATEMENT_SECONDS
+from bridge.store.database import Database, LockConflict, StoreUnavailable
+from bridge.store.limits import LOCK_TIMEOUT_SECONDS, LONG_STATEMENT_SECONDS, MIGRATION_LOCK_SECONDS
 from bridge.store.schema import compatibility
 from bridge.store.urls import sqlite_path
 
@@ -112,14 +112,15 @@ def is_current(connection: Connection) -> bool:
 
 
 def _migrate_patiently(database: Database) -> None:
-    # SQLite does not wait for its lock while another process switches a new file to WAL.
+    """SQLite does not wait for its lock while another process switches a new file to WAL.
+
+    On PostgreSQL the earlier release's replicas are at work meanwhile, and the migration gives way to them.
+    """
     for _ in range(50):
         try:
             return _migrate(database)
-        except StoreUnavailable as error:
-            if "database is locked" not in str(error):
-                raise
-            time.sleep(0.1)
+        except LockConflict:
+            time.sleep(0.1 if database.is_sqlite else MIGRATION_LOCK_SECONDS)
     return _migrate(database)
 
 
@@ -135,6 +136,7 @@ def _migrate(database: Database) -> None:
             connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
             connection.exec_driver_sql(f"SET LOCAL statement_timeout = '{LONG_STATEMENT_SECONDS}s'")
             connection.execute(select(func.pg_advisory_xact_lock(ADVISORY_LOCK)))
+            connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{MIGRATION_LOCK_SECONDS}s'")
         if not is_current(connection):
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))

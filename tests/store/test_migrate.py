@@ -1,18 +1,29 @@
 import multiprocessing
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psycopg
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import select, update
 
 from bridge import __version__
 from bridge.store.database import Database, StoreUnavailable
-from bridge.store.migrate import VERSION_TABLE, IncompatibleDatabase, current_revision, open_database, revisions
+from bridge.store.migrate import (
+    MIGRATIONS,
+    VERSION_TABLE,
+    IncompatibleDatabase,
+    current_revision,
+    open_database,
+    revisions,
+)
 from bridge.store.schema import compatibility, metadata
 from bridge.store.transfer import declared_tables
+from tests.support.waiting import wait_for
 
 # What Alembic does not compare: the conditions of indexes, primary keys, collations and SQLite's table options.
 DETAILS = {
@@ -49,16 +60,13 @@ def test_the_migrations_give_the_declared_schema(database, tmp_path, request):
 
 
 def open_with_the_others(url, barrier):
-    # Imported first, so that they really meet at the database.
-    import alembic.command  # noqa: F401
-
     barrier.wait(60)
     open_database(url).close()
 
 
 def test_replicas_that_start_together_migrate_once(database_url):
-    # Processes, because Alembic keeps its state in globals.
-    context = multiprocessing.get_context("fork")
+    # Processes, because Alembic keeps its state in globals. Not forks, which can hang once a test has started threads.
+    context = multiprocessing.get_context("spawn")
     barrier = context.Barrier(4)
     replicas = [context.Process(target=open_with_the_others, args=(database_url, barrier)) for _ in range(4)]
     for replica in replicas:
@@ -69,6 +77,24 @@ def test_replicas_that_start_together_migrate_once(database_url):
     with closing(Database(database_url)) as database, database.read() as connection:
         assert current_revision(connection) == revisions()[-1]
         assert len(connection.execute(select(compatibility)).all()) == 1
+
+
+def test_a_migration_that_waits_for_a_table_keeps_no_running_replica_from_it(postgres):
+    url = postgres.new_database()
+    with closing(Database(url)) as running, ThreadPoolExecutor(1) as starting, psycopg.connect(url) as backup:
+        with running.write() as connection:
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", str(MIGRATIONS))
+            command.upgrade(config, "0003")
+        backup.execute("LOCK runs IN ACCESS SHARE MODE")
+        opened = starting.submit(open_database, url)
+        in_line = "SELECT 1 FROM pg_locks WHERE relation = 'runs'::regclass AND NOT granted"
+        wait_for(lambda: backup.execute(in_line).fetchone(), "the migration to wait")
+        with running.write() as connection:
+            connection.exec_driver_sql("UPDATE runs SET taken = 0")
+        backup.rollback()
+        with closing(opened.result(60)) as database, database.read() as connection:
+            assert current_revision(connection) == revisions()[-1]
 
 
 def migrated_by_a_later_release(database, oldest_release):
