@@ -154,3 +154,27 @@ def test_the_bridges_own_copies_go_while_google_is_down(in_process, emulator):
 @pytest.mark.parametrize("body", [{}, {"namespace": "x"}, {"job": "x", "dataset": "custom:x"}, {"job": None}])
 def test_it_takes_one_dataset_or_one_job(in_process, body):
     assert in_process().client.post("/api/v1/erase", json=body).status_code == 400
+
+
+def test_a_run_that_a_route_has_moved_since_the_preview_goes_in_its_new_place_too(in_process, database, emulator):
+    bridge = in_process().deliver()
+    bridge.settle(run_event("join", reads=["patients", "a"], writes=["b"]), OTHER)
+    preview = bridge.post("erase", dataset="patients", dry_run=True)["preview"]
+    bridge.configure(routes=[{"job": "join", "project": "shop", "location": "eu"}]).deliver()
+    carry_out(bridge, "replay", job="join")
+    ended(bridge, bridge.post("erase", dataset="patients", preview=preview))
+    assert tables_holding(bridge, "patients") == {"operations"}
+    assert set(drawn(emulator)) == set(links("a>b", "c>d"))
+
+
+def test_a_test_job_takes_its_results_along(in_process, database):
+    def checked(name):
+        event = run_event(name, reads=["d"], writes=[], jobType={"integration": "DBT", "jobType": "TEST"})
+        event["inputs"][0]["facets"] = {"dataQualityAssertions": {"assertions": [{"assertion": name, "success": True}]}}
+        return event
+
+    bridge = in_process().deliver()
+    bridge.settle(OTHER, checked("diagnosis_known"), checked("id_unique"))
+    carry_out(bridge, "erase", job="diagnosis_known")
+    assert tables_holding(bridge, "diagnosis_known") == {"operations"}
+    assert "ledger_facts" in tables_holding(bridge, "id_unique")

@@ -27,6 +27,7 @@ from bridge.store import facts, operations
 from bridge.store import previews as stored_previews
 from bridge.store.catalog import entries as catalog
 from bridge.store.database import Database
+from bridge.store.ledger import facts as ledger_facts
 from bridge.store.ledger import removal as ledger_removal
 from bridge.store.ledger.removal import DrawnLink, LedgerJob
 from bridge.store.operations import Action, OperationRecord
@@ -279,8 +280,9 @@ class _Steps:
 
     def _erase(self, found: list[FoundRun], position: ErasePosition, following: ErasePosition) -> bool:
         """The position stays while delivery has one of the runs. Erasing the others again then changes nothing."""
-        by_key = {run.key: run for run in found if run.key}
         with self.database.read() as connection:
+            found = _with_moves(connection, found)
+            by_key = {run.key: run for run in found if run.key}
             runs = remembered.by_keys(connection, by_key)
             later = {run.key for run in runs if _has_later_events(connection, by_key[run.key])}
         # What a run has drawn since the preview goes too, unless it may have come from a later event.
@@ -304,6 +306,8 @@ class _Steps:
                 jobs = {LedgerJob(run.destination, run.job_namespace, run.job_name) for run in runs}
                 ledger_removal.forget_prose(self.database, connection, jobs)
             event_ids = [number for run in found if run.key not in busy for number in run.event_ids]
+            if not self.target.dataset:
+                ledger_facts.forget_jobs(connection, erasure.jobs_told_only_by(connection, event_ids))
             erased += erasure.delete_events(self.database, connection, event_ids, self.now)
             operations.advance(connection, self.operation.id, (position if busy else following).to_json(), erased)
         return not busy
@@ -343,6 +347,17 @@ class _Steps:
         ledger_removal.forget_prose(self.database, connection, staying)
         going = (job for job in jobs if job not in staying)
         return [fqn for job in going for fqn in ledger_removal.erase_job(self.database, connection, job)]
+
+
+def _with_moves(connection: Connection, found: list[FoundRun]) -> list[FoundRun]:
+    """A route may have moved a run since it was listed. Its events lead to the new place, and both are erased."""
+    now_in = erasure.runs_of_events(connection, [number for run in found for number in run.event_ids])
+    by_key = {run.key: FoundRun(run.key, [], list(run.link_marks)) for run in found}
+    for run in found:
+        for number in run.event_ids:
+            key = now_in.get(number, run.key)
+            by_key.setdefault(key, FoundRun(key, [], list(run.link_marks))).event_ids.append(number)
+    return list(by_key.values())
 
 
 def _has_later_events(connection: Connection, found: FoundRun) -> bool:

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, delete, func, select
 
 from bridge.store.database import Database
 from bridge.store.ledger.drawings import seconds
-from bridge.store.ledger.keys import dataset_id, digest
-from bridge.store.ledger.rows import rows_with_ids, upsert
+from bridge.store.ledger.keys import dataset_id, digest, job_id
+from bridge.store.ledger.rows import in_chunks, rows_with_ids, upsert
 from bridge.store.ledger.schema import datasets, facts
 from bridge.translate.lineage import ContextKind, DatasetFact
 
@@ -38,6 +38,12 @@ def rows_of(said: Iterable[tuple[int, DatasetFact]], now: float) -> list[FactRow
 
 def save(database: Database, connection: Connection, rows: Iterable[FactRow]) -> None:
     upsert(database, connection, facts, rows, _MERGE)
+
+
+def forget_jobs(connection: Connection, theirs: Iterable[tuple[str, str, str]]) -> None:
+    """What these jobs said, each given by its destination, namespace and name. A test's job has no other row."""
+    for some in in_chunks(job_id(*job) for job in theirs):
+        connection.execute(delete(facts).where(facts.c.job_id.in_(some)))
 
 
 def of_datasets(

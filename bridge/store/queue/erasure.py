@@ -8,8 +8,10 @@ from sqlalchemy import Connection, delete, select, tuple_, update
 from bridge.store import forwards
 from bridge.store.counts import tallies
 from bridge.store.database import Database
-from bridge.store.ledger.rows import in_chunks
+from bridge.store.ledger.removal import LedgerJob
+from bridge.store.ledger.rows import in_chunks, rows_with_ids
 from bridge.store.packing import unpack
+from bridge.store.queue.arrivals import job_key
 from bridge.store.queue.history import History
 from bridge.store.queue.remembered import RunScope
 from bridge.store.schema import REPLAY_LANE, events, processes, runs
@@ -20,6 +22,23 @@ def events_of_run(connection: Connection, run_key: bytes) -> dict[int, float]:
     """When each was received, by its id."""
     query = select(events.c.id, events.c.received_at).where(events.c.run_key == run_key)
     return {row.id: row.received_at for row in connection.execute(query)}
+
+
+def runs_of_events(connection: Connection, ids: Collection[int]) -> dict[int, bytes | None]:
+    """The key of the run that each is in now, by its id."""
+    return dict(rows_with_ids(connection, select(events.c.id, events.c.run_key), events.c.id, ids))
+
+
+def jobs_told_only_by(connection: Connection, ids: Collection[int]) -> list[LedgerJob]:
+    """The jobs of these events that have no other event."""
+    job = events.c["destination", "job_namespace", "job_name"]
+    theirs = Counter(map(LedgerJob._make, rows_with_ids(connection, select(*job), events.c.id, ids)))
+
+    def has_no_more(one: LedgerJob) -> bool:
+        same = select(events.c.id).where(events.c.job_key == job_key(one.name), tuple_(*job) == tuple(one))
+        return connection.scalar(same.offset(theirs[one]).limit(1)) is None
+
+    return [one for one in theirs if one.name and has_no_more(one)]
 
 
 def delete_events(database: Database, connection: Connection, ids: Collection[int], now: float) -> int:
