@@ -65,8 +65,9 @@ def open_with_the_others(url, barrier):
 
 
 def test_replicas_that_start_together_migrate_once(database_url):
-    # Processes, because Alembic keeps its state in globals. Not forks, which can hang once a test has started threads.
-    context = multiprocessing.get_context("spawn")
+    # Processes, because Alembic keeps its state in globals. A fork of this one can hang once gRPC has run in it.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__])
     barrier = context.Barrier(4)
     replicas = [context.Process(target=open_with_the_others, args=(database_url, barrier)) for _ in range(4)]
     for replica in replicas:
