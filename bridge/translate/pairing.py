@@ -17,6 +17,7 @@ RENAMED = LinkReason(Basis.STATED, "the output was renamed from this, by its lif
 EXTERNAL = LinkReason(Basis.STATED, "the output is an external table over these files, by its symlink facet")
 SAME_PATH = LinkReason(Basis.PAIRED, "the output keeps this input's path")
 SAME_NAME = LinkReason(Basis.PAIRED, "one is a topic, and one is named after the other")
+SAME_TABLE = LinkReason(Basis.PAIRED, "each table goes to one of the same name in another system")
 SAME_EVENT = LinkReason(Basis.PAIRED, "one event brought the two together")
 AMONG_EVENT = LinkReason(Basis.ASSUMED, "one event brought both, among other inputs and outputs")
 
@@ -51,7 +52,8 @@ def find_pairs(run: FoldedRun, names: RunNames) -> Pairs:
     for fqn in inputs.keys() & outputs.keys():
         # It would be its own best match. A move lists each source as an output too, since it drops it.
         del (outputs if fqn in dropped else inputs)[fqn]
-    pairs = _carried(run, inputs, outputs) or _by_name(inputs, outputs) or _by_event(run, names)
+    by_name = _carried(run, inputs, outputs) or _by_name(inputs, outputs) or _replicated(inputs, outputs)
+    pairs = by_name or _by_event(run, names)
     return _with_origins(pairs, names) if run.relations else pairs
 
 
@@ -107,6 +109,19 @@ def _by_name(inputs: Names, outputs: Names) -> Pairs | None:
     placed = {source for partners in sources.values() for source in partners}
     is_one_to_one = len(placed) > 1 and (len(placed) == len(inputs) or len(sources) == len(outputs))
     return Pairs(sources, placed) if is_one_to_one else None
+
+
+def _replicated(inputs: Names, outputs: Names) -> Pairs | None:
+    """Within one system, or with a table left over, like-named tables may well be joined."""
+    read, written = (
+        {name.parts[-1].lower(): fqn for fqn, name in _of_kind(side, DatasetKind.TABLE).items() if name.parts}
+        for side in (inputs, outputs)
+    )
+    if not 1 < len(read) == len(inputs) == len(outputs) or read.keys() != written.keys():
+        return None
+    if {name.prefix for name in inputs.values()} & {name.prefix for name in outputs.values()}:
+        return None
+    return Pairs({written[table]: {source: SAME_TABLE} for table, source in read.items()}, set(inputs))
 
 
 def _by_event(run: FoldedRun, names: RunNames) -> Pairs:

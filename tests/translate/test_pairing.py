@@ -49,6 +49,8 @@ BY_NAME = {
     "one like name is no copy": (each("gs://a ", "x y"), each("gs://b ", "x z"), CROSSED),
     "like files in other folders": (each("gs://a ", "eu/x.csv us/x.csv"), each("gs://b ", "1/x.csv 2/x.csv"), CROSSED),
     "like tables may have been joined": (each("bigquery p.raw.", "x y"), each("bigquery p.mart.", "x y"), CROSSED),
+    "tables that are replicated": (each(PG, "x y"), each("snowflake://a-b D.RAW.", "Y X"), "0=1 1=0"),
+    "but not with one left over": (each(PG, "x y"), each("bigquery p.raw.", "x z"), CROSSED),
     "tables to topics": (each(PG, "orders items"), each(KAFKA, "cdc-orders cdc-items"), "0=0 1=1"),
     "one name ends in another": (each(PG, "items order_items"), each(KAFKA, "cdc.order_items cdc.items"), "0=1 1=0"),
     "topics to tables": (each(KAFKA, "cdc.public.a cdc.public.b"), each("bigquery p.d.", "cdc_public_a b"), "0=0 1=1"),

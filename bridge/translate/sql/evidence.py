@@ -189,6 +189,10 @@ class _Evidence:
         ]
         named = {claim[1] for found in claims.column_lineage.values() for claim in found}
         unexplained = [fqn for fqn in claims.inputs if fqn not in sql.tables and fqn not in named]
+        inlined = {word.removeprefix(_EPHEMERAL) for word in sql.reading.aliases if word.startswith(_EPHEMERAL)}
+        if inlined - {claims.table_names.get(fqn, "").lower() for fqn in claims.inputs}:
+            # dbt lists an ephemeral model by its alias, and may call its WITH clause by its name.
+            unexplained = []
         with_room = {fqn for fqn in settled if writes[fqn].sources - self._declared}
         has_other_place = with_room or set(claims.outputs) & self._declared - claims.hidden - set(settled)
         for target in settled:

@@ -14,6 +14,8 @@ _REPLACEMENTS = {
         (_pattern(r"\b with \s*+ \( \s*+ (?:tablockx?|holdlock|rowlock|updlock|serializable) [\w\s,]*+ \)"), ""),
         (_pattern(r"\b option \s*+ \( (?: [^()]++ | \([^()]*+\) )*+ \) \s*+ \Z"), ""),
     ),
+    "mysql": ((_pattern(r"\A replace \s++ into \b"), "INSERT INTO"),),
+    "spark": ((_pattern(r"\b window \. (?:start|end) \b"), "NULL"), (_pattern(r"\b window \("), "time_window(")),
     "postgres": ((_pattern(r"\b overriding \s++ (?:system|user) \s++ value \b | \b on \s++ commit \s++ drop \b"), ""),),
 }
 _RENAME = _pattern(r"rename \s++ table \s++ (.{1,10000})", flags=re.IGNORECASE | re.VERBOSE | re.DOTALL)

@@ -134,6 +134,10 @@ CASES = {
         job("a", "x", "create temp table t {{ broken }}; insert into x (id) select id from t"),
         "a>x",
     ),
+    "an ephemeral model with an alias is not assumed to be a table": (
+        job("e", "x", "with __dbt__cte__paid as (select k from acme.d.a) select k from __dbt__cte__paid", "dbt"),
+        "a#k=x#k a>x",
+    ),
     "a query goes to the only output": (job("a", "x", "select k as id from a"), "a#k=x#id a>x"),
     "but not in Spark, which may go on with it": (job("a", "x", "select k as id from a", "spark"), "a>x"),
     "a star has the columns of its target": (
@@ -176,6 +180,11 @@ def test_a_table_that_only_the_sql_names_has_the_letter_case_of_its_database():
 def test_an_alias_is_no_output_and_a_masked_one_no_column(sql, output, expected):
     lineage = translated(job(["mssql://db shop.dbo.a"], [f"mssql://db shop.dbo.{output}"], sql))
     assert links(lineage).replace("sqlserver:`db:1433`.shop.dbo.", "") == expected
+
+
+def test_replace_is_an_insert():
+    lineage = translated(job(["mysql://db d.a"], ["mysql://db d.x"], "replace into x (id) select k from a"))
+    assert links(lineage).replace("mysql:`db:3306`.d.", "") == "a#k=x#id a>x"
 
 
 @pytest.mark.parametrize(("kind", "count"), [("materialized view", 1), ("table", 0)])

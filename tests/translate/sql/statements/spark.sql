@@ -97,3 +97,8 @@ CREATE TABLE s.x AS SELECT from_json(raw, 'sku string').sku, window(ts, '1 hour'
 -- a > x
 -- x.id: a.k; x.v: a.v
 MERGE INTO s.x AS t USING (SELECT k AS id, v FROM s.a) AS u ON t.id <=> u.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE THEN UPDATE SET t.gone = true
+
+-- A window of time is no column
+-- a > x
+-- x.total: a.v
+CREATE TABLE s.x AS SELECT window.start AS since, sum(v) AS total FROM s.a GROUP BY window(ts, '5 minutes')
