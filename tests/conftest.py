@@ -1,13 +1,13 @@
+import gc
 import os
 import shutil
 
-import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
 from bridge.store.migrate import open_database
 from bridge.store.urls import sqlite_path
-from tests.support.postgres import Postgres
+from tests.support.postgres import Postgres, ReusedDatabase
 from tests.support.server import Server
 
 pytest_plugins = ["tests.support.commands", "tests.support.run_queue"]
@@ -31,23 +31,31 @@ def postgres():
         yield server
 
 
+def pytest_collection_finish():
+    # The imported modules are millions of objects, which every full collection would go through again.
+    gc.freeze()
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, tmp_path):
-    """An empty database of each kind."""
+    """A database of each kind that holds nothing. It has the bridge's tables only if the test uses `database`."""
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/bridge.db"
-    url = request.getfixturevalue("_reused_postgresql_url")
-    with psycopg.connect(url, autocommit=True) as connection:
-        others = "datname = current_database() AND pid <> pg_backend_pid()"
-        connection.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
-        connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-    return url
+    if "_migrated_file" in request.fixturenames:
+        return request.getfixturevalue("_migrated_postgresql").without_rows()
+    return request.getfixturevalue("_bare_postgresql").without_tables()
 
 
 @pytest.fixture(scope="session")
-def _reused_postgresql_url(postgres):
-    """A new database for each test would be hundreds of files to copy and to delete."""
-    return postgres.new_database()
+def _bare_postgresql(postgres):
+    return ReusedDatabase(postgres.new_database())
+
+
+@pytest.fixture(scope="session")
+def _migrated_postgresql(postgres):
+    url = postgres.new_database()
+    open_database(url).close()
+    return ReusedDatabase(url)
 
 
 @pytest.fixture

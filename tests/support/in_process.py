@@ -5,6 +5,8 @@ import sys
 import threading
 from functools import cache
 
+from jinja2 import BytecodeCache
+
 from bridge.delivery.service import DeliveryService
 from bridge.settings import Settings
 from tests.support.site import create_whole_app
@@ -33,6 +35,22 @@ def set_constants(monkeypatch, **constants):
             monkeypatch.setattr(module, name, value)
 
 
+class _CompiledTemplates(BytecodeCache):
+    """Shared by the apps of all tests, each of which would compile the console's templates again."""
+
+    def __init__(self):
+        self._code = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self._code.get(bucket.key)
+
+    def dump_bytecode(self, bucket):
+        self._code[bucket.key] = bucket.code
+
+
+_COMPILED_TEMPLATES = _CompiledTemplates()
+
+
 @cache
 def _event_loop():
     """One for all tests: gRPC's asyncio layer is not made for loops that come and go."""
@@ -54,6 +72,7 @@ class InProcess:
         self._given |= settings
         self.settings = Settings(**self._given)
         self._app = create_whole_app(self.settings, self.database)
+        self._app.jinja_env.bytecode_cache = _COMPILED_TEMPLATES
         self.client = self._app.test_client()
         return self
 

@@ -63,3 +63,36 @@ class Postgres:
     def _control(self, *arguments):
         command = [self._pg_ctl, "-s", "-D", "data", *arguments]
         subprocess.run(command, user=self._user, cwd=self.folder, check=True, timeout=60)
+
+
+class ReusedDatabase:
+    """One database for many tests, since making one and migrating it takes longer than most of them."""
+
+    def __init__(self, url):
+        self._url = url
+        with self._alone() as connection:
+            tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
+            self._rows = {table: connection.execute(f"SELECT * FROM {table}").fetchall() for (table,) in tables}
+
+    def without_tables(self):
+        with self._alone() as connection:
+            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        return self._url
+
+    def without_rows(self):
+        """But for those that it had at first, such as the schema's version."""
+        with self._alone() as connection:
+            connection.execute(";".join(f"DELETE FROM {table}" for table in self._rows))
+            connection.execute("SELECT setval(oid, 1, false) FROM pg_class WHERE relkind = 'S'")
+            for table, rows in self._rows.items():
+                for row in rows:
+                    connection.execute(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(row))})", row)
+        return self._url
+
+    @contextlib.contextmanager
+    def _alone(self):
+        with psycopg.connect(self._url, autocommit=True) as connection:
+            others = "datname = current_database() AND pid <> pg_backend_pid()"
+            connection.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
+            connection.execute(f"ALTER DATABASE {connection.info.dbname} RESET ALL")
+            yield connection
