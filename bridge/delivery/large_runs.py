@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 from bridge.store.queue.history import History
-from bridge.store.queue.runs import DueRun
+from bridge.store.queue.runs import NEWS_TYPES, DueRun
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,7 +39,7 @@ def rests_until(run: DueRun) -> float:
 
     So the news of a large run is gathered for a time in proportion to its size. Its end and a replay do not wait.
     """
-    is_news = all(event.event_type in ("RUNNING", "OTHER") and not event.replay_id for event in run.events)
+    is_news = all(event.event_type in NEWS_TYPES and not event.replay_id for event in run.events)
     if _packed_bytes(run) <= LARGE_PACKED_BYTES or run.amended_by or not is_news:
         return 0
     attempts = History.unpacked(run.history).attempts

@@ -183,7 +183,7 @@ class DeliveryWorker:
 
     def _without_resting(self, taken: list[DueRun], now: float) -> list[DueRun]:
         resting = {run.key: until for run in taken if (until := rests_until(run)) > now}
-        self._queue.record([Outcome(key, retry_at=until) for key, until in resting.items()], now)
+        self._queue.record([Outcome(key, retry_at=until, is_resting=True) for key, until in resting.items()], now)
         return [run for run in taken if run.key not in resting]
 
     def _send(self, attempts: list[RunAttempt], is_probe: bool) -> None:

@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import select
 
 from bridge.delivery import worker
+from bridge.delivery.large_runs import rests_until
 from bridge.store.catalog import entries
 from bridge.store.database import StoreUnavailable
 from bridge.store.ledger.schema import datasets
@@ -71,10 +72,11 @@ def test_a_large_run_outlasts_a_failure_of_the_database(in_process, emulator, mo
     assert (len(drawn(emulator)), failures) == (len(INPUTS), [])
 
 
-def test_a_large_streams_news_is_gathered_but_its_end_does_not_wait(in_process, emulator, monkeypatch):
-    def news(kind, *reads):
-        return run_event("large", kind, reads=reads, jobType={"processingType": "STREAMING"})
+def news(kind, *reads):
+    return run_event("large", kind, reads=reads, jobType={"processingType": "STREAMING"})
 
+
+def test_a_large_streams_news_is_gathered_but_its_end_does_not_wait(in_process, emulator, monkeypatch):
     set_constants(monkeypatch, PACKED_BYTES_PER_REST_SECOND=1)
     bridge = in_process().deliver()
     bridge.settle(news("RUNNING", *INPUTS))
@@ -85,6 +87,19 @@ def test_a_large_streams_news_is_gathered_but_its_end_does_not_wait(in_process, 
     calls = emulator.calls["CreateLineageEvent"]
     assert bridge.settle(news("COMPLETE", "first")) == {"delivered": 4}
     assert (len(drawn(emulator)), emulator.calls["CreateLineageEvent"]) == (len(INPUTS) + 2, calls + 1)
+
+
+def test_nor_does_an_end_that_comes_just_as_the_run_is_put_to_rest(in_process, database, monkeypatch):
+    def rest_and_end(run):
+        if (until := rests_until(run)) > time.time():
+            bridge.send(news("COMPLETE"))
+        return until
+
+    set_constants(monkeypatch, PACKED_BYTES_PER_REST_SECOND=1)
+    bridge = in_process().deliver()
+    bridge.settle(news("RUNNING", *INPUTS))
+    monkeypatch.setattr(worker, "rests_until", rest_and_end)
+    assert bridge.settle(news("RUNNING", "first")) == {"delivered": 3}
 
 
 def due_in(bridge):

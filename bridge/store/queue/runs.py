@@ -31,6 +31,8 @@ MAX_EVENTS_PER_TAKE = 2000
 MAX_BYTES_PER_TAKE = 32 * 1024 * 1024
 RUNS_PER_STEP = 1000
 STEP_GAP_SECONDS = 0.01
+# The types of event that neither begin nor end a run.
+NEWS_TYPES = ("RUNNING", "OTHER")
 TOTALS = {EventState.DELIVERED: Total.DELIVERED, EventState.SKIPPED: Total.SKIPPED, EventState.FAILED: Total.FAILED}
 
 
@@ -97,6 +99,8 @@ class Outcome:
     # Set if the try did not succeed.
     tried_at: float | None = None
     retry_at: float | None = None
+    # `retry_at` only gathers the run's news, so it does not hold if its end or a replay has come meanwhile.
+    is_resting: bool = False
     wake_at: float | None = None
     # A failure with no pending event to carry it. The run's last event does, so that an operator sees it.
     late_failure: Settlement | None = None
@@ -106,6 +110,14 @@ class Outcome:
     written_columns: tuple[str, str] | None = None
     settled_run: SettledRun | None = None
     usage: Usage | None = None
+
+
+class _StillPending(NamedTuple):
+    """Of the events that an outcome has not settled."""
+
+    since: float | None = None
+    any_is_live: bool = True
+    all_are_news: bool = True
 
 
 DUE_COLUMNS = [runs.c[name] for name in DueRun.__slots__ if name != "events"]
@@ -178,18 +190,24 @@ class RunQueue:
             # visible below, or it makes the run due after us. Ids would not tell: they commit out of order.
             keys = self._lock(connection, [outcome.key for outcome in outcomes])
             changes = self._settle(connection, outcomes, now)
+            is_news = events.c.event_type.in_(NEWS_TYPES) & events.c.replay_id.is_(None)
             waiting = select(
-                events.c.run_key, func.min(events.c.changed_at), func.count() > func.count(events.c.replay_id)
+                events.c.run_key,
+                func.min(events.c.changed_at),
+                func.count() > func.count(events.c.replay_id),
+                func.count() == func.count().filter(is_news),
             )
             waiting = waiting.where(events.c.run_key.in_(keys), IS_PENDING).group_by(events.c.run_key)
-            left = {key: (since, live) for key, since, live in connection.execute(waiting)}
+            left = {key: _StillPending(*rest) for key, *rest in connection.execute(waiting)}
             rescheduled = ONE_RUN.values(
                 taken=0,
                 amended_by=case((bindparam("is_unfinished", type_=Boolean), runs.c.amended_by)),
                 history=func.coalesce(bindparam("new_history", type_=runs.c.history.type), runs.c.history),
                 memory=func.coalesce(bindparam("new_memory", type_=runs.c.memory.type), runs.c.memory),
             )
-            connection.execute(rescheduled, [_schedule(outcome, left.get(outcome.key)) for outcome in outcomes])
+            connection.execute(
+                rescheduled, [_schedule(outcome, left.get(outcome.key, _StillPending())) for outcome in outcomes]
+            )
             written = {
                 outcome.written_process.id: outcome.written_process for outcome in outcomes if outcome.written_process
             }
@@ -298,15 +316,14 @@ def _what_fits(connection: Connection, keys: list[bytes]) -> tuple[list[bytes], 
     return chosen, ids
 
 
-def _schedule(outcome: Outcome, left: tuple[float, bool] | None) -> dict[str, object]:
-    since, live = left or (None, True)
-    due_at = outcome.retry_at
+def _schedule(outcome: Outcome, left: _StillPending) -> dict[str, object]:
+    due_at = None if outcome.is_resting and not left.all_are_news else outcome.retry_at
     if due_at is None:
-        due_at = outcome.wake_at if since is None else since + SETTLE_SECONDS
+        due_at = outcome.wake_at if left.since is None else left.since + SETTLE_SECONDS
     return {
         "run": outcome.key,
         "due_at": due_at,
-        "lane": LIVE_LANE if live else REPLAY_LANE,
+        "lane": LIVE_LANE if left.any_is_live else REPLAY_LANE,
         "is_unfinished": outcome.retry_at is not None,
         "tried_at": outcome.tried_at,
         "new_history": outcome.history,
