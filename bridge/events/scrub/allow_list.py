@@ -8,6 +8,7 @@ from typing import Any
 
 from bridge.events.scrub.values import (
     Rule,
+    column,
     column_type,
     error,
     flag,
@@ -54,7 +55,7 @@ def _names(fields: str) -> dict[str, Shape]:
 
 
 def _schema_fields(depth: int) -> Shape:
-    field = {"name": name, "type": column_type, "description": prose, "ordinal_position": number}
+    field = {"name": column, "type": column_type, "description": prose, "ordinal_position": number}
     return [field | {"fields": _schema_fields(depth - 1)} if depth > 1 else field]
 
 
@@ -65,7 +66,7 @@ _OWNERSHIP = {"owners": [{"name": name, "type": name}]}
 _DOCUMENTATION = {"description": prose, "contentType": name}
 # A transformation's description is left out: it is the SQL expression, literals and all.
 _TRANSFORMATIONS = [{"type": name, "subtype": name, "masking": flag}]
-_INPUT_FIELD = _NAMED | {"field": name, "transformations": _TRANSFORMATIONS}
+_INPUT_FIELD = _NAMED | {"field": column, "transformations": _TRANSFORMATIONS}
 _LINEAGE_INPUTS = EvenEmpty(_INPUT_FIELD | {"type": name, "runId": run_id})
 _LINEAGE = {"inputs": _LINEAGE_INPUTS, "fields": ByName({"inputs": _LINEAGE_INPUTS})}
 _DATAPROC = _names(
@@ -82,7 +83,7 @@ def _tag(tag: object) -> dict[str, object] | None:
         return None
     value = tag.get("value")
     text = str(value).lower() if type(value) in (bool, int) else value if type(value) is str else None
-    kept = {"key": key, "value": free(text, key), "source": name(tag.get("source")), "field": name(tag.get("field"))}
+    kept = {"key": key, "value": free(text, key), "source": name(tag.get("source")), "field": column(tag.get("field"))}
     return {part: cell for part, cell in kept.items() if cell is not None}
 
 
@@ -166,7 +167,7 @@ DATASET_FACETS: dict[str, Shape] = {
     "tags": {"tags": EvenEmpty(Picked(_tag))},
     "dbt_exposures": {"exposures": EvenEmpty({"unique_id": name, "name": name, "type": name, "url": location})},
     # What a test expected and what it found are left out, as are a column's extremes: they are the data itself.
-    "dataQualityAssertions": {"assertions": [_TEST | {"assertion": name, "column": name, "success": flag}]},
+    "dataQualityAssertions": {"assertions": [_TEST | {"assertion": name, "column": column, "success": flag}]},
     "dataQualityMetrics": {"rowCount": number},
     "outputStatistics": dict.fromkeys(("rowCount", "size", "fileCount"), number),
 }

@@ -6,7 +6,7 @@ Whatever changes here renames a job or a dataset, so a name is touched only wher
 
 import re
 
-from bridge.events.scrub.calls import mask_arguments, mask_bare_strings
+from bridge.events.scrub.calls import mask_arguments
 from bridge.events.scrub.commands import mask_commands
 from bridge.events.scrub.dialects import ANY_DIALECT, Dialects, Syntax
 from bridge.events.scrub.labels import mask_labelled_in_name
@@ -63,8 +63,8 @@ _LABELLED = re.compile(
                [ ]?:[ ]?+ (?={UNLIKE_A_WORD}) )""",
     _FLAGS,
 )
-# A name that is nothing but a setting. `token=eth` is a partition.
-_SETTING = re.compile(rf"^(?!token=)(?P<key>[\w.-]++)[=:](?={UNLIKE_A_NAME})")
+# A name that is nothing but a setting. `token=ERC20` is a partition, and `auth:V2` a job.
+_SETTING = re.compile(rf"^(?P<key>[\w.-]{{0,200}}?(?i:password|passwd|pwd|secret|key))[=:](?={UNLIKE_A_NAME})")
 _IDENTIFIERS_IN_QUOTES = frozenset(
     syntax & ~Syntax.DOUBLE_QUOTED_STRINGS & ~Syntax.HASH_COMMENTS for syntax in ANY_DIALECT
 )
@@ -82,7 +82,7 @@ def scrub_any_name(text: str) -> str:
 
 def mask_statement(text: str) -> str:
     """Without the values of the statement or the expression that it holds, if it holds one."""
-    text = mask_bare_strings(mask_arguments(text, f"'{MASK}'"))
+    text = mask_arguments(text, f"'{MASK}'")
     if statement := _STATEMENT.search(text):
         head, sql = text[: statement.start()], text[statement.start() :]
         if (argument := _QUOTED_ARGUMENT.search(text[: statement.start() + 1])) and sql.endswith(argument["quote"]):

@@ -189,7 +189,7 @@ def _by_name(rule: Rule) -> Rule:
     def keep(value: Any) -> Payload | None:
         if type(value) is not dict:
             return None
-        pairs = zip(map(values.name, value), map(rule, value.values()), strict=True)
+        pairs = zip(map(values.column, value), map(rule, value.values()), strict=True)
         return {key: kept for key, kept in pairs if key is not None and kept is not None} or None
 
     return keep

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from bridge.events.scrub.calls import mask_bare_strings
 from bridge.events.scrub.dialects import ANY_DIALECT
 from bridge.events.scrub.locations import scrub_location, scrub_name
 from bridge.events.scrub.names import mask_statement, scrub_any_name
@@ -48,6 +49,7 @@ def _whole(scrub: Callable[[str], str]) -> Callable[[str], str | None]:
 
 
 name = _text_rule(_whole(scrub_any_name))
+column = _text_rule(_whole(lambda text: scrub_any_name(mask_bare_strings(text))))
 # The strings in enum('new', 'paid') are no data.
 column_type = _text_rule(_whole(scrub_name))
 location = _text_rule(_whole(scrub_location))

@@ -100,8 +100,6 @@ STATEMENTS = [
     "«sha2(»'<>'« || ssn, 256)»",
     "(«email = »'<>')",
     "«CASE WHEN vip THEN »'<>'« END»",
-    "«CASE WHEN (email = »<>@example.com«) THEN 1 ELSE 0 END»",
-    "«sha2(concat(ssn, »<>-1«), 256)»",
 ]
 SENTENCES = [
     "«**Password**: »<>« and **user**: etl»",
@@ -225,9 +223,8 @@ def test_every_place_that_holds_a_name_is_scrubbed(form):
         "Rotate secret billing_v2",
         "drop/top secret Q3.csv",
         "Load(day=2026-12-19, region=EU-WEST)",
-        "load(orders, eu-west-1)",
-        "CASE WHEN (a = b2) THEN (net - tax) ELSE -1 END",
-        "coalesce(total#12, Net2Gross)",
+        "load(orders, EU-WEST)",
+        "tokens:ERC20",
         "load.py --key customer_id --key client.pem",
         "run dag:task@2026-12-19",
         "notify pat@example.com",
@@ -271,6 +268,26 @@ def test_an_honest_name_is_untouched(name):
 )
 def test_an_honest_description_is_untouched(text):
     assert values.prose(text) == text
+
+
+@pytest.mark.parametrize(
+    ("sent", "kept"),
+    [
+        ("CASE WHEN (email = pat@example.com) THEN 1 END", "CASE WHEN (email = '***') THEN 1 END"),
+        ("sha2(concat(ssn, ZQXW-PLANTED), 256)", "sha2(concat(ssn, '***'), 256)"),
+        ("CASE WHEN (a = b2) THEN (net - tax) ELSE -1 END", None),
+        ("coalesce(total#12, Net2Gross)", None),
+    ],
+)
+def test_a_column_loses_the_strings_that_spark_prints_without_quotes(sent, kept):
+    def facets(name):
+        source = {"namespace": "etl", "name": "a", "field": name}
+        return {
+            "schema": {"fields": [{"name": name}]},
+            "columnLineage": {"fields": {name: {"inputFields": [source]}}},
+        }
+
+    assert stored(event(output_facets=facets(sent)))["outputs"][0]["facets"] == facets(kept or sent)
 
 
 def test_the_strings_of_a_type_stay():
