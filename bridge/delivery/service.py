@@ -137,9 +137,11 @@ class DeliveryService:
         self._coming = await asyncio.to_thread(self._follower.news) or self._coming
         if coming := self._coming:
             is_change = bool(Reloadable.of(coming.settings).differences(Reloadable.of(self._settings)))
-            for leased in self._tasks.values() if is_change else ():
+            # A reload changes nothing of a forwarder's, and one whose backend hangs would keep the others waiting.
+            outdated = [leased for name, leased in self._tasks.items() if is_change and name not in self._backends]
+            for leased in outdated:
                 leased.worker.stop()
-            if not (is_change and self._tasks):
+            if not outdated:
                 if is_change:
                     await asyncio.to_thread(self._set_up, coming.settings)
                 self._follower.adopt(coming)

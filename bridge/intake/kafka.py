@@ -47,7 +47,8 @@ class KafkaIntake:
     def __init__(self, kafka: KafkaSettings, receiver: Receiver, inbox: Inbox, database: Database, name: str) -> None:
         self._kafka, self._receiver, self._inbox, self._database, self._name = kafka, receiver, inbox, database, name
         ours: dict[str, Any] = {"error_cb": self._note, "logger": logging.getLogger("kafka")}
-        self._consumer = Consumer(kafka.client_options() | ours)
+        self._consumer = Consumer((options := kafka.client_options()) | ours)
+        self._skips_history = options["auto.offset.reset"].lower() in ("latest", "largest", "end")
         # Read and not stored yet, each with the offset after it. A tombstone has no arrival.
         self._held: list[tuple[TopicPartition, Arrival | None]] = []
         # Why the partitions are paused.
@@ -178,7 +179,9 @@ class KafkaIntake:
 
         done = offsets(self._consumer.committed([TopicPartition(*each) for each in partitions], timeout=ASK_SECONDS))
         first, last = edges(OFFSET_BEGINNING), edges(OFFSET_END)
-        return sum(max(0, last[each] - max(first[each], done[each])) for each in partitions)
+        # A partition with no committed offset has a negative one.
+        counted = [each for each in partitions if done[each] >= 0 or not self._skips_history]
+        return sum(max(0, last[each] - max(first[each], done[each])) for each in counted)
 
 
 def _after(message: Message) -> TopicPartition:

@@ -43,14 +43,14 @@ def backend(listen):
 
 
 def forwarding(bridge):
-    """Gives a function that works until the queue rests. Each call is later than any backoff."""
+    """Gives a function that makes a few passes, and gives the status. Each call is later than any backoff."""
     lease = Leases(bridge.database, "test").acquire("forward:marquez")
     forwarder, clock = Forwarder(bridge.settings.forward[0], bridge.database, lease), [time.time()]
 
     def work():
         clock[0] += 100
-        while forwarder.single_pass(clock[0]):
-            clock[0] += 2
+        for later in (0, 2, 4):
+            forwarder.single_pass(clock[0] + later)
         return bridge.get("status")["forward"][0]
 
     return work
@@ -96,7 +96,7 @@ def test_an_outage_fails_nothing(bridge, backend, status):
     work = forwarding(bridge.configure(forward=[backend.section]))
     bridge.send(*runs("a", "b", "c"))
     backend.status = status
-    for _ in range(3):
+    for _ in range(2):
         during = work()
     backend.status = 201
 
@@ -114,6 +114,7 @@ def test_refused_events_hold_up_no_other_and_can_be_replayed_or_discarded(cli, b
     assert (counts(status), backend.jobs) == ({"failed": 2, "forwarded": 1}, ["good"])
     assert status["failures"][0]["error"] == "It answered 500. no good: crashing, Bearer ***"
     assert "marquez has refused 2 events" in cli("status").stdout
+    assert "marquez has refused 2 events" in bridge.client.get("/").text
 
     monkeypatch.setattr(time, "time", lambda real=time.time: real() + 150)
     del backend.status_by_job["crashing"]

@@ -74,7 +74,7 @@ def _disturb(whole, second, address):
         wait_for(lambda: condition(whole.status()["kafka"]), what, PATIENCE)
 
     def is_paused(kafka):
-        return any("paused" in problem["summary"] for problem in kafka["problems"])
+        return kafka["lag"] and any("paused" in problem["summary"] for problem in kafka["problems"])
 
     producer = Producer({"bootstrap.servers": address})
     producer.produce(TOPIC, b"not an event")
@@ -83,7 +83,7 @@ def _disturb(whole, second, address):
 
     whole.call("POST", "/api/v1/destinations/shop/us/pause")
     second.start(wait=False)
-    await_kafka("a second consumer to get partitions, and pause", is_paused)
+    await_kafka("a second consumer to get partitions, pause and fall behind", is_paused)
 
     before = _received(whole)
     await_kafka("the first to go on", lambda _: _received(whole) > before + 20)

@@ -56,7 +56,7 @@ labels:
 
 {{/* As JSON, which is YAML too: Helm's YAML would write 5000000 as 5e+06. */}}
 {{- define "bridge.config" -}}
-{{- $config := deepCopy .Values.config }}
+{{- $config := deepCopy (.Values.config | default dict) }}
 {{- if (.Values.kafka).topics }}
 {{- $kafka := dict "bootstrap_servers" .Values.kafka.bootstrapServers }}
 {{- range $key, $value := pick .Values.kafka "topics" "group" "producer" "options" }}
