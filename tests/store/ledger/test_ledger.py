@@ -191,7 +191,7 @@ def test_the_documented_queries_answer(database):
     record(database, settled_run("one", "a#email>b#contact"), settled_run("two", "b#contact>c#to", "b#id>c#id"))
     record(database, settled_run("two", hour=1, state="FAILED"))
     failed, tainted = re.findall(
-        r"```sql\n(.*?)```", Path(__file__).parents[3].joinpath("docs/ledger.md").read_text(), re.S
+        r"```sql\n(.*?)```", Path(__file__).parents[3].joinpath("docs/http-api.md").read_text(), re.S
     )
     assert view(database, failed) == [("c", "two", 1)]
     assert view(database, tainted) == [("b", "contact"), ("c", "to")]
