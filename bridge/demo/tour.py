@@ -53,7 +53,7 @@ def tour(sandbox: Sandbox, emulator: Emulator) -> None:
         raise BridgeError(f"The demo has failed: {fault}. That is a fault of the bridge: please report it.")
     columns = sum(bool(link.ends.target_field) for link in drawn)
     heading(f"{len(drawn) - columns} table links and {columns} column links arrived: none is lost, and none doubled.")
-    click.echo("This used the emulator, not Google. For a real project, see docs/going-live.md.")
+    click.echo("This used the emulator, not Google. For a real project, see docs/quickstart.md.")
 
 
 def _in_trouble(sandbox: Sandbox) -> dict[str, Any] | None:
