@@ -50,7 +50,8 @@ def fill(database: Database, size: int) -> None:
 
 def _events(size: int, now: float) -> Iterator[Row]:
     model = [event for event in captured("dbt") if event["job"]["name"].endswith("stg_orders.build.run")]
-    start, end = (arrivals.accepted(accept(e, ScrubPolicy()), DESTINATION, "dbt", None, None, now) for e in model)
+    accepted = (arrivals.accepted(accept(e, ScrubPolicy()), DESTINATION, "dbt", None, None, now) for e in model)
+    start, end = ({name: arrival[name] for name in arrivals.EVENT_COLUMNS} for arrival in accepted)
     for number in range(size):
         run, at = number // 2, now - 60 - SPAN_SECONDS * (1 - number / size)
         job, state = f"analytics.model_{run % JOBS}", STATES[run % len(STATES)]

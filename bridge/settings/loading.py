@@ -111,7 +111,9 @@ def _place(location: Sequence[int | str], path: str | None, tree: yaml.Node | No
     for depth in range(len(location), 0, -1):
         variable = "BRIDGE_" + "__".join(map(str, location[:depth])).upper()
         if os.environ.get(variable):
-            return f"{variable}, {_dotted(location[depth:])}" if location[depth:] else variable
+            # A list with commas has no fields, and the bare number of an item would only puzzle.
+            has_field = any(isinstance(step, str) for step in location[depth:])
+            return f"{variable}, {_dotted(location[depth:])}" if has_field else variable
     dotted = _dotted(location)
     return f"{path}, line {_line(location, tree)}, {dotted}" if tree else f"BRIDGE_{dotted.upper()}"
 

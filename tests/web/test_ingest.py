@@ -10,6 +10,7 @@ from bridge.events.decode import MAX_BODY_BYTES
 from bridge.store import sqlite
 from bridge.store.queue.inbox import Inbox
 from tests.support.events import drawn, run_event
+from tests.support.waiting import wait_for
 
 SINGLE, BATCH = "/api/v1/lineage", "/api/v1/lineage/batch"
 EVENT = run_event("a")
@@ -161,7 +162,8 @@ def test_a_locked_database_is_a_503_until_it_is_free(bridge, monkeypatch):
     intruder.execute("BEGIN IMMEDIATE")
     assert_asks_to_retry(bridge, "locked")
     intruder.close()
-    assert bridge.client.post(SINGLE, json=EVENT).json == {"status": "stored"}
+    # The refusals are written down meanwhile, which holds the lock for longer than this test lets a request wait.
+    wait_for(lambda: bridge.client.post(SINGLE, json=EVENT).json == {"status": "stored"}, "the event to be stored")
 
 
 def test_a_fault_of_our_own_is_a_503_so_that_the_producer_keeps_the_event(bridge, monkeypatch):
