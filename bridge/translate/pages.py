@@ -51,7 +51,7 @@ def page_of(fqn: str, *, catalog_entries: bool) -> CatalogPage:
     if catalog_entries:
         return CatalogPage(EntryOwner.BRIDGE, "The bridge writes its catalog entry.")
     system = fqn.partition(":")[0]
-    remedy = "Set BRIDGE_CATALOG_ENTRIES=true, then replay the delivered events (docs/catalog.md)."
+    remedy = "Set BRIDGE_CATALOG_ENTRIES=true, then replay the delivered events (docs/google-cloud.md)."
     if system in ("postgresql", "mysql"):
         remedy += " If the server is Cloud SQL, a cloud_sql alias gives it Google's own page instead."
     return CatalogPage(

@@ -24,7 +24,7 @@ database:
   existingSecretKey: url
   # Or the URL itself, which Helm then stores with the release.
   url: ""
-  # Stops the bridge, and copies the SQLite volume into PostgreSQL with a Job. See docs/database.md.
+  # Stops the bridge, and copies the SQLite volume into PostgreSQL with a Job. See docs/deployment.md.
   copyFromSqlite: false
 
 # SQLite's volume. It outlives the release, because it may hold events that are not delivered yet.
@@ -35,7 +35,7 @@ persistence:
   existingClaim: ""
 
 # Takes events while PostgreSQL is away, on a volume for each pod that receives. Those pods are then a StatefulSet.
-# Read "The spool" in docs/database.md before you switch it on or off, or lower the replicas.
+# Read "The spool" in docs/deployment.md before you switch it on or off, or lower the replicas.
 spool:
   enabled: false
   # Kubernetes does not let these two change later. The class has to give a disk, as for SQLite.

@@ -1,4 +1,23 @@
-"""`make chaos`. `make chaos CHAOS=--help` lists the flags for the size, the database and the seed."""
+"""`make chaos`. `make chaos CHAOS=--help` lists the flags for the size, the database and the seed.
+
+The trial sends events to one replica on SQLite, and then to two with spools on PostgreSQL, with the emulator as the
+API. Producers repeat a request until it is acknowledged, and never after. Meanwhile the trial:
+
+- kills a worker, a delivery process or a whole replica;
+- freezes workers, and freezes replicas for longer than their leases;
+- crashes PostgreSQL, fills the disk, and rolls the replicas with SIGTERM;
+- cuts PostgreSQL off, freezes it, silences its connections, and kills a replica while it is away;
+- has the API refuse 200 jobs of another team;
+- has the API go away, hang past the deadline, fail, and fail after writing.
+
+At the end each run must be in the API once, with its final state, its times and each link once. No event may have been
+refused while PostgreSQL was away, and only the other team's may have failed. The seed fixes the events, the blows and
+their victims, but not the exact moments.
+
+A short form is part of `make test`. It fails, as it should, if the receiver answers before its commit, or if
+PostgreSQL's `synchronous_commit` is forced off. The trial runs on Linux only. As root it fills a real file system;
+otherwise a limit on file size stands in.
+"""
 
 import os
 import random

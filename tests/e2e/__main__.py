@@ -1,4 +1,12 @@
-"""Runs each tool twice: with the API down throughout, and with it up. Both runs must give the expected graph."""
+"""Runs each tool twice: with the API down throughout, and with it up. Both runs must give the expected graph.
+
+Each tool is installed into `.e2e_cache/`, where its logs stay. The graph is read back with Google's client, and a
+missing or false link fails the run. The time with the API down is printed as a ratio to the time with it up, and is not
+asserted: it comes from one pair of runs, so it means little on a busy machine.
+
+To change a version, edit the example's requirements, run `tests/e2e/locks/update`, and add `--capture` to the next run
+of `python -m tests.e2e`. That rewrites the events that the quick tests and the demo replay.
+"""
 
 import contextlib
 import shutil
