@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install -q --disable-pip-version-check --no-compile
 
 # Nothing that make starts may look for Google's metadata server.
 export NO_GCE_CHECK := true
@@ -44,14 +45,14 @@ lock:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed. Name one: make PYTHON=python3.12")'
 	@echo "Installing into .venv"
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(BIN)/pip install -q --disable-pip-version-check --require-hashes -r requirements.txt
-	@$(BIN)/pip install -q --disable-pip-version-check --no-deps -e .
-	@$(BIN)/python -m compileall -q bridge
+	@$(INSTALL) --require-hashes -r requirements.txt
+	@$(INSTALL) --no-deps -e .
+	@$(BIN)/python -m compileall -qq -j0 bridge .venv/lib || true  # It only saves time at each start.
 	@touch $@
 
 .venv/.dev: .venv/.runtime requirements-dev.txt
 	@echo "Installing the test tools into .venv"
-	@$(BIN)/pip install -q --disable-pip-version-check --no-compile --require-hashes -r requirements-dev.txt
-	@$(BIN)/pip install -q --disable-pip-version-check --require-hashes -r requirements-image.txt 2>/dev/null \
+	@$(INSTALL) --require-hashes -r requirements-dev.txt
+	@$(INSTALL) --require-hashes -r requirements-image.txt 2>/dev/null \
 		|| echo "The image's HTTP parser needs a C compiler, so the tests use gunicorn's own."
 	@touch $@
