@@ -15,7 +15,7 @@ demo: .venv/.runtime
 test: lint pytest
 
 pytest: .venv/.dev
-	$(BIN)/pytest -q -n 3
+	$(BIN)/pytest -q -n 4 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -34,6 +34,7 @@ def postgres():
 def pytest_collection_finish():
     # The imported modules are millions of objects, which every full collection would go through again.
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -6,7 +6,17 @@ from enum import StrEnum
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, exists, func, insert, literal_column, select, update
+from sqlalchemy import (
+    Connection,
+    Executable,
+    bindparam,
+    exists,
+    func,
+    insert,
+    literal_column,
+    select,
+    update,
+)
 
 from bridge.store import effects
 from bridge.store.database import Database
@@ -14,6 +24,13 @@ from bridge.store.queue.arrivals import bounded
 from bridge.store.schema import deletions, events, operations, runs
 
 IS_RUNNING = operations.c.state == literal_column("'running'")
+# Built once, because idle loops ask again and again, and building costs more than asking.
+_REPLAYED = select(func.count()).where(events.c.replay_id == operations.c.id)
+_TO_DELETE = select(func.coalesce(func.sum(deletions.c.links), 0)).where(deletions.c.operation_id == operations.c.id)
+_WAITING = (_REPLAYED.scalar_subquery() + _TO_DELETE.scalar_subquery()).label("waiting")
+_NEWEST_FIRST = select(operations, _WAITING).order_by(operations.c.id.desc())
+_RUNNING = _NEWEST_FIRST.where(IS_RUNNING)
+_BY_ID = _NEWEST_FIRST.where(operations.c.id == bindparam("id"))
 # Kept inside the subject, where an older release refuses it as unknown and so leaves the operation to a newer one.
 # It would otherwise go by the filters alone.
 PREVIEW = "preview"
@@ -100,15 +117,15 @@ def record(
 
 
 def get(connection: Connection, operation_id: int) -> OperationRecord | None:
-    return next(iter(_find(connection, operations.c.id == operation_id, limit=1)), None)
+    return next(iter(_find(connection, _BY_ID, id=operation_id)), None)
 
 
 def newest(connection: Connection, limit: int, before: int | None = None) -> list[OperationRecord]:
-    return _find(connection, *([operations.c.id < before] if before else []), limit=limit)
+    return _find(connection, _NEWEST_FIRST.where(*([operations.c.id < before] if before else [])).limit(limit))
 
 
 def running(connection: Connection) -> list[OperationRecord]:
-    return _find(connection, IS_RUNNING, limit=None)
+    return _find(connection, _RUNNING)
 
 
 def claim(connection: Connection, seen: OperationRecord) -> bool:
@@ -163,12 +180,8 @@ def finish(connection: Connection, operation_id: int, state: OperationState, now
     return connection.execute(ending.values(state=state, finished_at=now, position=None)).rowcount == 1
 
 
-def _find(connection: Connection, *where: ColumnElement[bool], limit: int | None) -> list[OperationRecord]:
-    replayed = select(func.count()).where(events.c.replay_id == operations.c.id)
-    to_delete = select(func.coalesce(func.sum(deletions.c.links), 0)).where(deletions.c.operation_id == operations.c.id)
-    waiting = (replayed.scalar_subquery() + to_delete.scalar_subquery()).label("waiting")
-    query = select(operations, waiting).where(*where).order_by(operations.c.id.desc()).limit(limit)
-    rows = connection.execute(query).all()
+def _find(connection: Connection, query: Executable, **values: int) -> list[OperationRecord]:
+    rows = connection.execute(query, values).all()
     # Read second, so that an operation which has ended never comes with counts from before its end.
     settled = effects.read(connection, [row.id for row in rows]) if rows else {}
     found = []

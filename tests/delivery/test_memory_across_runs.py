@@ -5,6 +5,7 @@ import time
 from bridge.store import facts
 from bridge.store.facts import FactBook
 from bridge.store.queue import retention
+from bridge.store.schema import EventState
 from bridge.translate.edges import RawName
 from bridge.translate.knowledge import Fact, FactKind
 from tests.support.events import captured, drawn, run_event
@@ -43,7 +44,7 @@ def test_a_schema_goes_with_an_erasure_or_with_age(in_process, database):
     carry_out(bridge, "erase", dataset="bigquery:shop.mart.b")
     bridge.stop_delivery()
     for seconds, left in ((facts.KEPT_SECONDS - 3600, {"c": ("name",)}), (facts.KEPT_SECONDS + 3600, {})):
-        retention.sweep(database, {}, time.time() + seconds)
+        retention.sweep(database, {EventState.FAILED: 30}, time.time() + seconds)
         assert remembered(database) == left
 
 

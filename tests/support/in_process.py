@@ -9,6 +9,10 @@ from jinja2 import BytecodeCache
 
 from bridge.delivery.service import DeliveryService
 from bridge.settings import Settings
+from bridge.store import operations
+from bridge.store.counts import tallies
+from bridge.store.operations import Action
+from bridge.store.schema import EventState
 from tests.support.site import create_whole_app
 from tests.support.waiting import wait_for
 
@@ -126,8 +130,10 @@ class InProcess:
 
     def drain(self):
         def is_idle():
-            status = self.get("status")
-            return not status["events"]["pending"] and not status["replays_running"]
+            # Asked of the store, since the whole status is many queries and this is asked many times.
+            with self.database.read() as connection:
+                is_replaying = any(operation.action == Action.REPLAY for operation in operations.running(connection))
+                return not is_replaying and not any(tallies.read(connection).values[EventState.PENDING].values())
 
         wait_for(is_idle, "the backlog to drain")
         return self.counts()

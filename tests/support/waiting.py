@@ -4,10 +4,12 @@ import time
 
 def wait_for(condition, what="the condition", seconds=45):
     """Gives the condition's first true value."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.04
     while not (value := condition()):
         assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
-        time.sleep(0.05)
+        time.sleep(pause)
+        # Asking takes the processor from what is waited for.
+        pause = min(pause * 1.2, 0.2)
     return value
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
 
 from bridge.store.schema import deletions, processes, runs
 
@@ -34,12 +34,18 @@ def queued(connection: Connection, operation_id: int, destination: str) -> int:
     return connection.execute(select(func.count()).where(theirs)).scalar_one()
 
 
+_IS_REWRITING = exists().where(runs.c.key == deletions.c.run_key, runs.c.amended_by.is_not(None))
+_DUE = (
+    select(*(deletions.c[name] for name in Deletion._fields))
+    .where(deletions.c.destination == bindparam("place"), deletions.c.due_at <= bindparam("now"), ~_IS_REWRITING)
+    .order_by(deletions.c.due_at)
+    .limit(bindparam("limit"))
+)
+
+
 def due(connection: Connection, destination: str, now: float, limit: int) -> list[Deletion]:
     """A lineage event goes only once its true links have been written again, so that they are never missing."""
-    is_rewriting = exists().where(runs.c.key == deletions.c.run_key, runs.c.amended_by.is_not(None))
-    query = select(*(deletions.c[name] for name in Deletion._fields))
-    query = query.where(deletions.c.destination == destination, deletions.c.due_at <= now, ~is_rewriting)
-    return [Deletion(*row) for row in connection.execute(query.order_by(deletions.c.due_at).limit(limit))]
+    return [Deletion(*row) for row in connection.execute(_DUE, {"place": destination, "now": now, "limit": limit})]
 
 
 def is_in_use_again(connection: Connection, destination: str, deletion: Deletion) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import Boolean, Connection, Select, bindparam, case, func, select, update
+from sqlalchemy import Boolean, Connection, Executable, Select, bindparam, case, func, select, update
 
 from bridge.store import effects
 from bridge.store.catalog import entries as catalog
@@ -131,12 +131,13 @@ class RunQueue:
         self._scheduled = (runs.c.destination == self.destination) & runs.c.due_at.is_not(None)
 
     def next_due_at(self) -> float | None:
-        earliest = [
-            self._waiting(lane).with_only_columns(func.min(runs.c.due_at)).scalar_subquery()
-            for lane in (LIVE_LANE, REPLAY_LANE)
-        ]
         with self.database.read() as connection:
-            return min((at for at in connection.execute(select(*earliest)).one() if at is not None), default=None)
+            return min((at for at in connection.execute(self._earliest_of_lanes).one() if at is not None), default=None)
+
+    @cached_property
+    def _earliest_of_lanes(self) -> Executable:
+        lanes = (self._waiting(lane).with_only_columns(func.min(runs.c.due_at)) for lane in (LIVE_LANE, REPLAY_LANE))
+        return select(*(lane.scalar_subquery() for lane in lanes))
 
     def take(self, now: float, limit: int, order: Order = Order.DUE, *, due_since: float = 0) -> list[DueRun]:
         """Live runs before replayed ones. Each stays taken until its outcome is recorded."""
