@@ -18,7 +18,7 @@ from bridge.wording import counted, duration
 if TYPE_CHECKING:
     from bridge.dataplex.answers import Answer
     from bridge.health.selftest.experiment import Experiment, Traces
-    from bridge.health.selftest.probes import Observation, Probe
+    from bridge.health.selftest.probes import AssumptionProbe, Observation
 
 COLOURS = {"as_assumed": "green", "unknown": "yellow", "differs": "red"}
 
@@ -72,7 +72,7 @@ def _test(experiment: "Experiment", yes: bool, as_json: bool, *, is_emulated: bo
             waiting = [probe.name for probe in PROBES]
             task = bar.add_task("Probing", total=len(PROBES), detail="")
 
-            def show(probe: "Probe", seen: "Observation") -> None:
+            def show(probe: "AssumptionProbe", seen: "Observation") -> None:
                 waiting.remove(probe.name)
                 bar.update(task, advance=1, detail=f"waiting for {', '.join(waiting[:3])}" if waiting else "")
                 _print(probe, seen, experiment, briefly=as_json)
@@ -112,7 +112,7 @@ def _announce(experiment: "Experiment", is_emulated: bool) -> None:
         say(line, err=True)
 
 
-def _print(probe: "Probe", seen: "Observation", experiment: "Experiment", *, briefly: bool) -> None:
+def _print(probe: "AssumptionProbe", seen: "Observation", experiment: "Experiment", *, briefly: bool) -> None:
     from bridge.health.selftest.running import remedy_of
 
     if briefly:

@@ -32,7 +32,7 @@ from bridge.store import destinations
 from bridge.store.database import StoreUnavailable
 from bridge.store.destinations import DeliveryReport, Health
 from bridge.store.queue import remembered
-from bridge.store.queue.runs import DueRun, Order, Outcome, RunQueue
+from bridge.store.queue.runs import DueRun, Outcome, RunQueue, TakeOrder
 from bridge.store.room import require_room_to_deliver
 from bridge.store.schema import EventState
 
@@ -76,7 +76,7 @@ class DeliveryWorker:
         self._reported_health = Health.HEALTHY
         self._recent: deque[tuple[float, int, int]] = deque()
         self._started_at = self._probed_at = time.time()
-        self._orders = itertools.cycle((Order.UNTRIED_FIRST, Order.DUE))
+        self._orders = itertools.cycle((TakeOrder.UNTRIED_FIRST, TakeOrder.DUE))
         self._refusals = RefusalsInARow()
 
     async def run(self) -> None:
@@ -161,10 +161,10 @@ class DeliveryWorker:
             # Runs that keep failing get every other take, so that they neither starve nor hold up the rest.
             order = next(self._orders)
         elif (self._breaker.next_probe_at or 0) <= now:
-            order, self._probed_at = Order.PROBE, now
+            order, self._probed_at = TakeOrder.PROBE, now
         elif now - self._probed_at >= FIRST_DELAY_SECONDS:
             # A new run does not wait out a backoff that other runs have earned.
-            order, due_since, self._probed_at = Order.NEWEST_UNTRIED, self._probed_at, now
+            order, due_since, self._probed_at = TakeOrder.NEWEST_UNTRIED, self._probed_at, now
         else:
             return POLL_SECONDS
         await self._in_thread(lambda: require_room_to_deliver(self._queue.database))

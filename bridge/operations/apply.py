@@ -43,7 +43,7 @@ class ApplyRequest(Previewable):
     preview: str | None = Field(None, description="From a dry run. It is refused if the result would now differ")
 
 
-class LinkChanges(BaseModel):
+class DeclaredLinks(BaseModel):
     count: int
     links: list[str] = Field(description=f"The first {LINKS_LISTED}, as SOURCE[#column] -> TARGET[#column]")
 
@@ -53,8 +53,8 @@ class Applied(BaseModel):
     job: str
     destination: str
     declared: int = Field(description="The table and column links that are written, whether new or not")
-    added: LinkChanges
-    withdrawn: LinkChanges
+    added: DeclaredLinks
+    withdrawn: DeclaredLinks
     warnings: list[str]
     dry_run: bool
     preview: str
@@ -126,11 +126,11 @@ def _require_rest(database: Database, job: RetractRequest) -> None:
             raise NotPossible(f"What was last applied as {job.job} is still being delivered.", remedy)
 
 
-def _changes(links: set[Link]) -> LinkChanges:
+def _changes(links: set[Link]) -> DeclaredLinks:
     first = sorted(links, key=lambda link: (bool(link.target_field), link))[:LINKS_LISTED]
     ends = (((link.source, link.source_field), (link.target, link.target_field)) for link in first)
     arrows = [" -> ".join(str(Node(fqn, field_text(field))) for fqn, field in pair) for pair in ends]
-    return LinkChanges(count=len(links), links=arrows)
+    return DeclaredLinks(count=len(links), links=arrows)
 
 
 def _warnings(design: Design, wanted: list[Ends], lineage: Lineage) -> Iterable[str]:

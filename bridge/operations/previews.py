@@ -67,7 +67,7 @@ class Listing:
         self.pages.append(PackedPage(part, key or self._numbers[part].to_bytes(4, "big"), pack(content)))
 
 
-class Plan(NamedTuple):
+class OperationPlan(NamedTuple):
     """What to record as an operation."""
 
     subject: dict[str, Any]
@@ -114,7 +114,12 @@ def subject_of(preview: StoredPreview, wanted: Filters, dataset: str | None = No
 
 
 def confirm(
-    database: Database, action: Action, preview: StoredPreview, plan: Callable[[], Plan], actor: str, now: float
+    database: Database,
+    action: Action,
+    preview: StoredPreview,
+    plan: Callable[[], OperationPlan],
+    actor: str,
+    now: float,
 ) -> Operation:
     """Starts the preview's operation, or gives the one that it has started already."""
     if preview.operation_id:
@@ -131,7 +136,7 @@ def confirm(
     return show_operation(database, earlier) if earlier else started(database, operation_id)
 
 
-def start_unlisted(database: Database, action: Action, plan: Plan, actor: str, now: float) -> Operation:
+def start_unlisted(database: Database, action: Action, plan: OperationPlan, actor: str, now: float) -> Operation:
     """For a request without a preview that matches too much to list. It covers what the bridge had by `now`."""
     with database.write() as connection:
         operation_id = operations.record(

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from sqlalchemy import Connection, RowMapping
 
 from bridge.operations import previews
-from bridge.operations.previews import Confirmable, Listing, Plan, PreviewAnswer
+from bridge.operations.previews import Confirmable, Listing, OperationPlan, PreviewAnswer
 from bridge.operations.requests import PREVIEW_SECONDS
 from bridge.store import operations
 from bridge.store import previews as stored_previews
@@ -177,7 +177,7 @@ def start(
         stored = previews.find(database, action, wanted, preview_id)
         answer = EventsAnswer.model_validate(stored.shown["answer"] | {"dry_run": False, "operation": None})
         position = ListPosition(dict.fromkeys(stored.shown["destinations"], b"")).to_json()
-        plan = Plan(previews.subject_of(stored, wanted), answer.matched, stored.shown["listed"], position)
+        plan = OperationPlan(previews.subject_of(stored, wanted), answer.matched, stored.shown["listed"], position)
         operation = previews.confirm(database, action, stored, lambda: plan, actor, now)
     else:
         plan = _unlisted(database, wanted, narrowed)
@@ -189,9 +189,9 @@ def start(
     return answer, record
 
 
-def _unlisted(database: Database, wanted: EventFilter, narrowed: EventFilter) -> Plan:
+def _unlisted(database: Database, wanted: EventFilter, narrowed: EventFilter) -> OperationPlan:
     with database.read() as connection:
         matched, counts = browse.count(connection, narrowed), tallies.read(connection).values
     names = {name for state in EventState for name, number in counts[state].items() if number}
     position = EventPosition({name: None for name in sorted(names) if wanted.destination in (None, name)})
-    return Plan(wanted.given(), matched, matched, position.to_json())
+    return OperationPlan(wanted.given(), matched, matched, position.to_json())

@@ -14,7 +14,7 @@ _PROJECT_KEYS = ("gcp_project_id", "gcp_project", "gcp.bigquery.project-id")
 _TABLE_FOLDER = re.compile(r"(?:^|/)(\w+)\.db/([^/.]+)/*$")
 
 
-class Relation(StrEnum):
+class DatasetRelation(StrEnum):
     """The values are stored."""
 
     PREVIOUS_NAME = "previous_name"
@@ -26,18 +26,18 @@ def read_relations(dataset: Payload, is_output: bool) -> Iterator[tuple[RawName,
     if "facets" not in dataset and "outputFacets" not in dataset:
         return
     if table := _metastore_table(dataset):
-        yield table, Relation.METASTORE_TABLE.value
+        yield table, DatasetRelation.METASTORE_TABLE.value
     if not is_output:
         # A job that only reads a table has not made it what it is.
         return
     change = facet(dataset, "lifecycleStateChange")
     if text(change, "previousIdentifier", "name"):
-        yield raw_name(dig(change, "previousIdentifier")), Relation.PREVIOUS_NAME.value
+        yield raw_name(dig(change, "previousIdentifier")), DatasetRelation.PREVIOUS_NAME.value
     # Airflow's Google provider writes the facet's key in the singular.
     for key in ("symlink", "symlinks"):
         for other in objects(facet(dataset, key), "identifiers"):
             if text(other, "type").upper() == "FILE":
-                yield raw_name(other), Relation.EXTERNAL_FILES.value
+                yield raw_name(other), DatasetRelation.EXTERNAL_FILES.value
 
 
 def _metastore_table(dataset: Payload) -> RawName | None:

@@ -18,7 +18,7 @@ from bridge.web.auth import guesses
 from bridge.web.auth.access import Access, Identity, Role
 from bridge.web.bodies import Body, make_rooms
 from bridge.web.exchange import BrokenOff, Exchange, Receive, Scope, Send
-from bridge.web.problems import EXPECTED, HINTS, OWN_FAULT, Problem, problem_of
+from bridge.web.problems import EXPECTED, HINTS, OWN_FAULT, ErrorAnswer, problem_of
 from bridge.web.pubsub import message_data
 
 log = structlog.get_logger(__name__)
@@ -99,7 +99,7 @@ class Ingest:
         assert route
         if exchange.method != "POST":
             status = 200 if exchange.method == "OPTIONS" else 405
-            document = Problem(status, HINTS[405]).document if status == 405 else {}
+            document = ErrorAnswer(status, HINTS[405]).document if status == 405 else {}
             return await exchange.answer(status, document, {"Allow": "OPTIONS, POST"})
         try:
             answer = 200, route.answer_to(await self._receive(exchange, route)), dict[str, str]()
@@ -108,7 +108,7 @@ class Ingest:
         except Exception:
             log.exception("a request raised", route=scope["path"])
             # 503 is the one status that every producer retries, and after a 500 some drop the event.
-            answer = self._turn_away(exchange, Problem(503, OWN_FAULT))
+            answer = self._turn_away(exchange, ErrorAnswer(503, OWN_FAULT))
         if answer[0] == 429:
             await asyncio.sleep(guesses.DELAY_SECONDS)
         metrics.RECEIVE_SECONDS.labels(answer[0]).observe(asyncio.get_running_loop().time() - exchange.began)
@@ -123,7 +123,7 @@ class Ingest:
         # A key that may not send a job is kept as a rejected event instead.
         return problem.answer if isinstance(error, NamespaceNotAllowed) else self._turn_away(exchange, problem)
 
-    def _turn_away(self, exchange: Exchange, problem: Problem) -> Answer:
+    def _turn_away(self, exchange: Exchange, problem: ErrorAnswer) -> Answer:
         if obstacle := OBSTACLES.get(problem.status):
             self._turned_away.note(obstacle, exchange.address, problem.message)
         return problem.answer

@@ -68,7 +68,7 @@ def json_response(document: object, status: int = 200) -> Response:
     return Response(orjson.dumps(document), status, content_type="application/json")
 
 
-class Problem(NamedTuple):
+class ErrorAnswer(NamedTuple):
     status: int
     message: str
     field: str | None = None
@@ -84,20 +84,20 @@ class Problem(NamedTuple):
 
 
 def problem(status: int, message: str, field: str | None = None) -> Response:
-    response = json_response(Problem(status, message, field).document, status)
+    response = json_response(ErrorAnswer(status, message, field).document, status)
     response.headers.update(HEADERS.get(status, {}))
     return response
 
 
-def problem_of(error: BridgeError) -> Problem:
+def problem_of(error: BridgeError) -> ErrorAnswer:
     """The log hears now and then of a database that is away."""
     global _logged_at
     if not isinstance(error, StoreUnavailable):
-        return Problem(status_of(error), str(error), error.field)
+        return ErrorAnswer(status_of(error), str(error), error.field)
     if time.monotonic() - _logged_at > 10:
         _logged_at = time.monotonic()
         log.error("answering 503", error=str(error))
-    return Problem(503, f"{str(error).rstrip('.')}. Try again.")
+    return ErrorAnswer(503, f"{str(error).rstrip('.')}. Try again.")
 
 
 def install_handlers(app: Flask) -> None:

@@ -311,7 +311,7 @@ def _found(seconds: float, meaning: str) -> Observation:
     )
 
 
-class Probe(NamedTuple):
+class AssumptionProbe(NamedTuple):
     run: Callable[[Experiment], Observation]
     assumption: str
 
@@ -322,15 +322,17 @@ class Probe(NamedTuple):
 
 
 PROBES = (
-    Probe(table_link, "A table link is kept, and a search finds it."),
-    Probe(column_link, "A column link is kept, and a search finds it."),
-    Probe(repeated_request_id, "A repeated request id writes nothing."),
-    Probe(repeated_name, "A repeated name writes nothing."),
-    Probe(missing_parent, "A write below a missing run answers NOT_FOUND."),
-    Probe(old_event_time, f"A link dated {OLD_DAYS} days ago is kept, and a search finds it."),
-    Probe(unmapped_namespace, "Google's OpenLineage call refuses a namespace that it does not map, and takes custom."),
-    Probe(name_spelling, "Names are kept as they are written."),
-    Probe(name_mapping, "Google names a dataset as the bridge does."),
-    Probe(deletion, "A deleted link leaves lists and searches."),
-    Probe(catalog_entry, "The catalog takes an entry for a dataset outside Google Cloud."),
+    AssumptionProbe(table_link, "A table link is kept, and a search finds it."),
+    AssumptionProbe(column_link, "A column link is kept, and a search finds it."),
+    AssumptionProbe(repeated_request_id, "A repeated request id writes nothing."),
+    AssumptionProbe(repeated_name, "A repeated name writes nothing."),
+    AssumptionProbe(missing_parent, "A write below a missing run answers NOT_FOUND."),
+    AssumptionProbe(old_event_time, f"A link dated {OLD_DAYS} days ago is kept, and a search finds it."),
+    AssumptionProbe(
+        unmapped_namespace, "Google's OpenLineage call refuses a namespace that it does not map, and takes custom."
+    ),
+    AssumptionProbe(name_spelling, "Names are kept as they are written."),
+    AssumptionProbe(name_mapping, "Google names a dataset as the bridge does."),
+    AssumptionProbe(deletion, "A deleted link leaves lists and searches."),
+    AssumptionProbe(catalog_entry, "The catalog takes an entry for a dataset outside Google Cloud."),
 )

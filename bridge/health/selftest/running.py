@@ -9,14 +9,16 @@ from bridge.dataplex.answers import Answer, Meaning, judge, remedy, remedy_for
 from bridge.dataplex.connection import Connection
 from bridge.dataplex.selftest_calls import CallFailed
 from bridge.health.selftest.experiment import Experiment
-from bridge.health.selftest.probes import PROBES, Observation, Probe, unknown
+from bridge.health.selftest.probes import PROBES, AssumptionProbe, Observation, unknown
 
 # Delivery's remedies for these say that the bridge tries again by itself, which a selftest does not.
 PASSING = (Meaning.RETRY, Meaning.THROTTLED)
 TRY_AGAIN = "Try again in a minute. If this lasts, `dataplex-bridge doctor` checks the way to Google."
 
 
-def run_probes(experiment: Experiment, show: Callable[[Probe, Observation], None]) -> dict[Probe, Observation]:
+def run_probes(
+    experiment: Experiment, show: Callable[[AssumptionProbe, Observation], None]
+) -> dict[AssumptionProbe, Observation]:
     """However it ends, no probe is still writing afterwards."""
     with ThreadPoolExecutor(len(PROBES)) as threads:
         try:
@@ -28,7 +30,7 @@ def run_probes(experiment: Experiment, show: Callable[[Probe, Observation], None
     return {probe: done.result() for done, probe in running.items()}
 
 
-def _observe(probe: Probe, experiment: Experiment) -> Observation:
+def _observe(probe: AssumptionProbe, experiment: Experiment) -> Observation:
     try:
         return probe.run(experiment)
     except CallFailed as failure:
@@ -39,7 +41,7 @@ def remedy_of(answer: Answer, connection: Connection) -> str:
     return TRY_AGAIN if judge(answer) in PASSING else remedy_for(answer, connection)
 
 
-def shareable(probe: Probe, seen: Observation, connection: Connection) -> dict[str, Any]:
+def shareable(probe: AssumptionProbe, seen: Observation, connection: Connection) -> dict[str, Any]:
     """With no project, account or text of Google's, which can quote both."""
     failure = shareable_failure(seen.answer, connection) if seen.answer else {}
     return {

@@ -12,7 +12,7 @@ from bridge.events.times import moment
 from bridge.graph.datasets import suggestions
 from bridge.graph.lag import LedgerAnswer
 from bridge.health.status import read_status
-from bridge.health.why.findings import RUN_AGAIN, DatasetState, Finding, RunReader, Verdict
+from bridge.health.why.findings import RUN_AGAIN, DatasetFinding, DatasetState, Finding, RunReader
 from bridge.plan.writes import RETENTION_SECONDS
 from bridge.settings import Settings
 from bridge.store.database import Database
@@ -134,29 +134,33 @@ def _by_the_ledger(database: Database, fqn: str, findings: list[Finding], now: f
     drawn = [job for jobs in behind.values() for job in jobs if (job.namespace, job.name) not in refused]
     last = max(drawn, key=lambda job: job.last_at, default=None)
     if last and last.last_at > now - RETENTION_SECONDS:
-        verdict = Verdict(
+        verdict = DatasetFinding(
             DatasetState.DELIVERED, f"By the ledger, an earlier run of {last.name} linked it in {last.destination}."
         )
     elif findings:
         return _of_finding(findings[0])
     elif last:
         reason = "No run has linked it for 30 days, which is as long as Dataplex keeps lineage."
-        verdict = Verdict(DatasetState.EXPIRED, reason, RUN_AGAIN)
+        verdict = DatasetFinding(DatasetState.EXPIRED, reason, RUN_AGAIN)
     else:
         reason = "A job has read or written it, but it has no link, and Dataplex shows only links."
         return Why(dataset=fqn, state=DatasetState.UNLINKED, reason=reason, remedy=f"{RUN_AGAIN} Then ask once more.")
     return Why(dataset=fqn, **verdict._asdict(), at=moment(last.last_at), destination=last.destination)
 
 
-def _unseen(has_read_all: bool) -> Verdict:
+def _unseen(has_read_all: bool) -> DatasetFinding:
     if not has_read_all:
         reason = "The ledger lacks it, and so do the events that could be read in time. Others may name it."
-        return Verdict(DatasetState.UNKNOWN, reason, "Search on with `dataplex-bridge events list --dataset TEXT`.")
+        return DatasetFinding(
+            DatasetState.UNKNOWN, reason, "Search on with `dataplex-bridge events list --dataset TEXT`."
+        )
     remedy = (
         "Check that its job sends events here and names it. If a rule renames it, ask by the producer's name. "
         "`dataplex-bridge events list --state rejected` shows what was refused at the door."
     )
-    return Verdict(DatasetState.NEVER_SEEN, "The ledger lacks it, and no stored event reads or writes it.", remedy)
+    return DatasetFinding(
+        DatasetState.NEVER_SEEN, "The ledger lacks it, and no stored event reads or writes it.", remedy
+    )
 
 
 def _where_to_look(answer: Why, settings: Settings) -> str:

@@ -50,7 +50,7 @@ class DatasetState(StrEnum):
     NEVER_SEEN = "never_seen"
 
 
-class Verdict(NamedTuple):
+class DatasetFinding(NamedTuple):
     state: DatasetState
     reason: str
     remedy: str | None = None
@@ -117,7 +117,7 @@ class RunReader:
         times = [attempt.at for attempt in attempts if attempt.result == EventState.DELIVERED and attempt.calls]
         return max(times, default=float(self._row.get("last_received_at") or self._now))
 
-    def _sent(self, fqn: str) -> Verdict | None:
+    def _sent(self, fqn: str) -> DatasetFinding | None:
         """What the run's memory of its writes settles, whatever the rules are today."""
         writes = [
             write
@@ -126,64 +126,76 @@ class RunReader:
         ]
         if written := [write for write in writes if write.progress is Progress.WRITTEN]:
             if all(is_too_old(write.end_time or write.start_time, self._now) for write in written):
-                return Verdict(
+                return DatasetFinding(
                     DatasetState.EXPIRED, f"Its links are dated over 30 days ago. {MAY_NEVER_BE_FOUND}", RUN_AGAIN
                 )
-            return Verdict(DatasetState.DELIVERED, f"Google has accepted its links in {self._row['destination']}.")
+            return DatasetFinding(
+                DatasetState.DELIVERED, f"Google has accepted its links in {self._row['destination']}."
+            )
         if writes and all(write.progress is Progress.OMITTED for write in writes):
             reason = (
                 "Its links are in the ledger, and were not sent: rules.leave_to_google expects Google to draw them."
             )
-            return Verdict(DatasetState.LEFT_TO_GOOGLE, reason, MEND)
+            return DatasetFinding(DatasetState.LEFT_TO_GOOGLE, reason, MEND)
         return None
 
-    def _unsent(self) -> Verdict | None:
+    def _unsent(self) -> DatasetFinding | None:
         """What the state of the run's events settles."""
         if (event := self._event) is None:
             return None
         if event["state"] == EventState.PENDING:
             if event["cause"] == AWAITING_ROUTE:
-                return Verdict(DatasetState.AWAITING_ROUTE, event["reason"], self._wait_for_the_end())
+                return DatasetFinding(DatasetState.AWAITING_ROUTE, event["reason"], self._wait_for_the_end())
             return self._pending()
         if event["state"] == EventState.FAILED:
             remedy = f"Mend the cause, then run `dataplex-bridge replay --id {event['id']}`."
-            return Verdict(DatasetState.FAILED, f"Its run could not be delivered: {event['reason']}", remedy)
+            return DatasetFinding(DatasetState.FAILED, f"Its run could not be delivered: {event['reason']}", remedy)
         if event["state"] == EventState.SKIPPED:
             remedy = "Only a job that reads or writes it draws links." if event["cause"] in _ASIDES else MEND
-            return Verdict(DatasetState.SKIPPED, f"Its event was skipped: {event['reason']}.", remedy)
+            return DatasetFinding(DatasetState.SKIPPED, f"Its event was skipped: {event['reason']}.", remedy)
         return None
 
-    def _pending(self) -> Verdict:
+    def _pending(self) -> DatasetFinding:
         if problem := self._problems.get(self._row["destination"]):
-            return Verdict(DatasetState.PENDING, f"Its event is stored, and waits. {problem.summary}", problem.remedy)
+            return DatasetFinding(
+                DatasetState.PENDING, f"Its event is stored, and waits. {problem.summary}", problem.remedy
+            )
         attempts = History.unpacked(self._row.get("history")).attempts
         if attempts and attempts[-1].error:
             reason = f"Its event is stored, and its last try failed: {attempts[-1].error}"
-            return Verdict(DatasetState.PENDING, reason, "The bridge tries again by itself.")
+            return DatasetFinding(DatasetState.PENDING, reason, "The bridge tries again by itself.")
         reason = f"Its event is stored, and waits its turn to be sent to {self._row['destination']}."
-        return Verdict(DatasetState.PENDING, reason, "Ask again shortly. `dataplex-bridge status` shows the backlog.")
+        return DatasetFinding(
+            DatasetState.PENDING, reason, "Ask again shortly. `dataplex-bridge status` shows the backlog."
+        )
 
-    def _undrawn(self, fqn: str, naming: Naming | None, lineage: Lineage, report: TranslationReport) -> Verdict:
+    def _undrawn(self, fqn: str, naming: Naming | None, lineage: Lineage, report: TranslationReport) -> DatasetFinding:
         """The run is delivered, and has written no link with the dataset."""
         if naming and naming.outcome is not NameOutcome.KEPT:
-            return Verdict(DatasetState.SKIPPED, f"It is left out of its run: {naming.steps[-1]}.", MEND)
+            return DatasetFinding(DatasetState.SKIPPED, f"It is left out of its run: {naming.steps[-1]}.", MEND)
         if self._settings.mode is Mode.PASSTHROUGH:
             reason = (
                 f"Google has accepted its event in {self._row['destination']}, and makes and names the links itself."
             )
-            return Verdict(DatasetState.DELIVERED, reason)
+            return DatasetFinding(DatasetState.DELIVERED, reason)
         timing = link_timing(lineage, self._settings.rules)
         if timing is LinkTiming.HOLD and not self._memory.lineage_events:
-            return Verdict(DatasetState.HELD, "Its run has not ended, so its links wait.", self._wait_for_the_end())
+            return DatasetFinding(
+                DatasetState.HELD, "Its run has not ended, so its links wait.", self._wait_for_the_end()
+            )
         if not _links(lineage, fqn):
             return _unlinked(fqn, lineage, report)
         if not _links(without_retracted(lineage, self._memory), fqn):
-            return Verdict(DatasetState.RETRACTED, "An operator has retracted its links.", "A new run draws its own.")
+            return DatasetFinding(
+                DatasetState.RETRACTED, "An operator has retracted its links.", "A new run draws its own."
+            )
         if timing is LinkTiming.NEVER:
             reason = f"Its run {lineage.run.state.lower()}, and such a run draws no links."
-            return Verdict(DatasetState.UNLINKED, reason, "Run the job to success, or set rules.links_on_failure.")
+            return DatasetFinding(
+                DatasetState.UNLINKED, reason, "Run the job to success, or set rules.links_on_failure."
+            )
         replay = f"Run `dataplex-bridge replay --id {self._event['id']}`." if self._event else RUN_AGAIN
-        return Verdict(DatasetState.UNLINKED, "Today's rules give it links that its run has not drawn.", replay)
+        return DatasetFinding(DatasetState.UNLINKED, "Today's rules give it links that its run has not drawn.", replay)
 
     def _wait_for_the_end(self) -> str:
         until = moment(self._row["first_received_at"] + self._settings.hold_seconds)
@@ -194,16 +206,18 @@ def _links(lineage: Lineage, fqn: str) -> bool:
     return any(fqn in link.ends for link in lineage.table_links)
 
 
-def _unlinked(fqn: str, lineage: Lineage, report: TranslationReport) -> Verdict:
+def _unlinked(fqn: str, lineage: Lineage, report: TranslationReport) -> DatasetFinding:
     remedy = "`dataplex-bridge translate --explain` gives every reason for the run's events."
     pairs = [pair for pair in report.left_out if fqn in (pair.source, pair.target)]
     if pair := min(pairs, key=lambda pair: pair.source == pair.target, default=None):
-        return Verdict(DatasetState.UNLINKED, f"{pair.source} is not linked to {pair.target}: {pair.reason}.", remedy)
+        return DatasetFinding(
+            DatasetState.UNLINKED, f"{pair.source} is not linked to {pair.target}: {pair.reason}.", remedy
+        )
     lacking = "output" if not lineage.outputs else "input" if not lineage.inputs else "dataset"
     hidden = [name for name in report.names if name.fqn is None and name.steps and lacking in (name.role, "dataset")]
     cause = f" {hidden[0].name} is left out: {hidden[0].steps[-1]}." if hidden else ""
     reason = f"Its run has no {lacking} to link it with, and Dataplex shows only links.{cause}"
-    return Verdict(DatasetState.UNLINKED, reason, remedy)
+    return DatasetFinding(DatasetState.UNLINKED, reason, remedy)
 
 
 def _folded(stored: StoredRun) -> FoldedRun:

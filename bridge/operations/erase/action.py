@@ -18,7 +18,7 @@ from sqlalchemy import Connection
 
 from bridge.operations import previews
 from bridge.operations.erase.targets import Subject, Target
-from bridge.operations.previews import Confirmable, Listing, Plan, PreviewAnswer
+from bridge.operations.previews import Confirmable, Listing, OperationPlan, PreviewAnswer
 from bridge.operations.requests import PREVIEW_SECONDS, configured, dataset_named
 from bridge.operations.retract import ledger_links, withdrawal
 from bridge.plan.amendments import Withdrawal, after_erasure, without_prose
@@ -140,10 +140,10 @@ def start(database: Database, settings: Settings, wanted: Subject, actor: str, n
     stored = previews.find(database, Action.ERASE, wanted, preview_id)
     shown = stored.shown["answer"]
 
-    def plan(phase: ErasePhase = ErasePhase.RUNS) -> Plan:
+    def plan(phase: ErasePhase = ErasePhase.RUNS) -> OperationPlan:
         subject = previews.subject_of(stored, wanted, dataset_named(database, settings, wanted.dataset))
         covered = shown["events"] + shown["links"] + shown["ledger_links"]
-        return Plan(subject, shown["matched"], covered, ErasePosition(phase).to_json())
+        return OperationPlan(subject, shown["matched"], covered, ErasePosition(phase).to_json())
 
     if sent or shown["complete"]:
         operation = previews.confirm(database, Action.ERASE, stored, plan, actor, now)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from bridge.operations.requests import PREVIEW_SECONDS, configured
 from bridge.operations.retract import withdrawal
-from bridge.operations.retract.action import JobLink, MatchedLink, listed
+from bridge.operations.retract.action import LinkOfJob, MatchedLink, listed
 from bridge.operations.retract.selection import stale_judge
 from bridge.operations.retract.today import Today, today_of, translated
 from bridge.plan.memory import RunMemory
@@ -60,7 +60,7 @@ class RunChange(NamedTuple):
 
 def link_changes(database: Database, settings: Settings) -> LinkChanges:
     """Against what has been drawn, so it also shows what an earlier change of the rules has left undone."""
-    added, withdrawn, moves, expired = Counter[JobLink](), Counter[JobLink](), Counter[tuple[LedgerJob, str]](), 0
+    added, withdrawn, moves, expired = Counter[LinkOfJob](), Counter[LinkOfJob](), Counter[tuple[LedgerJob, str]](), 0
     deadline, is_complete = time.monotonic() + PREVIEW_SECONDS, True
     for change in _changes(database, settings):
         if time.monotonic() > deadline:
@@ -69,12 +69,12 @@ def link_changes(database: Database, settings: Settings) -> LinkChanges:
         if change is None:
             continue
         job, is_moving = change.job, change.to_destination != change.job.destination
-        withdrawn.update(JobLink(job, link._replace(exact_copy=False)) for link in change.withdrawn)
+        withdrawn.update(LinkOfJob(job, link._replace(exact_copy=False)) for link in change.withdrawn)
         if not change.has_events:
             expired += bool(change.added or change.withdrawn or is_moving)
             continue
         there = job._replace(destination=change.to_destination)
-        added.update(JobLink(there, link._replace(exact_copy=False)) for link in change.added)
+        added.update(LinkOfJob(there, link._replace(exact_copy=False)) for link in change.added)
         moves.update([(job, change.to_destination)] if is_moving else [])
     return LinkChanges(
         added=LinkList(distinct=len(added), links=listed(added)),

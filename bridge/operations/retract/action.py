@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from bridge.operations import previews
-from bridge.operations.previews import Confirmable, Listing, Plan, PreviewAnswer
+from bridge.operations.previews import Confirmable, Listing, OperationPlan, PreviewAnswer
 from bridge.operations.requests import (
     PREVIEW_SECONDS,
     configured,
@@ -123,7 +123,7 @@ class RetractPosition:
         return {destination: [place.phase, place.cursor] for destination, place in self.places.items()}
 
 
-class JobLink(NamedTuple):
+class LinkOfJob(NamedTuple):
     job: LedgerJob
     link: Link
 
@@ -145,10 +145,10 @@ def preview(
 
 
 def start(database: Database, settings: Settings, wanted: Selection, actor: str, now: float) -> RetractAnswer:
-    def plan() -> Plan:
+    def plan() -> OperationPlan:
         subject = previews.subject_of(stored, wanted, _understood(database, settings, wanted).dataset)
         position = RetractPosition(dict.fromkeys(stored.shown["destinations"], RetractPlace()))
-        return Plan(subject, answer.matched, answer.matched, position.to_json())
+        return OperationPlan(subject, answer.matched, answer.matched, position.to_json())
 
     if preview_id := previews.sent_with(wanted):
         stored = previews.find(database, Action.RETRACT, wanted, preview_id)
@@ -191,7 +191,7 @@ def _answer(
     database: Database, settings: Settings, wanted: Selection, listing: Listing, only: Collection[Link] | None
 ) -> RetractAnswer:
     # How many runs have drawn each link. The ledger's history counts as one.
-    runs: Counter[JobLink] = Counter()
+    runs: Counter[LinkOfJob] = Counter()
     deadline, is_complete = time.monotonic() + PREVIEW_SECONDS, True
     by_run: defaultdict[str, list[tuple[str, list[str]]]] = defaultdict(list)
     expired = unreplayed = 0
@@ -256,7 +256,7 @@ def _warnings(expired: int, unreplayed: int) -> Iterator[str]:
         )
 
 
-def listed(runs: Counter[JobLink]) -> list[MatchedLink]:
+def listed(runs: Counter[LinkOfJob]) -> list[MatchedLink]:
     """The first of them, table links first."""
     first = heapq.nsmallest(LINKS_LISTED, runs, key=lambda drawn: (bool(drawn.link.target_field), drawn))
     return [
@@ -268,23 +268,23 @@ def listed(runs: Counter[JobLink]) -> list[MatchedLink]:
             namespace=job.namespace,
             job=job.name,
             destination=job.destination,
-            runs=runs[JobLink(job, link)],
+            runs=runs[LinkOfJob(job, link)],
         )
         for job, link in first
     ]
 
 
 def _matches(
-    database: Database, settings: Settings, wanted: Selection, so_far: Counter[JobLink]
-) -> Iterator[tuple[RememberedRun | None, list[JobLink]]]:
+    database: Database, settings: Settings, wanted: Selection, so_far: Counter[LinkOfJob]
+) -> Iterator[tuple[RememberedRun | None, list[LinkOfJob]]]:
     """A list for each run or ledger link that was read, even an empty one, so that the caller can stop in time."""
     for destination in destinations_named(settings, wanted.destination):
         for run in remembered.each(database, wanted.scope(destination)):
             job = LedgerJob(destination, run.job_namespace, run.job_name)
             links = withdrawal.planned(run, judge_of(wanted, run, settings.rules, math.inf)).links
-            yield run, [JobLink(job, link._replace(exact_copy=False)) for link in links]
+            yield run, [LinkOfJob(job, link._replace(exact_copy=False)) for link in links]
         for drawn in ledger_links.each(database, wanted, destination) if wanted.is_by_name_alone else ():
-            found = JobLink(ledger_links.job_of(drawn), drawn.link._replace(exact_copy=False))
+            found = LinkOfJob(ledger_links.job_of(drawn), drawn.link._replace(exact_copy=False))
             yield None, [] if found in so_far else [found]
 
 
@@ -354,7 +354,7 @@ def _step_ledger(
     taken, only_in_ledger, shown = {}, 0, _shown(database, operation, LEDGER_PART)
     for job, group in islice(groupby(page, ledger_links.job_of), JOBS_PER_STEP):
         theirs, known = list(group), ledger_links.links_of(database, job)
-        meant = (drawn.link for drawn in theirs if shown is None or JobLink(job, drawn.link).mark in shown)
+        meant = (drawn.link for drawn in theirs if shown is None or LinkOfJob(job, drawn.link).mark in shown)
         if links := [link for link in meant if known.takes(link, wanted)]:
             taken[job] = links
         only_in_ledger += sum(not known.has_retracted(link) for link in links)

@@ -17,7 +17,7 @@ from bridge.store.ledger.schema import (
     versions,
     writes,
 )
-from bridge.store.ledger.timeline import Review, VersionPeriod, Write, review
+from bridge.store.ledger.timeline import LedgerWrite, Review, VersionPeriod, review
 
 OUTPUTS_PER_STEP = 50
 ROWS_PER_STEP = 5000
@@ -53,7 +53,7 @@ def _sweep_writes(database: Database, now: float) -> bool:
 
 def _review(connection: Connection, output: int, now: float) -> Review:
     remembered = select(writes).where(writes.c.output == output, writes.c.review_at.is_not(None))
-    its_writes = list(map(Write._make, connection.execute(remembered)))
+    its_writes = list(map(LedgerWrite._make, connection.execute(remembered)))
     since = min((write.at for write in its_writes), default=0)
     its_periods = select(*periods.c[VersionPeriod._fields]).where(
         periods.c.output == output, periods.c.until_at >= since, ~periods.c.is_fixed

@@ -10,7 +10,7 @@ from bridge.store.database import Database
 from bridge.store.ledger.keys import column_key, dataset_id, field_text
 from bridge.store.ledger.rows import NEW, in_chunks, upsert
 from bridge.store.ledger.schema import VersionState, periods, version_columns, version_tables, versions, writes
-from bridge.store.ledger.timeline import Version, VersionPeriod, Write, periods_after
+from bridge.store.ledger.timeline import LedgerWrite, Version, VersionPeriod, periods_after
 
 # Outputs whose changes begin within so many seconds of each other are read in one query.
 WINDOW_SECONDS = 3600
@@ -31,8 +31,10 @@ _DELETE_PERIOD = delete(periods).where(
 Family = tuple[int, int]
 
 
-def writes_of_runs(connection: Connection, run_keys: Iterable[int]) -> list[Write]:
-    return [Write(*row) for some in in_chunks(run_keys) for row in connection.execute(_WRITES_OF_RUNS, {"ids": some})]
+def writes_of_runs(connection: Connection, run_keys: Iterable[int]) -> list[LedgerWrite]:
+    return [
+        LedgerWrite(*row) for some in in_chunks(run_keys) for row in connection.execute(_WRITES_OF_RUNS, {"ids": some})
+    ]
 
 
 def incomplete(connection: Connection, wanted: Mapping[int, Version]) -> list[Version]:
@@ -71,13 +73,15 @@ def column_rows(new: Iterable[Version]) -> Iterator[tuple[int, bytes, bytes, int
 LINK_ROWS = {version_tables: table_rows, version_columns: column_rows}
 
 
-def forget_writes(connection: Connection, gone: Collection[Write]) -> None:
+def forget_writes(connection: Connection, gone: Collection[LedgerWrite]) -> None:
     if gone:
         keys = [{"its_output": write.output, "its_at": write.at, "its_run": write.run} for write in gone]
         connection.execute(_DELETE_WRITE, keys)
 
 
-def replace_writes(database: Database, connection: Connection, old: Sequence[Write], new: Sequence[Write]) -> None:
+def replace_writes(
+    database: Database, connection: Connection, old: Sequence[LedgerWrite], new: Sequence[LedgerWrite]
+) -> None:
     """Works the periods out again, but only from the earliest time at which they can differ."""
     forget_writes(connection, old)
     upsert(database, connection, writes, new, ())
@@ -126,7 +130,7 @@ def _siblings(connection: Connection, families: Collection[Family]) -> dict[Fami
 
 def _read_since(
     connection: Connection, since: Mapping[int, float]
-) -> tuple[dict[int, list[Write]], dict[int, list[VersionPeriod]]]:
+) -> tuple[dict[int, list[LedgerWrite]], dict[int, list[VersionPeriod]]]:
     """Each output's writes from its time on, and its periods that reach that time."""
     windows = defaultdict(list)
     for output, at in since.items():
@@ -134,7 +138,7 @@ def _read_since(
     later, stored = defaultdict(list), defaultdict(list)
     for outputs in (some for window in windows.values() for some in in_chunks(window)):
         wanted = {"ids": outputs, "since": min(since[output] for output in outputs)}
-        for write in map(Write._make, connection.execute(_WRITES_SINCE, wanted)):
+        for write in map(LedgerWrite._make, connection.execute(_WRITES_SINCE, wanted)):
             if write.at >= since[write.output]:
                 later[write.output].append(write)
         for period in map(VersionPeriod._make, connection.execute(_PERIODS_SINCE, wanted)):

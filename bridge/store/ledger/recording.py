@@ -15,7 +15,7 @@ from bridge.store.ledger.drawings import DETAILS, Drawing, JobState, drawings_of
 from bridge.store.ledger.keys import column_key, dataset_id, digest, field_text, job_id, name_parts
 from bridge.store.ledger.rows import EARLIER, EITHER, LATER, NEW, Merge, in_chunks, lock, upsert
 from bridge.store.ledger.schema import DRAWN, column_links, datasets, jobs, runs, statements, table_links, uses
-from bridge.store.ledger.timeline import Version, Write, run_key, versions_of, writes_of
+from bridge.store.ledger.timeline import LedgerWrite, Version, run_key, versions_of, writes_of
 from bridge.translate.lineage import Lineage, RunState
 
 RECENT_RUNS = 20
@@ -106,7 +106,7 @@ class _Batch:
     drawn: dict[Table, dict[Row, _DrawnRow]] = field(default_factory=lambda: {table: {} for table in DRAWN})
     versions: dict[int, Version] = field(default_factory=dict)
     # By `run_key`, all the writes of each run.
-    writes: dict[int, list[Write]] = field(default_factory=dict)
+    writes: dict[int, list[LedgerWrite]] = field(default_factory=dict)
     open_runs: set[int] = field(default_factory=set)
     statements: dict[tuple[int, int], str] = field(default_factory=dict)
     context: list[facts.FactRow] = field(default_factory=list)
@@ -222,21 +222,23 @@ def _write_table_links(database: Database, unlocked: dict[int, Row], connection:
     upsert(database, connection, table_links, rows, _MERGES[table_links])
 
 
-def _changed_writes(connection: Connection, batch: _Batch) -> list[tuple[list[Write], list[Write]]]:
+def _changed_writes(connection: Connection, batch: _Batch) -> list[tuple[list[LedgerWrite], list[LedgerWrite]]]:
     """For each output that changes, the writes that go and those that come. A run's last word replaces the others."""
     stored = periods.writes_of_runs(connection, batch.writes)
     # A run that had ended is open only if it was forgotten, and a stray event has come since.
     strays = {write.run for write in stored if write.is_whole} & batch.open_runs
     old = {write._replace(review_at=None): write for write in stored if write.run not in strays}
     new = {w._replace(review_at=None): w for run, its in batch.writes.items() if run not in strays for w in its}
-    changes: defaultdict[int, tuple[list[Write], list[Write]]] = defaultdict(lambda: ([], []))
+    changes: defaultdict[int, tuple[list[LedgerWrite], list[LedgerWrite]]] = defaultdict(lambda: ([], []))
     for side, (these, others) in enumerate(((old, new), (new, old))):
         for same in these.keys() - others.keys():
             changes[same.output][side].append(these[same])
     return list(changes.values())
 
 
-def _replace_writes(database: Database, connection: Connection, changes: list[tuple[list[Write], list[Write]]]) -> None:
+def _replace_writes(
+    database: Database, connection: Connection, changes: list[tuple[list[LedgerWrite], list[LedgerWrite]]]
+) -> None:
     old, new = ([write for writes in side for write in writes] for side in zip(*changes, strict=True))
     periods.replace_writes(database, connection, old, new)
 

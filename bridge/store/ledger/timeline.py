@@ -28,7 +28,7 @@ class Version(NamedTuple):
     column_links: list[Link]
 
 
-class Write(NamedTuple):
+class LedgerWrite(NamedTuple):
     """A row of `ledger_writes`."""
 
     output: int
@@ -55,11 +55,11 @@ class VersionPeriod(NamedTuple):
 
 
 class Review(NamedTuple):
-    forgotten: list[Write]
+    forgotten: list[LedgerWrite]
     # Kept for good, as a period rests on them.
-    kept: list[Write]
+    kept: list[LedgerWrite]
     # Kept for now: a later run may take their place.
-    postponed: list[Write]
+    postponed: list[LedgerWrite]
 
 
 # By parent run, the versions that its runs wrote, each with the time of the first.
@@ -89,7 +89,7 @@ def versions_of(job: int, lineage: Lineage) -> list[Version]:
     ]
 
 
-def writes_of(run_id: str, lineage: Lineage, versions: Iterable[Version], now: float) -> Iterator[Write]:
+def writes_of(run_id: str, lineage: Lineage, versions: Iterable[Version], now: float) -> Iterator[LedgerWrite]:
     """A batch run writes when it ends. A stream, and a declaration, hold from their first event to their latest."""
     started_at, latest_at = seconds(lineage.run.start_time, now), seconds(lineage.latest_time, now)
     if lineage.streaming or lineage.declared:
@@ -101,16 +101,20 @@ def writes_of(run_id: str, lineage: Lineage, versions: Iterable[Version], now: f
     rest = (parent, _is_whole(lineage), sql_id, now + MEMORY_SECONDS + DAY, started_at, run_id)
     for version in versions:
         for at in times:
-            yield Write(output_id(version.job, version.target), at, run_key(version.job, run_id), version.id, *rest)
+            yield LedgerWrite(
+                output_id(version.job, version.target), at, run_key(version.job, run_id), version.id, *rest
+            )
 
 
-def periods_after(held: Iterable[VersionPeriod], writes: Iterable[Write], siblings: Siblings) -> set[VersionPeriod]:
+def periods_after(
+    held: Iterable[VersionPeriod], writes: Iterable[LedgerWrite], siblings: Siblings
+) -> set[VersionPeriod]:
     """Carries one output's periods on through its writes. `held` are those in force just before the first write."""
     in_force = {period.version: period._replace(until_at=OPEN) for period in held}
     ended: dict[tuple[int, float], VersionPeriod] = {}
     settled_parent = None
 
-    def begin(version: int, write: Write) -> None:
+    def begin(version: int, write: LedgerWrite) -> None:
         if version not in in_force:
             # Of runs that end at one instant, a later one may take up what an earlier one ended.
             period = ended.pop((version, write.at), None) or VersionPeriod(version, write.at, OPEN, write.output)
@@ -129,11 +133,11 @@ def periods_after(held: Iterable[VersionPeriod], writes: Iterable[Write], siblin
     return {*ended.values(), *in_force.values()}
 
 
-def review(writes: Sequence[Write], periods: Collection[VersionPeriod], due_before: float) -> Review:
+def review(writes: Sequence[LedgerWrite], periods: Collection[VersionPeriod], due_before: float) -> Review:
     """Which of one output's old writes can go, so that those that stay still give the same periods."""
     edges = {time for period in periods for time in (period.from_at, period.until_at)}
     latest = _latest_writes(writes, periods)
-    families: defaultdict[int, list[Write]] = defaultdict(list)
+    families: defaultdict[int, list[LedgerWrite]] = defaultdict(list)
     for write in sorted(writes, key=_order):
         families[write.run if write.parent is None else write.parent].append(write)
     found = Review([], [], [])
@@ -164,12 +168,12 @@ def _is_whole(lineage: Lineage) -> bool:
     return lineage.streaming or lineage.run.state is RunState.COMPLETED
 
 
-def _order(write: Write) -> tuple[float, bool, int]:
+def _order(write: LedgerWrite) -> tuple[float, bool, int]:
     # A write that the migration made has no run, and gives way to a replay of the run that it stands for.
     return write.at, write.run_id is not None, write.run
 
 
-def _latest_writes(writes: Iterable[Write], periods: Iterable[VersionPeriod]) -> dict[Write, bool]:
+def _latest_writes(writes: Iterable[LedgerWrite], periods: Iterable[VersionPeriod]) -> dict[LedgerWrite, bool]:
     """The last write of each period, which has its SQL, and whether the period is still open."""
     by_version = defaultdict(list)
     for write in writes:

@@ -28,14 +28,14 @@ class StoredRun(NamedTuple):
     events: Sequence[RowMapping]
 
 
-class Mentions(NamedTuple):
+class NamingEvents(NamedTuple):
     # A run's key, or the id of an event that has no run.
     keys: list[bytes | int]
     # False if events were left unread.
     is_complete: bool
 
 
-def naming(database: Database, text: str, state: EventState, seconds: float) -> Mentions:
+def naming(database: Database, text: str, state: EventState, seconds: float) -> NamingEvents:
     """The newest few runs of each job that have an event in this state with the text in a dataset's name."""
     wanted, deadline, cursor = EventFilter(state=(state,), dataset=text), time.monotonic() + seconds, None
     found: dict[bytes | int, None] = {}
@@ -49,7 +49,7 @@ def naming(database: Database, text: str, state: EventState, seconds: float) -> 
             if key not in found and alike[kind] < RUNS_PER_JOB and _has_level(row["datasets"], text):
                 found[key], alike[kind] = None, alike[kind] + 1
         if cursor is None or len(found) > MAX_RUNS or time.monotonic() > deadline:
-            return Mentions(list(found)[:MAX_RUNS], cursor is None and len(found) <= MAX_RUNS)
+            return NamingEvents(list(found)[:MAX_RUNS], cursor is None and len(found) <= MAX_RUNS)
 
 
 def latest_runs(connection: Connection, destination: str, namespace: str, job: str) -> list[bytes]:

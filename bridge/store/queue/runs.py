@@ -36,7 +36,7 @@ NEWS_TYPES = ("RUNNING", "OTHER")
 TOTALS = {EventState.DELIVERED: Total.DELIVERED, EventState.SKIPPED: Total.SKIPPED, EventState.FAILED: Total.FAILED}
 
 
-class Order(Enum):
+class TakeOrder(Enum):
     """Which of the due runs a take prefers. A run is untried unless its last try failed."""
 
     DUE = auto()
@@ -139,7 +139,7 @@ class RunQueue:
         lanes = (self._waiting(lane).with_only_columns(func.min(runs.c.due_at)) for lane in (LIVE_LANE, REPLAY_LANE))
         return select(*(lane.scalar_subquery() for lane in lanes))
 
-    def take(self, now: float, limit: int, order: Order = Order.DUE, *, due_since: float = 0) -> list[DueRun]:
+    def take(self, now: float, limit: int, order: TakeOrder = TakeOrder.DUE, *, due_since: float = 0) -> list[DueRun]:
         """Live runs before replayed ones. Each stays taken until its outcome is recorded."""
         keys: list[bytes] = []
         # Only the lease's holder takes runs, so choosing them needs no lock.
@@ -234,17 +234,17 @@ class RunQueue:
             with _step(self.database, self.lease) as connection:
                 hurried = connection.execute(update(runs).where(some).values(due_at=now)).rowcount
 
-    def _candidates(self, now: float, order: Order, due_since: float) -> list[Select[*tuple[Any, ...]]]:
+    def _candidates(self, now: float, order: TakeOrder, due_since: float) -> list[Select[*tuple[Any, ...]]]:
         lanes = [self._waiting(lane).where(runs.c.due_at.between(due_since, now)) for lane in (LIVE_LANE, REPLAY_LANE)]
         untried = [lane.where(runs.c.tried_at.is_(None)) for lane in lanes]
         oldest = [lane.order_by(runs.c.due_at) for lane in lanes]
         newest = [lane.order_by(runs.c.due_at.desc()) for lane in untried]
         tried = select(runs.c.key).where(self._scheduled, runs.c.taken == 0, runs.c.tried_at.is_not(None))
         return {
-            Order.DUE: oldest,
-            Order.UNTRIED_FIRST: [untried[0].order_by(runs.c.due_at), *oldest],
-            Order.NEWEST_UNTRIED: newest,
-            Order.PROBE: [*newest, tried.order_by(runs.c.tried_at)],
+            TakeOrder.DUE: oldest,
+            TakeOrder.UNTRIED_FIRST: [untried[0].order_by(runs.c.due_at), *oldest],
+            TakeOrder.NEWEST_UNTRIED: newest,
+            TakeOrder.PROBE: [*newest, tried.order_by(runs.c.tried_at)],
         }[order]
 
     def _waiting(self, lane: int) -> Select[*tuple[Any, ...]]:

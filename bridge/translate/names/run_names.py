@@ -13,7 +13,7 @@ from bridge.translate.names.declared import Declared
 from bridge.translate.names.name import DatasetKind, Name
 from bridge.translate.names.naming import NameOutcome, Namer, Naming, void
 from bridge.translate.names.symlinks import Meanings, Symlinks, only
-from bridge.translate.relations import Relation
+from bridge.translate.relations import DatasetRelation
 from bridge.translate.rules import Rules
 from bridge.translate.sql.statements import common_table_names, projects_of_tables
 
@@ -34,7 +34,7 @@ class RunNames:
         self._alone: dict[RawName, Naming] = {}
         # Spark streams only from folders, but names the files of each micro-batch.
         self._watches_folders = run.streaming and "spark" in run.engines
-        in_metastore = self._related(Relation.METASTORE_TABLE) if rules.naming.bigquery_metastore else []
+        in_metastore = self._related(DatasetRelation.METASTORE_TABLE) if rules.naming.bigquery_metastore else []
         self._symlinks = Symlinks(run.symlinks | {(*pair, "TABLE") for pair in in_metastore}, self._name_alone)
         inputs, outputs = sorted(run.inputs), sorted(run.outputs)
         if rules.naming.bigquery_project:
@@ -65,7 +65,7 @@ class RunNames:
     def previous_names(self) -> dict[str, set[str]]:
         """What each renamed output was called before."""
         found = defaultdict(set)
-        for dataset, previous in self._related(Relation.PREVIOUS_NAME):
+        for dataset, previous in self._related(DatasetRelation.PREVIOUS_NAME):
             if table := self._table_beside(dataset, previous):
                 self.mentioned[previous] = table
             found[self.target(dataset).fqn].add(self.source(previous).fqn)
@@ -74,7 +74,7 @@ class RunNames:
     def external_files(self) -> dict[str, set[str]]:
         """The files that each external table among the outputs reads."""
         found = defaultdict(set)
-        for dataset, files in self._related(Relation.EXTERNAL_FILES):
+        for dataset, files in self._related(DatasetRelation.EXTERNAL_FILES):
             # Airflow gives a wildcard's folder the same facet.
             if (name := self._name_alone(dataset).name) and name.system.kind is DatasetKind.TABLE:
                 found[self.target(dataset).fqn].add(self._files(files).fqn)
@@ -85,7 +85,7 @@ class RunNames:
         is_doubtful = "FAIL" in self._run.endings or any(change == "DROP" for _, change in self._run.lifecycle)
         return {} if is_doubtful else self._symlinks.lessons(self._run.latest_time)
 
-    def _related(self, relation: Relation) -> list[tuple[RawName, RawName]]:
+    def _related(self, relation: DatasetRelation) -> list[tuple[RawName, RawName]]:
         return sorted((dataset, other) for dataset, other, kind in self._run.relations if kind == relation)
 
     def _files(self, raw: RawName) -> Naming:

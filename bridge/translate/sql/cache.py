@@ -6,14 +6,14 @@ from collections import OrderedDict
 from typing import TYPE_CHECKING
 
 from bridge.translate.sql.limits import Deadline, OverLimit
-from bridge.translate.sql.reading import Catalog, Reading
+from bridge.translate.sql.reading import KnownTables, Reading
 
 if TYPE_CHECKING:
     from bridge.translate.sql.parsing import ParsedScript
 
 # In words and column links, each of which takes some 200 bytes.
 MAX_WEIGHT = 200_000
-NO_TABLES = Catalog({})
+NO_TABLES = KnownTables({})
 
 _readings: OrderedDict[bytes, tuple[Reading, int]] = OrderedDict()
 _lock = threading.Lock()
@@ -31,7 +31,7 @@ class JobSql:
         self._hash = hashlib.sha256(repr((texts, dialect)).encode()).digest()
         self._parsed: ParsedScript | None = None
 
-    def read(self, catalog: Catalog = NO_TABLES) -> Reading:
+    def read(self, catalog: KnownTables = NO_TABLES) -> Reading:
         """With no catalog, the reading tells which tables to look up."""
         key = self._hash + hashlib.sha256(repr((sorted(catalog.tables.items()), catalog.result)).encode()).digest()
         with _lock:
@@ -42,7 +42,7 @@ class JobSql:
         _remember(key, reading)
         return reading
 
-    def _read(self, catalog: Catalog) -> Reading:
+    def _read(self, catalog: KnownTables) -> Reading:
         # Here, so that a process that only receives events never loads sqlglot.
         from bridge.translate.sql.parsing import parse_script
         from bridge.translate.sql.script import ScriptReader

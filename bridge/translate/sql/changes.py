@@ -10,7 +10,7 @@ from bridge.translate.sql.scopes import FromItem, Scope
 from bridge.translate.sql.values import UNKNOWN, UNKNOWN_RELATION, NamedValue, Relation, merged, side_by_side
 
 
-class Change(NamedTuple):
+class TableChange(NamedTuple):
     target: exp.Table
     # Under the target's names. A column may be there more than once.
     rows: Relation
@@ -26,7 +26,7 @@ class ChangeReader:
     def __init__(self, queries: QueryReader, targets: Targets, dialect: str) -> None:
         self._queries, self._expressions, self._targets, self._dialect = queries, queries.expressions, targets, dialect
 
-    def changes(self, node: exp.Expr, scope: Scope) -> Change:
+    def changes(self, node: exp.Expr, scope: Scope) -> TableChange:
         if isinstance(node, exp.Insert):
             source = node.expression or node.args.get("source")
             return self.insert(node, self._queries.query(source, scope) if source else Relation(), scope)
@@ -38,9 +38,9 @@ class ChangeReader:
         own = scope.item((target.alias_or_name.lower(),))
         rows = self._assigned(node.expressions, scope, own) if isinstance(node, exp.Update) else []
         before = own.qualified.without([name for name, _ in rows]) if own else UNKNOWN_RELATION
-        return Change(target, Relation(tuple(rows)), UNKNOWN_RELATION if rows else before)
+        return TableChange(target, Relation(tuple(rows)), UNKNOWN_RELATION if rows else before)
 
-    def insert(self, node: exp.Expr, result: Relation, scope: Scope) -> Change:
+    def insert(self, node: exp.Expr, result: Relation, scope: Scope) -> TableChange:
         target, listed = node.this, []
         if isinstance(target, exp.Schema):
             target, listed = target.this, target.expressions
@@ -62,8 +62,8 @@ class ChangeReader:
             inner.items.append(FromItem(("excluded",), rows, rows))
             assignments = [one for one in conflict.expressions if not one.find(exp.Anonymous, exp.Values)]
             updated = Relation(tuple(self._assigned(assignments, inner, inner.items[0])))
-            return Change(target, side_by_side([rows, updated]), rows)
-        return Change(target, rows, rows)
+            return TableChange(target, side_by_side([rows, updated]), rows)
+        return TableChange(target, rows, rows)
 
     def _by_position(self, target: exp.Table, result: Relation, fixed: set[str], varying: list[str]) -> Relation:
         known = self._targets.known(target)
@@ -97,7 +97,7 @@ class ChangeReader:
             raise NotImplementedError("a change made through a WITH clause")
         return target
 
-    def _merge(self, node: exp.Merge, scope: Scope) -> Change:
+    def _merge(self, node: exp.Merge, scope: Scope) -> TableChange:
         target, source_scope = node.this, scope.inner()
         self._queries.add_source(node.args["using"], source_scope)
         self._queries.add_source(target, scope)
@@ -123,7 +123,7 @@ class ChangeReader:
                 parts.append(Relation(tuple(self._assigned(assignments, scope, own))))
             else:
                 parts.append(self._merge_insert(action, target, source_scope))
-        return Change(target, side_by_side(parts))
+        return TableChange(target, side_by_side(parts))
 
     def _merge_insert(self, action: exp.Expr, target: exp.Table, scope: Scope) -> Relation:
         """It sees the source alone."""

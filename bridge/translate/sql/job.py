@@ -9,7 +9,7 @@ from bridge.translate.names.run_names import RunNames
 from bridge.translate.sql.binding import Binder
 from bridge.translate.sql.cache import JobSql
 from bridge.translate.sql.dialects import choose_dialect
-from bridge.translate.sql.reading import Catalog, KnownTable, Reading, is_nameless
+from bridge.translate.sql.reading import KnownTable, KnownTables, Reading, is_nameless
 from bridge.translate.sql.schemas import RunSchemas
 
 # What a dbt snapshot adds to the columns of its query begins so.
@@ -52,7 +52,7 @@ def read_sql(
         target = described(KnownTable(result, complete="dbt" in run.producers and not is_snapshot))
         # What exports a query may add columns of its own.
         target = target if "dbt" in run.producers else target._replace(written=target.claimed)
-    reading = sql.read(Catalog({name: described(known[fqn]) for name, fqn in bound.items()}, target))
+    reading = sql.read(KnownTables({name: described(known[fqn]) for name, fqn in bound.items()}, target))
     for fqn in binder.added.keys() & set(reading.writes).union(*(write.sources for write in reading.writes.values())):
         names.source(binder.added[fqn])
     last_words = {fqn: name[-1].text.lower() for name, fqn in bound.items()}

@@ -14,8 +14,8 @@ from bridge.translate.sql.cache import JobSql
 from bridge.translate.sql.dialects import choose_dialect
 from bridge.translate.sql.limits import Deadline
 from bridge.translate.sql.reading import (
-    Catalog,
     KnownTable,
+    KnownTables,
     TableName,
     TableWrite,
     field_text,
@@ -60,7 +60,7 @@ def _read(
         full = namer.name(RawName(raw.namespace, written), schema_omitted=True).name
         if full and not full.is_short:
             tables[name] = KnownTable(written)
-    return sql.read(Catalog(tables, KnownTable(_RESULT, written=columns))).writes.get(_RESULT)
+    return sql.read(KnownTables(tables, KnownTable(_RESULT, written=columns))).writes.get(_RESULT)
 
 
 def _completed(name: TableName, defaults: str, dialect: str) -> str:

@@ -55,7 +55,7 @@ def nameless(name: TableName) -> KnownTable:
     return KnownTable(UNSEEN_TABLE + ".".join(part.text.lower() for part in name))
 
 
-class Catalog(NamedTuple):
+class KnownTables(NamedTuple):
     tables: Mapping[TableName, KnownTable]
     # Where the result of a plain query goes, as in a dbt model. It is `complete` if it gets no other columns.
     result: KnownTable | None = None

@@ -13,8 +13,8 @@ from bridge.translate.sql.parsing import ParsedScript, ParsedStatement
 from bridge.translate.sql.queries import QueryReader
 from bridge.translate.sql.reading import (
     UNSEEN_TABLE,
-    Catalog,
     KnownTable,
+    KnownTables,
     Reading,
     TableName,
     TableWrite,
@@ -39,7 +39,7 @@ _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 
 
 class ScriptReader:
-    def __init__(self, parsed: ParsedScript, dialect: str, catalog: Catalog, deadline: Deadline) -> None:
+    def __init__(self, parsed: ParsedScript, dialect: str, catalog: KnownTables, deadline: Deadline) -> None:
         self._parsed, self._dialect, self._catalog, self._deadline = parsed, dialect, catalog, deadline
         self._reading = Reading(
             runs_other_sql=parsed.runs_other_sql,

@@ -10,7 +10,7 @@ from bridge.store.leases import LeaseLost, Leases
 from bridge.store.queue import runs as queue_module
 from bridge.store.queue.filters import EventFilter
 from bridge.store.queue.inbox import Inbox
-from bridge.store.queue.runs import Order, Outcome, Settlement, StoredPlan
+from bridge.store.queue.runs import Outcome, Settlement, StoredPlan, TakeOrder
 from bridge.store.schema import EventState
 from tests.support.events import run_event
 from tests.support.stored import HOME, T0, arrival, counts, store
@@ -86,7 +86,7 @@ def test_a_probe_takes_untried_runs_and_then_the_least_recently_tried(database, 
     taken = queue.take(LATER, 10)
     queue.record([Outcome(r.key, tried_at=tried_at[r.job_name], retry_at=LATER + 60) for r in taken], LATER)
     store(database, run_event("c"), at=LATER)
-    assert [jobs(queue.take(LATER + 5, 1, Order.PROBE)) for _ in range(4)] == [["c"], ["b"], ["a"], []]
+    assert [jobs(queue.take(LATER + 5, 1, TakeOrder.PROBE)) for _ in range(4)] == [["c"], ["b"], ["a"], []]
 
 
 def test_hurrying_ends_backoffs_but_not_holds(database, queue, monkeypatch):
