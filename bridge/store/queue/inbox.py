@@ -26,6 +26,8 @@ from bridge.translate.rules import Rules
 # Producers give up after 5 s.
 ANSWER_WITHIN_SECONDS = 4
 MAX_REJECTED_KEPT = 10_000
+# In one commit. A statement takes only so many values.
+MAX_TRIMMED = 30_000
 
 
 class BacklogFull(StoreUnavailable):
@@ -170,5 +172,6 @@ def _trim_rejected(connection: Connection, added: int) -> int:
     oldest = (
         select(events.c.id).where(events.c.state == EventState.REJECTED).order_by(events.c.received_at, events.c.id)
     )
-    doomed = oldest.limit(excess).with_for_update(skip_locked=True)
+    # Read apart: as a subquery, PostgreSQL may run it again for each row, and so delete more than the limit.
+    doomed = connection.scalars(oldest.limit(min(excess, MAX_TRIMMED)).with_for_update(skip_locked=True)).all()
     return connection.execute(delete(events).where(events.c.id.in_(doomed))).rowcount
