@@ -121,7 +121,10 @@ class Body:
 
 def has_long_sql(body: bytes) -> bool:
     """Masking costs by the string and the comment, and reads a statement once for each dialect that it may be in."""
-    return len(body) - len(body.translate(None, SQL_MARKS)) > MAX_SQL_MARKS
+    # A larger body is off the loop already, and this only chooses its thread, so an estimate will do.
+    step = 1 if len(body) <= SMALL_BYTES else 17
+    sample = body[::step]
+    return (len(sample) - len(sample.translate(None, SQL_MARKS))) * step > MAX_SQL_MARKS
 
 
 def inflated(sent: bytes, content_encoding: str, max_bytes: int = MAX_BODY_BYTES) -> bytes:
