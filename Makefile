@@ -55,4 +55,5 @@ lock:
 	@$(INSTALL) --require-hashes -r requirements-dev.txt
 	@$(INSTALL) --require-hashes -r requirements-image.txt 2>/dev/null \
 		|| echo "The image's HTTP parser needs a C compiler, so the tests use gunicorn's own."
+	@$(BIN)/python -m compileall -qq -j0 -x '/mypyc?/' .venv/lib || true
 	@touch $@
