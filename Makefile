@@ -15,7 +15,7 @@ demo: .venv/.runtime
 test: lint pytest
 
 pytest: .venv/.dev
-	$(BIN)/pytest -q -n 4 --dist worksteal
+	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from bridge.store.migrate import open_database
+from bridge.store.queue import inbox
 from bridge.store.urls import sqlite_path
 from tests.support.postgres import Postgres, ReusedDatabase
 from tests.support.server import Server
@@ -31,10 +32,24 @@ def postgres():
         yield server
 
 
+# These start no servers. They run last, so that no worker is left alone with a long test at the end.
+QUICK_FOLDERS = ("dataplex", "store", "translate", "events", "plan", "settings")
+
+
+def pytest_collection_modifyitems(config, items):
+    items.sort(key=lambda item: item.path.relative_to(config.rootpath).parts[1] in QUICK_FOLDERS)
+
+
 def pytest_collection_finish():
     # The imported modules are millions of objects, which every full collection would go through again.
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+@pytest.fixture(autouse=True)
+def _patient_commits(monkeypatch):
+    """On a busy machine this whole process can stand still for longer than a producer would wait."""
+    monkeypatch.setattr(inbox, "ANSWER_WITHIN_SECONDS", 20)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

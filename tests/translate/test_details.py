@@ -58,7 +58,7 @@ def test_an_error_is_shown_only_while_the_run_counts_as_failed():
 
 
 def test_long_sql_is_cut():
-    sql = translated(event(sql={"query": "select " + "a, " * MAX_SQL + "b from t"})).process.attributes["sql"]
+    sql = translated(event(sql={"query": f"select {'a' * MAX_SQL} from t"})).process.attributes["sql"]
     assert (len(sql), sql[-6:]) == (MAX_SQL, " [cut]")
 
 
