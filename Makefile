@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Part of `make chaos`, since it would take `make test` past ten minutes on two slow cores.
+SHORT_CHAOS := tests/chaos/test_short_trial.py
 INSTALL ?= $(BIN)/pip install -q --disable-pip-version-check --no-compile
 
 # Nothing that make starts may look for Google's metadata server.
@@ -15,7 +17,7 @@ demo: .venv/.runtime
 test: lint pytest
 
 pytest: .venv/.dev
-	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder --ignore $(SHORT_CHAOS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -27,6 +29,7 @@ e2e: .venv/.dev
 	$(BIN)/python -m tests.e2e
 
 chaos: .venv/.dev
+	$(BIN)/pytest -q $(SHORT_CHAOS)
 	$(BIN)/python -m tests.chaos $(CHAOS)
 
 test-deploy: .venv/.dev
