@@ -14,7 +14,7 @@ At the end each run must be in the API once, with its final state, its times and
 refused while PostgreSQL was away, and only the other team's may have failed. The seed fixes the events, the blows and
 their victims, but not the exact moments.
 
-A short form is part of `make test`. It fails, as it should, if the receiver answers before its commit, or if
+`make chaos` runs a short form first. It fails, as it should, if the receiver answers before its commit, or if
 PostgreSQL's `synchronous_commit` is forced off. The trial runs on Linux only. As root it fills a real file system;
 otherwise a limit on file size stands in.
 """
