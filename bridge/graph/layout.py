@@ -230,12 +230,15 @@ def _stack(layer: list[_Slot], middles: Sequence[float]) -> None:
     offsets = [0.0]
     for above, below in pairwise(layer):
         offsets.append(offsets[-1] + above.height + (BOX_GAP if above.height or below.height else LANE_GAP))
-    groups: list[list[float]] = []
+    # For each group of slots that touch: their mean shift, and their number.
+    groups: list[tuple[float, int]] = []
     for slot, middle, offset in zip(layer, middles, offsets, strict=True):
-        groups.append([middle - slot.height / 2 - offset])
-        while len(groups) > 1 and fmean(groups[-2]) > fmean(groups[-1]):
-            groups[-2:] = [groups[-2] + groups[-1]]
-    shifts = (shift for group in groups for shift in [fmean(group)] * len(group))
+        shift, size = middle - slot.height / 2 - offset, 1
+        while groups and groups[-1][0] > shift:
+            other, more = groups.pop()
+            shift, size = (shift * size + other * more) / (size + more), size + more
+        groups.append((shift, size))
+    shifts = (shift for shift, size in groups for _ in range(size))
     for slot, shift, offset in zip(layer, shifts, offsets, strict=True):
         slot.y = shift + offset
 

@@ -15,7 +15,8 @@ from bridge.operations.records import Operation
 from bridge.operations.requests import Previewable, configured, require_translation
 from bridge.operations.retract import action as retract
 from bridge.operations.retract import ledger_links
-from bridge.operations.retract.action import LINKS_LISTED, RetractRequest
+from bridge.operations.retract.action import RetractRequest
+from bridge.operations.retract.matches import LINKS_LISTED
 from bridge.settings import Settings
 from bridge.store import operations
 from bridge.store.database import Database

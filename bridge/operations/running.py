@@ -6,6 +6,7 @@ from bridge.operations import discard, replay, verify
 from bridge.operations.erase import action as erase
 from bridge.operations.requests import configured
 from bridge.operations.retract import action as retract
+from bridge.operations.retract.position import RetractPosition
 from bridge.settings import Settings
 from bridge.store import operations
 from bridge.store.database import Database
@@ -36,7 +37,7 @@ def removed_destinations(database: Database, settings: Settings, operation: Oper
     with database.read() as connection:
         awaited = operations.deleting_destinations(connection, operation.id)
     if operation.action == Action.RETRACT:
-        awaited.update(retract.RetractPosition.from_json(operation.position).places)
+        awaited.update(RetractPosition.from_json(operation.position).places)
     elif operation.action == Action.VERIFY:
         awaited.update(verify.VerifyPosition.from_json(operation.position).after)
     return awaited.difference(configured(settings))

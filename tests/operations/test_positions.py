@@ -4,7 +4,7 @@ import orjson
 import pytest
 
 from bridge.operations.erase.action import ErasePhase, ErasePosition
-from bridge.operations.retract.action import RetractPhase, RetractPlace, RetractPosition
+from bridge.operations.retract.position import RetractPhase, RetractPlace, RetractPosition
 from bridge.operations.stored_events import EventPosition
 from bridge.operations.verify import VerifyPosition
 from bridge.store.ledger.removal import DrawnLink

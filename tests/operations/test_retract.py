@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import update
 
 from bridge.emulator import Fault
-from bridge.operations.retract import action as retract
+from bridge.operations.retract import matches, steps
 from bridge.store import schema
 from bridge.store.queue import remembered
 from tests.support.events import drawn, run_event
@@ -216,7 +216,7 @@ def test_nothing_is_deleted_until_its_true_links_are_written_again(in_process, e
 
 
 def test_a_cancelled_retraction_leaves_the_runs_that_it_had_not_reached(in_process, emulator, monkeypatch):
-    monkeypatch.setattr(retract, "QUEUED_DELETIONS", 1)
+    monkeypatch.setattr(steps, "QUEUED_DELETIONS", 1)
     monkeypatch.setattr(remembered, "PAGE", 2)
     emulator.inject(NO_ROLE)
     bridge = in_process().deliver()
@@ -230,7 +230,7 @@ def test_a_cancelled_retraction_leaves_the_runs_that_it_had_not_reached(in_proce
 
 
 def test_it_goes_on_where_the_preview_was_cut_short(in_process, emulator, monkeypatch):
-    monkeypatch.setattr(retract, "PREVIEW_SECONDS", 0)
+    monkeypatch.setattr(matches, "PREVIEW_SECONDS", 0)
     bridge = in_process().deliver()
     bridge.settle(JOIN, OTHER)
     assert bridge.post("retract", namespace="tests", dry_run=True)["complete"] is False

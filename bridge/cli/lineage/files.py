@@ -90,7 +90,7 @@ def diff(client: BridgeClient, as_json: bool, design: BinaryIO, **part: Any) -> 
 
 def refusal_of_file(refusal: Refused, name: str) -> str:
     """With the file's name in place of the request's field."""
-    return f"{name}{str(refusal).removeprefix('design')}" if refusal.field == "design" else str(refusal)
+    return f"{name}{str(refusal).removeprefix(refusal.field)}" if refusal.field == "design" else str(refusal)
 
 
 def design_text(content: bytes, name: str) -> str:

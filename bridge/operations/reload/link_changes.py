@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from bridge.operations.requests import PREVIEW_SECONDS, configured
 from bridge.operations.retract import withdrawal
-from bridge.operations.retract.action import LinkOfJob, MatchedLink, listed
+from bridge.operations.retract.matches import LinkOfJob, MatchedLink, listed
 from bridge.operations.retract.selection import stale_judge
 from bridge.operations.retract.today import Today, today_of, translated
 from bridge.plan.memory import RunMemory

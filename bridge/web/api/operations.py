@@ -17,7 +17,8 @@ from bridge.operations.records import BulkAnswer, Operation, OperationPage, Oper
 from bridge.operations.reload import action as reload
 from bridge.operations.reload.action import ReloadAnswer, ReloadRequest
 from bridge.operations.retract import action as retract
-from bridge.operations.retract.action import RetractAnswer, RetractRequest
+from bridge.operations.retract.action import RetractRequest
+from bridge.operations.retract.matches import RetractAnswer
 from bridge.operations.stored_events import BulkRequest, EventsAnswer
 from bridge.operations.verify import VerifyRequest
 from bridge.store.queue import browse

@@ -17,7 +17,7 @@ apply_pages = Blueprint("apply_pages", __name__)
 
 @apply_pages.get("/datasets/apply")
 def show_form() -> str:
-    return render_template("lineage_apply.html", values={}, answer=None, problem=None)
+    return render_template("lineage/apply.html", values={}, answer=None, problem=None)
 
 
 @apply_pages.post("/datasets/apply")
@@ -31,5 +31,5 @@ def preview_or_apply() -> Response | tuple[str, int]:
         problem = refusal
     if answer and not answer.dry_run:
         return redirect(url_for("apply_pages.show_form", run_id=answer.run_id), 303)
-    page = render_template("lineage_apply.html", values=values, answer=answer, problem=problem)
+    page = render_template("lineage/apply.html", values=values, answer=answer, problem=problem)
     return page, status_of(problem) if problem else 200

@@ -87,7 +87,7 @@ def list_datasets() -> str:
     page = datasets.list_datasets(database, query, time.time())
     is_a_miss = query.search and not page.datasets and not query.cursor
     return render_template(
-        "lineage_datasets.html",
+        "lineage/datasets.html",
         page=page,
         query=query,
         values=values,
@@ -111,7 +111,7 @@ def list_changes() -> str:
     values = {"since": "7d", **form_values()}
     query = validated(ChangesQuery, values)
     found = changes.changes(services().database, services().settings.rules, query)
-    return render_template("lineage_changes.html", changes=found, query=query, values=values)
+    return render_template("lineage/changes.html", changes=found, query=query, values=values)
 
 
 @lineage_pages.get("/datasets/tagged")
@@ -123,7 +123,7 @@ def follow_tag() -> str:
         found = impact.impact(services().database, services().settings.rules, query) if query.tag else None
     except NoSuchThing as error:
         miss = error.remedy
-    return render_template("lineage_tag.html", impact=found, miss=miss, values=values)
+    return render_template("lineage/tag.html", impact=found, miss=miss, values=values)
 
 
 @lineage_pages.get("/datasets/why")
@@ -135,7 +135,7 @@ def explain_dataset() -> tuple[str, int]:
             answer = why(services().database, services().settings, validated(WhyQuery, values), time.time())
     except InvalidRequest as error:
         problem = error
-    page = render_template("lineage_why.html", name=values.get("name"), answer=answer, problem=problem)
+    page = render_template("lineage/why.html", name=values.get("name"), answer=answer, problem=problem)
     return page, 400 if problem else 200
 
 
@@ -157,7 +157,7 @@ def show_dataset(dataset: str) -> str:
         settings.options(known).catalog_entries for known in settings.destinations if str(known) in used_in
     )
     return render_template(
-        "lineage_dataset.html",
+        "lineage/dataset.html",
         dataset=detail,
         centre=centre,
         view=view,
