@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from bridge.events.times import moment
 from bridge.graph.lag import LedgerAnswer
 from bridge.graph.parts import MAX_PART_LINKS, Level, Side
-from bridge.graph.questions import MAX_DEPTH, Depth, Results
+from bridge.graph.questions import MAX_DEPTH, Depth, LinkEnds, Results, link_ends
 from bridge.graph.roots import Roots
 from bridge.graph.walk import walk
 from bridge.store.database import Database
@@ -51,11 +51,7 @@ class ChangedJob(BaseModel):
     name: str
 
 
-class Change(BaseModel):
-    source: str
-    source_column: str | None
-    target: str
-    target_column: str | None
+class Change(LinkEnds):
     job: ChangedJob
     time: datetime = Field(description="When the first run with the link ended, or the first run without it")
     basis: Basis | None
@@ -108,10 +104,7 @@ def _around(connection: Connection, fqn: str, query: ChangesQuery, held: Period)
 
 def _change(change: LinkChange) -> Change:
     return Change(
-        source=change.source.fqn,
-        source_column=change.source.field or None,
-        target=change.target.fqn,
-        target_column=change.target.field or None,
+        **link_ends(change.source, change.target),
         job=ChangedJob(destination=change.destination, namespace=change.job_namespace, name=change.job_name),
         time=moment(change.at),
         basis=change.basis,

@@ -1,4 +1,4 @@
-"""The list of datasets with their verdicts, one dataset, and the jobs behind one link."""
+"""The list of datasets with their verdicts, and one dataset."""
 
 import base64
 from dataclasses import replace
@@ -7,37 +7,29 @@ from typing import Any
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Connection
 
 from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.events.times import moment
 from bridge.graph.context import Context, FailingTest, context_of, failing_tests
-from bridge.graph.impact import latest_first
 from bridge.graph.lag import LedgerAnswer
-from bridge.graph.questions import MAX_DEPTH, MAX_RESULTS, Job, Run, Word, job_of, run_of
+from bridge.graph.questions import MAX_DEPTH, MAX_RESULTS, Job, Word, job_of, latest_first
 from bridge.graph.roots import Roots
 from bridge.graph.walk import walk
 from bridge.plan.writes import DAY
 from bridge.store.database import Database
 from bridge.store.ledger import datasets as ledger_datasets
-from bridge.store.ledger.datasets import DatasetFilter, DatasetRow, JobRow, by_id, jobs_by_id, users
+from bridge.store.ledger.datasets import DatasetFilter, DatasetRow, by_id, jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.link_history import JobLinkHistory
-from bridge.store.ledger.links import CURRENT, JobLink, Node, Period, columns_of, links_into
+from bridge.store.ledger.links import CURRENT, Node, Period, columns_of
 from bridge.store.ledger.names import UnknownDataset, find, resolve
-from bridge.store.ledger.recording import RECENT_RUNS
 from bridge.store.ledger.rhythms import Rhythm, rhythms_of
 from bridge.store.ledger.rows import read_by_key
-from bridge.store.ledger.timeline import OPEN
 from bridge.store.queue.filters import Moment, Words
-from bridge.translate.lineage import Basis
 from bridge.translate.rules import Rules
 
 JOBS_ONLY = "The bridge sees jobs, not people's queries or dashboards: a dead end may still have readers."
-# Of the jobs that read or write one dataset, or draw one link.
+# Of the jobs that read or write one dataset.
 MAX_JOBS = 1000
-MAX_JOBS_IN_FULL = 20
-MAX_PERIODS = 20
 MAX_SEARCH_WORDS = 20
 
 
@@ -77,12 +69,6 @@ class OneDatasetQuery(VerdictThresholds):
     at: Moment | None = Field(None, description="Give the jobs and columns of this time")
 
 
-class LinkQuery(BaseModel, extra="forbid"):
-    source: Words
-    target: Words
-    at: Moment | None = Field(None, description="Give the jobs, SQL and runs of this time")
-
-
 class Dataset(BaseModel):
     name: str
     system: str
@@ -109,40 +95,6 @@ class DatasetDetail(LedgerAnswer, Context, Dataset):
     read_by: list[Job]
     past_readers: list[Job] = Field(description="Jobs that no longer read it")
     failing_tests_upstream: list[FailingTest] = Field(description="Of the datasets that it comes from")
-
-
-class LinkPeriod(BaseModel):
-    held_from: datetime
-    held_until: datetime | None = Field(description="Null while it holds")
-    sql: str | None = Field(description="Of the last run in the period")
-
-
-class LinkJob(Job):
-    first_seen: datetime
-    last_seen: datetime
-    current: bool
-    basis: Basis | None
-    sql: str | None = Field(description="Of the last run that drew it, or the last one by `at`")
-    source_code_url: str | None
-    runs: list[Run] = Field(description="Those that drew it, and those that wrote nothing while it held")
-    periods: list[LinkPeriod] = Field(description=f"When it held. The latest {MAX_PERIODS}, the latest first")
-
-
-class ColumnPair(BaseModel):
-    source_column: str
-    target_column: str
-    exact_copy: bool
-    current: bool
-
-
-class LinkDetail(LedgerAnswer):
-    source: str
-    target: str
-    current: bool
-    basis: Basis | None
-    job_count: int
-    jobs: list[LinkJob] = Field(description=f"The {MAX_JOBS_IN_FULL} that drew it last")
-    columns: list[ColumnPair]
 
 
 def verdict(row: DatasetRow, thresholds: VerdictThresholds, now: float) -> Verdict:
@@ -220,77 +172,6 @@ def show_dataset(
             past_readers=jobs(past_readers),
             failing_tests_upstream=failing_tests(connection, {node.fqn: far for node, far in sources.items() if far}),
         )
-
-
-def show_link(database: Database, rules: Rules, query: LinkQuery) -> LinkDetail:
-    at = query.at.timestamp() if query.at else None
-    with read_by_key(database) as connection:
-        source = Roots(connection, rules, "source").dataset(query.source)
-        target = Roots(connection, rules, "target").dataset(query.target)
-        tables, columns = (
-            [
-                link
-                for link in links_into(connection, [dataset_id(target)], Period(at=at), columns=kind)
-                if link.edge.source.fqn == source
-            ]
-            for kind in (False, True)
-        )
-        if not tables:
-            then = " that held at that time" if query.at else ""
-            raise NoSuchThing(f"No job has drawn a link from {source} straight to {target}{then}.", field="target")
-        edge, job_links = tables[0]
-        latest = job_links[:MAX_JOBS_IN_FULL]
-        rows = jobs_by_id(connection, [job_link.job_id for job_link in latest], all_runs=True)
-        jobs = [_link_job(connection, edge.ends, one, rows[one.job_id], at) for one in latest if one.job_id in rows]
-    pairs = [
-        ColumnPair(
-            source_column=one.source.field,
-            target_column=one.target.field,
-            exact_copy=one.exact_copy,
-            current=one.current,
-        )
-        for one in sorted(link.edge for link in columns)
-    ]
-    return LinkDetail(
-        source=source,
-        target=target,
-        current=edge.current,
-        basis=edge.basis,
-        job_count=len(job_links),
-        jobs=jobs,
-        columns=pairs,
-    )
-
-
-def _link_job(
-    connection: Connection, ends: tuple[Node, Node], job_link: JobLink, row: JobRow, at: float | None
-) -> LinkJob:
-    source, target = (dataset_id(end.fqn) for end in ends)
-    history = JobLinkHistory(connection, job_link.job_id, source, target, job_link.first_at)
-    spans = history.periods()
-    periods = [
-        LinkPeriod(
-            held_from=moment(since), held_until=None if until == OPEN else moment(until), sql=history.sql(since, until)
-        )
-        for since, until in spans[::-1][:MAX_PERIODS]
-    ]
-    sql = periods[0].sql if periods else None
-    if at is not None:
-        spans = [(since, at) for since, until in spans if since <= at < until]
-        sql = history.sql(*spans[0]) if spans else None
-    # A link that only failed runs drew never held, and has only its first and last time.
-    runs = history.runs(row.runs, spans or [(job_link.first_at, job_link.last_at)], RECENT_RUNS)
-    return LinkJob(
-        **dict(job_of(row)),
-        first_seen=moment(job_link.first_at),
-        last_seen=moment(job_link.last_at),
-        current=job_link.current,
-        basis=job_link.basis,
-        sql=sql,
-        source_code_url=row.source_code_url,
-        runs=list(map(run_of, runs)),
-        periods=periods,
-    )
 
 
 def _dataset(row: DatasetRow, rhythm: Rhythm | None, thresholds: VerdictThresholds, now: float) -> Dataset:

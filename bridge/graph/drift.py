@@ -3,9 +3,8 @@
 import unicodedata
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
-from typing import Any
 
-from pydantic import BaseModel, Field, StrictBool
+from pydantic import Field, StrictBool
 from sqlalchemy import Connection
 
 from bridge.errors import NoSuchThing
@@ -15,7 +14,7 @@ from bridge.graph.formats.design import BadDesign, Design, Readings
 from bridge.graph.formats.design_files import read_design
 from bridge.graph.lag import LedgerAnswer
 from bridge.graph.parts import Level, Names, Part, Side, pieces
-from bridge.graph.questions import MAX_RESULTS, Depth, Question
+from bridge.graph.questions import MAX_RESULTS, Depth, LinkEnds, Question, link_ends
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import by_id
 from bridge.store.ledger.keys import dataset_id
@@ -35,18 +34,11 @@ class DiffRequest(Question):
     whole_graph: StrictBool = Field(False, description="Count every recorded link that the design lacks")
 
 
-class Difference(BaseModel):
-    source: str
-    source_column: str | None
-    target: str
-    target_column: str | None
-
-
-class Missing(Difference):
+class Missing(LinkEnds):
     line: int | None
 
 
-class Unexpected(Difference):
+class Unexpected(LinkEnds):
     jobs: list[str]
     last_seen: datetime
 
@@ -81,7 +73,7 @@ def diff(database: Database, rules: Rules, request: DiffRequest) -> Drift:
             unexpected_count += 1
             if len(unexpected) < MAX_RESULTS:
                 jobs = sorted({job_link.name for job_link in job_links})
-                unexpected.append(Unexpected(**_named(edge.ends), jobs=jobs, last_seen=moment(edge.last_at)))
+                unexpected.append(Unexpected(**link_ends(*edge.ends), jobs=jobs, last_seen=moment(edge.last_at)))
     # A designed link that lies outside the part is not missing for that.
     for edge, _ in _of_design(database, list(unmet.values()), part.period) if part and part.root else ():
         unmet.pop(comparable(edge.ends), None)
@@ -90,7 +82,7 @@ def diff(database: Database, rules: Rules, request: DiffRequest) -> Drift:
         matched=len(wanted) - len(unmet),
         missing_count=len(unmet),
         unexpected_count=unexpected_count,
-        missing=[Missing(**_named(ends), line=designed[ends]) for ends in list(unmet.values())[:MAX_RESULTS]],
+        missing=[Missing(**link_ends(*ends), line=designed[ends]) for ends in list(unmet.values())[:MAX_RESULTS]],
         unexpected=unexpected,
         unknown_datasets=sorted(names.unknown)[:MAX_RESULTS],
     )
@@ -186,16 +178,6 @@ def _tidied(ends: Ends) -> Ends:
 def _folded(ends: Ends) -> Ends:
     source, target = (Node(end.fqn, _tidy(end.field.replace("`", "").lower())) for end in ends)
     return source, target
-
-
-def _named(ends: Ends) -> dict[str, Any]:
-    (source, source_column), (target, target_column) = ends
-    return {
-        "source": source,
-        "source_column": source_column or None,
-        "target": target,
-        "target_column": target_column or None,
-    }
 
 
 def _in_words(part: Part | None) -> str:

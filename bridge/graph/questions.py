@@ -1,14 +1,15 @@
-"""What the questions about lineage share: their fields, and how jobs appear in the answers."""
+"""What the questions about lineage share: their fields, and how links and jobs appear in the answers."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from bridge.events.times import moment
 from bridge.store.ledger.datasets import JobRow, RunRow
-from bridge.store.ledger.links import CURRENT, Period
+from bridge.store.ledger.links import CURRENT, Node, Period
 from bridge.store.queue.filters import Moment
 from bridge.translate.lineage import RunState
 
@@ -57,6 +58,13 @@ class Question(BaseModel):
         return Period(since, until, CURRENT.at if self.current else at)
 
 
+class LinkEnds(BaseModel):
+    source: str
+    source_column: str | None
+    target: str
+    target_column: str | None
+
+
 class Run(BaseModel):
     run_id: str
     state: RunState
@@ -75,6 +83,16 @@ class Job(BaseModel):
     last_run: Run | None
 
 
+def link_ends(source: Node, target: Node) -> dict[str, Any]:
+    """The fields of `LinkEnds`."""
+    return {
+        "source": source.fqn,
+        "source_column": source.field or None,
+        "target": target.fqn,
+        "target_column": target.field or None,
+    }
+
+
 def run_of(row: RunRow) -> Run:
     return Run(**row._asdict() | {"started_at": moment(row.started_at), "ended_at": moment(row.ended_at)})
 
@@ -88,3 +106,7 @@ def job_of(row: JobRow) -> Job:
         owners=row.owners.split(", ") if row.owners else [],
         last_run=run_of(row.runs[0]) if row.runs else None,
     )
+
+
+def latest_first(jobs: Iterable[Job]) -> list[Job]:
+    return sorted(jobs, key=lambda job: (-job.last_run.started_at.timestamp() if job.last_run else 0, job.name))

@@ -15,7 +15,7 @@ from bridge.graph.parts import Level, Part, Piece, pieces
 from bridge.graph.questions import Word
 from bridge.store.database import Database
 from bridge.store.ledger.keys import column_key, dataset_id
-from bridge.store.ledger.links import JobLink, LinkWithJobs, Node
+from bridge.store.ledger.links import JobLink, LedgerLink, LinkWithJobs, Node
 from bridge.translate.rules import Rules
 
 # Begins the comment in which an export says what it holds, so that `diff` compares it with the same part.
@@ -97,8 +97,7 @@ def _mermaid(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
             nodes = [f'  subgraph group_{_id(Node(piece.fqn))}[" "]\n', *(f"  {node}" for node in nodes), "  end\n"]
         yield from nodes
         for edge, _ in piece.links:
-            is_outline = part["level"] == Level.COLUMN and not edge.target.field
-            yield f"  {_id(edge.source)} {'-.->' if is_outline else '-->'} {_id(edge.target)}\n"
+            yield f"  {_id(edge.source)} {'-.->' if _is_dashed(edge, part) else '-->'} {_id(edge.target)}\n"
 
 
 def _dot(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
@@ -112,8 +111,7 @@ def _dot(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
             nodes = [f"  subgraph cluster_{_id(Node(piece.fqn))} {{\n", *(f"  {node}" for node in nodes), "  }\n"]
         yield from nodes
         for edge, _ in piece.links:
-            is_outline = part["level"] == Level.COLUMN and not edge.target.field
-            yield f"  {_id(edge.source)} -> {_id(edge.target)}{' [style=dashed]' if is_outline else ''}\n"
+            yield f"  {_id(edge.source)} -> {_id(edge.target)}{' [style=dashed]' if _is_dashed(edge, part) else ''}\n"
     yield "}\n"
 
 
@@ -152,6 +150,11 @@ def _links(found: Iterable[Piece]) -> Iterator[LinkWithJobs]:
 
 def _nodes(piece: Piece) -> list[Node]:
     return [Node(piece.fqn, field) for field in ("", *piece.columns)]
+
+
+def _is_dashed(edge: LedgerLink, part: dict[str, Any]) -> bool:
+    """Among column links, a table link stands back."""
+    return not edge.target.field and part["level"] == Level.COLUMN
 
 
 def _id(node: Node) -> str:

@@ -6,14 +6,17 @@ from typing import TypeVar
 from flask import Blueprint, Response
 
 from bridge.errors import DataplexFailed, NoSuchThing
-from bridge.graph import changes, datasets, drift, impact, search
+from bridge.graph import changes, datasets, drift, impact, link, origins, search
 from bridge.graph.changes import Changes, ChangesQuery
-from bridge.graph.datasets import DatasetDetail, DatasetPage, DatasetQuery, LinkDetail, LinkQuery, OneDatasetQuery
+from bridge.graph.datasets import DatasetDetail, DatasetPage, DatasetQuery, OneDatasetQuery
 from bridge.graph.drift import DiffRequest, Drift
 from bridge.graph.formats import export
 from bridge.graph.formats.export import ExportQuery
-from bridge.graph.impact import Impact, ImpactQuery, Origins, ReachQuery
+from bridge.graph.impact import Impact, ImpactQuery
 from bridge.graph.lag import LedgerAnswer, read_lag
+from bridge.graph.link import LinkDetail, LinkQuery
+from bridge.graph.origins import Origins
+from bridge.graph.reach import ReachQuery
 from bridge.graph.search_terms import SearchAnswer, SearchRequest
 from bridge.health.why.answer import Why, WhyQuery, why
 from bridge.operations.apply import Applied, ApplyRequest, apply
@@ -62,7 +65,7 @@ def show_impact(query: ImpactQuery) -> Impact:
 @typed
 def show_upstream(query: ReachQuery) -> Origins:
     """The sources of a table or a column, each with the jobs that build it and their last runs."""
-    return _with_lag(impact.origins(services().database, services().settings.rules, query))
+    return _with_lag(origins.origins(services().database, services().settings.rules, query))
 
 
 @graph_api.get("/graph/changes")
@@ -94,8 +97,8 @@ def show_dataset(query: OneDatasetQuery) -> DatasetDetail:
 @typed
 def show_link(query: LinkQuery) -> LinkDetail:
     """One link, with its columns and its jobs, and the SQL and runs of the periods in which it held."""
-    link = _with_lag(datasets.show_link(services().database, services().settings.rules, query))
-    return link if may_operate() else without_sql(link)
+    found = _with_lag(link.show_link(services().database, services().settings.rules, query))
+    return found if may_operate() else without_sql(found)
 
 
 @graph_api.get("/graph/why")

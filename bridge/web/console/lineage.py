@@ -14,11 +14,14 @@ from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.events.times import moment
 from bridge.graph import changes, datasets, impact
 from bridge.graph.changes import ChangesQuery
-from bridge.graph.datasets import DatasetQuery, LinkDetail, LinkQuery, OneDatasetQuery
-from bridge.graph.impact import ImpactQuery, ReachQuery
+from bridge.graph.datasets import DatasetQuery, OneDatasetQuery
+from bridge.graph.impact import ImpactQuery
 from bridge.graph.lag import read_lag
+from bridge.graph.link import LinkDetail, LinkQuery, show_link
 from bridge.graph.neighbourhood import neighbourhood
+from bridge.graph.origins import origins
 from bridge.graph.questions import Depth
+from bridge.graph.reach import ReachQuery
 from bridge.health.why.answer import WhyQuery, why
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import Node
@@ -167,7 +170,7 @@ def show_dataset(dataset: str) -> str:
         picture=draw(around) if view.view == "graph" else None,
         link=_link(view, at),
         impact=impact.impact(database, settings.rules, reach, in_full=ROWS_SHOWN),
-        origins=impact.origins(database, settings.rules, reach, listed=ROWS_SHOWN + 1),
+        origins=origins(database, settings.rules, reach, listed=ROWS_SHOWN + 1),
         dataplex_page=page_of(centre.fqn, catalog_entries=has_entries),
     )
 
@@ -186,7 +189,7 @@ def _link(view: View, at: object) -> LinkDetail | None:
     if not (view.source and view.target):
         return None
     ends = {"source": _name(view.source), "target": _name(view.target)}
-    show = partial(datasets.show_link, services().database, services().settings.rules)
+    show = partial(show_link, services().database, services().settings.rules)
     try:
         return show(validated(LinkQuery, ends | {"at": at}))
     except NoSuchThing:

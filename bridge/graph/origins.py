@@ -1,0 +1,84 @@
+"""Where a table or a column comes from."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from bridge.events.times import moment
+from bridge.graph.context import FailingTest, failing_tests
+from bridge.graph.lag import LedgerAnswer
+from bridge.graph.questions import MAX_RESULTS, Job, job_of, latest_first
+from bridge.graph.reach import (
+    MAX_PAST_LINKS,
+    PastLink,
+    ReachQuery,
+    best_bases,
+    by_distance,
+    ended_links,
+    follow,
+    nearest,
+    starts_of,
+)
+from bridge.store.database import Database
+from bridge.store.ledger.datasets import by_id, jobs_by_id, users
+from bridge.store.ledger.keys import dataset_id
+from bridge.store.ledger.rows import read_by_key
+from bridge.translate.lineage import Basis
+from bridge.translate.rules import Rules
+
+
+class Source(BaseModel):
+    name: str
+    distance: int = Field(description="0 for the dataset that was asked about")
+    columns: list[str] = Field(description="For a column: those of this dataset that it is made from")
+    last_written: datetime | None
+    built_by: list[Job] = Field(description="Empty if the bridge has seen no job write it")
+    basis: Basis | None = Field(description="How the best known link on the way out of it is known")
+
+
+class Origins(LedgerAnswer):
+    dataset: str
+    column: str | None
+    at: datetime | None
+    sources: list[Source]
+    failing_tests: list[FailingTest] = Field(description="Of the sources, by their latest results")
+    past: list[PastLink] = Field(description=f"Links into these that no longer hold. At most {MAX_PAST_LINKS:,}")
+    truncated: bool
+
+
+def origins(database: Database, rules: Rules, query: ReachQuery, *, listed: int | None = None) -> Origins:
+    """With `listed`, only so many of the nearest sources are given. The tests of all are looked at."""
+    with read_by_key(database) as connection:
+        fqn, column, starts = starts_of(connection, rules, query.name)
+        found = follow(connection, starts, query, upstream=True)
+        reached = nearest((node.fqn, distance) for node, distance in found.distances.items())
+        shown = by_distance(reached)[:listed]
+        ids = {name: dataset_id(name) for name, _ in shown}
+        rows = by_id(connection, ids.values())
+        writers = users(connection, ids.values(), query.period, writes=True, limit=MAX_RESULTS + 1)
+        jobs = {job: job_of(row) for job, row in jobs_by_id(connection, {job for _, job in writers}).items()}
+        failing, past = failing_tests(connection, reached), ended_links(connection, found, query, upstream=True)
+    built_by: defaultdict[int, list[Job]] = defaultdict(list)
+    columns = defaultdict(list)
+    for dataset, job in writers:
+        built_by[dataset] += [jobs[job]] if job in jobs else []
+    for node in sorted(found.distances) if column else ():
+        columns[node.fqn].append(node.field)
+    bases = best_bases((edge.source.fqn, edge.basis) for edge in found.edges if edge.source.fqn in ids)
+    sources = [
+        Source(
+            name=name,
+            distance=distance,
+            columns=columns[name],
+            last_written=moment(row.written_at),
+            built_by=latest_first(built_by[row.id]),
+            basis=bases.get(name) if distance else None,
+        )
+        for name, distance in shown
+        if (row := rows.get(ids[name]))
+    ]
+    is_cut = found.is_cut or found.goes_deeper or len(writers) > MAX_RESULTS
+    return Origins(
+        dataset=fqn, column=column, at=query.at, sources=sources, failing_tests=failing, past=past, truncated=is_cut
+    )

@@ -1,0 +1,77 @@
+"""What `impact` and `origins` share: the question, the walk, and distances."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import TypeVar
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from bridge.events.times import moment
+from bridge.graph.questions import MAX_DEPTH, MAX_RESULTS, Depth, LinkEnds, Question, Results, link_ends
+from bridge.graph.roots import Roots
+from bridge.graph.walk import Walk, past_links, walk
+from bridge.store.ledger.links import CURRENT, Node, Period
+from bridge.store.queue.filters import Words
+from bridge.translate.lineage import Basis
+from bridge.translate.rules import Rules
+
+Thing = TypeVar("Thing")
+
+MAX_PAST_LINKS = 1000
+
+
+class Reach(Question):
+    max_depth: Depth = MAX_DEPTH
+    max_results: Results = Field(MAX_RESULTS, description="How many links to follow")
+
+    @property
+    def period(self) -> Period:
+        """Unless told otherwise, these questions are about current links."""
+        asked = super().period
+        return CURRENT if asked == Period() and self.current is None else asked
+
+
+class ReachQuery(Reach):
+    name: Words = Field(description="A dataset, or DATASET#column")
+
+
+class PastLink(LinkEnds):
+    first_seen: datetime
+    last_seen: datetime
+
+
+def starts_of(connection: Connection, rules: Rules, typed: str) -> tuple[str, str | None, list[Node]]:
+    roots = Roots(connection, rules, "name")
+    name, column = roots.split(typed)
+    fqn = roots.dataset(name)
+    return fqn, column or None, roots.columns([fqn], [column]) if column else [Node(fqn)]
+
+
+def follow(connection: Connection, starts: list[Node], query: Reach, *, upstream: bool) -> Walk:
+    return walk(
+        connection, starts, upstream=upstream, depth=query.max_depth, limit=query.max_results, period=query.period
+    )
+
+
+def ended_links(connection: Connection, found: Walk, query: Reach, *, upstream: bool) -> list[PastLink]:
+    return [
+        PastLink(**link_ends(*edge.ends), first_seen=moment(edge.first_at), last_seen=moment(edge.last_at))
+        for edge in past_links(connection, found, upstream=upstream, limit=MAX_PAST_LINKS, period=query.period)
+    ]
+
+
+def best_bases(bases: Iterable[tuple[str, Basis | None]]) -> dict[str, Basis]:
+    known = [(name, basis) for name, basis in bases if basis]
+    return dict(sorted(known, key=lambda item: -item[1].rank))
+
+
+def nearest(distances: Iterable[tuple[Thing, int]]) -> dict[Thing, int]:
+    found: dict[Thing, int] = {}
+    for thing, distance in distances:
+        found[thing] = min(distance, found.get(thing, distance))
+    return found
+
+
+def by_distance(distances: Mapping[Thing, int]) -> list[tuple[Thing, int]]:
+    return sorted(distances.items(), key=lambda item: (item[1], item[0]))
