@@ -98,6 +98,14 @@ def test_while_events_wait_every_answer_says_so(start):
         assert "1 pending event may be missing" in bridge.client.get(path).text
 
 
+def test_links_left_to_google_do_not_count_as_delivered_while_the_next_run_waits(start):
+    bridge = start(rules=RULES).deliver()
+    bridge.settle(event("theirs"))
+    bridge.stop_delivery()
+    bridge.send(event("again", job="theirs", reads=["theirs_in"], writes=["theirs_out"]))
+    assert why(bridge, "theirs_out").startswith("pending")
+
+
 def test_a_refused_run_gives_googles_error(start, emulator):
     emulator.inject(Fault("INVALID_ARGUMENT", methods=["CreateLineageEvent"]))
     bridge = start().deliver()

@@ -80,7 +80,7 @@ def _candidates(database: Database, typed: str, known: str | None) -> tuple[list
     with database.read() as connection:
         for writes in (True, False) if known else ():
             uses = users(connection, [dataset_id(known or "")], Period(), writes=writes, limit=MAX_JOBS)
-            for job in jobs_by_id(connection, {job for _, job in uses}).values():
+            for job in jobs_by_id(connection, {job for _, job in uses}, no_runs=True).values():
                 keys += mentions.latest_runs(connection, job.destination, job.namespace, job.name)
     text = name_levels(known)[-1] if known else names.last_level(typed)
     # The ledger already has what was delivered.
@@ -129,9 +129,10 @@ def _by_the_ledger(database: Database, fqn: str, findings: list[Finding], now: f
             for upstream in (True, False)
         )
         behind = jobs_behind(connection, [edge for side in sides for edge, _ in side], Period())
-    # The ledger also has the links that Google refused.
-    refused = {(finding.namespace, finding.job) for finding in findings if finding.state is DatasetState.FAILED}
-    drawn = [job for jobs in behind.values() for job in jobs if (job.namespace, job.name) not in refused]
+    # The ledger also has the links that Google refused, and those that were left to it.
+    states = DatasetState.FAILED, DatasetState.LEFT_TO_GOOGLE
+    unsent = {(finding.namespace, finding.job) for finding in findings if finding.state in states}
+    drawn = [job for jobs in behind.values() for job in jobs if (job.namespace, job.name) not in unsent]
     last = max(drawn, key=lambda job: job.last_at, default=None)
     if last and last.last_at > now - RETENTION_SECONDS:
         verdict = DatasetFinding(
