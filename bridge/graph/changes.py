@@ -75,11 +75,16 @@ def changes(database: Database, rules: Rules, query: ChangesQuery) -> Changes:
         targets = None if around is None else {dataset_id(target) for _, target in around}
         outputs = changed_outputs(connection, since, until, targets, MAX_OUTPUTS + 1)
         for some in in_chunks(outputs[:MAX_OUTPUTS], OUTPUTS_PER_QUERY):
+            ids, times = zip(*some, strict=True)
             if len(found) > query.max_results:
-                break
-            its_changes = changes_of(connection, some, since, until, columns=query.level is Level.COLUMN)
+                # An output's earlier changes came with its latest, so the next outputs may still have later ones.
+                since = found[query.max_results].at
+                if times[0] <= since:
+                    break
+            its_changes = changes_of(connection, ids, since, until, columns=query.level is Level.COLUMN)
             found += (one for one in its_changes if around is None or (one.source.fqn, one.target.fqn) in around)
-    found.sort(key=lambda change: (-change.at, change.target, change.source, change[4:7]))
+            found.sort(key=lambda change: (-change.at, change.target, change.source, change[4:7]))
+            del found[query.max_results + 1 :]
     shown = found[: query.max_results]
     return Changes(
         dataset=fqn,

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bridge.graph import changes
 from tests.graph.test_impact import pick
 from tests.support.ledger import at, fqn, record, settled_run
 
@@ -96,6 +97,15 @@ def test_changes_lists_what_began_and_ended(shop):
     assert changed(since=at(7)) == [[], []]
     answer = shop.get("graph/changes", since=at(0), max_results=1)
     assert (answer["truncated"], answer["removed"][0]["job"]["name"]) == (True, "load")
+
+
+def test_a_list_of_changes_that_is_cut_has_the_latest(light, monkeypatch):
+    monkeypatch.setattr(changes, "OUTPUTS_PER_QUERY", 1)
+    runs = [settled_run("j", f"{source}>t", hour=hour) for source, hour in (("a", 1), ("b", 2), ("c", 9))]
+    record(light.database, *runs, settled_run("k", "x>u", hour=5))
+    answer = light.get("graph/changes", since=at(0), max_results=3)
+    assert (pick(answer["added"], "source"), pick(answer["removed"], "source")) == ([("c",), ("x",)], [("b",)])
+    assert answer["truncated"]
 
 
 def test_a_link_that_stays_while_others_change_has_no_change(light):

@@ -90,8 +90,8 @@ class JobLinkHistory:
 
 def changed_outputs(
     connection: Connection, since: float, until: float, targets: Collection[int] | None, limit: int
-) -> list[int]:
-    """Those of which a period began or ended in this time. Of more than `limit`, the latest to begin or end one."""
+) -> list[tuple[int, float]]:
+    """Those of which a period began or ended in this time, each with when the last did. The latest come first."""
     edges = [
         (periods.c.from_at, periods.c.from_at < until),
         # Written out, so that the planner sees that the partial index applies.
@@ -116,7 +116,7 @@ def changed_outputs(
                 found[output] = max(at, found.get(output, at))
                 if len(seen) >= limit:
                     break
-    return sorted(found, key=lambda output: -found[output])[:limit]
+    return sorted(found.items(), key=lambda item: -item[1])[:limit]
 
 
 def changes_of(
