@@ -93,10 +93,11 @@ def dashboards_in(known: Iterable[StoredFact]) -> list[Dashboard]:
 
 def failing_tests(connection: Connection, distances: Mapping[str, int]) -> list[FailingTest]:
     """Of these datasets, the nearest first."""
+    failed = facts.with_failed_tests(connection, list(map(dataset_id, distances)))
+    names = [name for name in distances if dataset_id(name) in failed] if failed else []
     found = [
         FailingTest(**dict(test), dataset=name, distance=distances[name])
-        for name, known in facts_by_name(connection, distances, ContextKind.TEST).items()
-        if not all(fact.value["passed"] for fact in known)
+        for name, known in facts_by_name(connection, names, ContextKind.TEST).items()
         for test in _tests(known)
         if not test.passed
     ]

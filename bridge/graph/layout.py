@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate, pairwise
-from statistics import fmean
 from typing import NamedTuple
 
 WIDTH = 184
@@ -51,13 +50,13 @@ class _Slot:
     layer: int
     height: float
     x: float = 0
-    y: float = 0
+    middle: float = 0
     left: list["_Slot"] = field(default_factory=list)
     right: list["_Slot"] = field(default_factory=list)
 
     @property
-    def middle(self) -> float:
-        return self.y + self.height / 2
+    def y(self) -> float:
+        return round(self.middle - self.height / 2)
 
 
 class _End(NamedTuple):
@@ -194,12 +193,16 @@ def _untangled(layers: list[list[_Slot]]) -> list[list[_Slot]]:
         for fixed, layer in pairwise(layers if forward else layers[::-1]):
             place = {slot: position / len(fixed) for position, slot in enumerate(fixed)}
             pull = {
-                slot: fmean([place[near] for near in (slot.left if forward else slot.right)] or [position / len(layer)])
+                slot: _mean([place[near] for near in (slot.left if forward else slot.right)] or [position / len(layer)])
                 for position, slot in enumerate(layer)
             }
             layer.sort(key=pull.__getitem__)
         orders.append([list(layer) for layer in layers])
     return min(orders, key=_crossings)
+
+
+def _mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values)
 
 
 def _crossings(layers: list[list[_Slot]]) -> int:
@@ -215,32 +218,39 @@ def _crossings(layers: list[list[_Slot]]) -> int:
 
 
 def _straighten(layers: list[list[_Slot]]) -> None:
-    for layer in layers:
-        _stack(layer, [0] * len(layer))
+    stacks = [(layer, _packed(layer), [slot.left + slot.right or [slot] for slot in layer]) for layer in layers]
+    for layer, offsets, _ in stacks:
+        _stack(layer, offsets, [0] * len(layer))
     for sweep in range(4 * SWEEPS + 1):
-        for layer in layers if sweep % 2 == 0 else layers[::-1]:
-            _stack(layer, [fmean(near.middle for near in slot.left + slot.right or [slot]) for slot in layer])
-    top = min(slot.y for layer in layers for slot in layer)
+        for layer, offsets, neighbours in stacks if sweep % 2 == 0 else stacks[::-1]:
+            _stack(layer, offsets, [_mean([near.middle for near in its]) for its in neighbours])
+    top = min(slot.middle - slot.height / 2 for layer in layers for slot in layer)
     for slot in (slot for layer in layers for slot in layer):
-        slot.y = round(slot.y - top + MARGIN)
+        slot.middle = round(slot.middle - slot.height / 2 - top + MARGIN) + slot.height / 2
 
 
-def _stack(layer: list[_Slot], middles: Sequence[float]) -> None:
+def _packed(layer: list[_Slot]) -> list[float]:
+    """How far below the first slot's middle each one's is, when they stand as close as they may."""
+    steps = (
+        (above.height + below.height) / 2 + (BOX_GAP if above.height or below.height else LANE_GAP)
+        for above, below in pairwise(layer)
+    )
+    return [0, *accumulate(steps)]
+
+
+def _stack(layer: list[_Slot], offsets: Sequence[float], middles: Sequence[float]) -> None:
     """Puts each slot as near to its wanted middle as order and room allow. Slots that would collide move as one."""
-    offsets = [0.0]
-    for above, below in pairwise(layer):
-        offsets.append(offsets[-1] + above.height + (BOX_GAP if above.height or below.height else LANE_GAP))
     # For each group of slots that touch: their mean shift, and their number.
     groups: list[tuple[float, int]] = []
-    for slot, middle, offset in zip(layer, middles, offsets, strict=True):
-        shift, size = middle - slot.height / 2 - offset, 1
+    for middle, offset in zip(middles, offsets, strict=True):
+        shift, size = middle - offset, 1
         while groups and groups[-1][0] > shift:
             other, more = groups.pop()
             shift, size = (shift * size + other * more) / (size + more), size + more
         groups.append((shift, size))
-    shifts = (shift for shift, size in groups for _ in range(size))
+    shifts = [shift for shift, size in groups for _ in range(size)]
     for slot, shift, offset in zip(layer, shifts, offsets, strict=True):
-        slot.y = shift + offset
+        slot.middle = shift + offset
 
 
 def _route(chain: list[_Slot], source_port: float, target_port: float) -> list[Point]:

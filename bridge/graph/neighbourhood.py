@@ -10,14 +10,13 @@ from bridge.graph.walk import Walk, past_links, walk
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import CURRENT, LedgerLink, Node, Period, step
-from bridge.store.ledger.rows import read_by_key
+from bridge.store.ledger.links import CURRENT, LedgerLink, Node, Period, links_among
+from bridge.store.ledger.rows import IDS_PER_QUERY, read_by_key
 from bridge.translate.lineage import RunState
 from bridge.translate.rules import Rules
 
 MAX_JOBS = 5000
-# Of the links into the datasets that were reached: how many are read, and how many that bypass the centre are kept.
-MAX_LINKS_READ, MAX_BYPASSES = 5000, 200
+MAX_BYPASSES = 200
 
 
 class Neighbourhood(NamedTuple):
@@ -47,10 +46,12 @@ def neighbourhood(
     period: Period = CURRENT,
     *,
     past: bool = False,
+    links_only: bool = False,
 ) -> Neighbourhood:
     """`limit` is for the links on each side. Each link has its `basis`, and says whether it is `current`.
 
-    With `past`, the past links of the datasets that were reached are added, and are not followed further.
+    With `past`, the past links of the datasets that were reached are added, and are not followed further. With
+    `links_only`, nothing is looked up for `failing` and `bypasses`, which only a picture shows.
     """
     with read_by_key(database) as connection:
         starts = Roots(connection, rules, "column").columns([centre.fqn], [centre.field]) if centre.field else [centre]
@@ -60,6 +61,8 @@ def neighbourhood(
         )
         for found, upstream in ((up, True), (down, False)) if past else ():
             _add_past_links(connection, found, upstream, limit, period)
+        if links_only:
+            return Neighbourhood(up, down, set(), [], lacks_bypasses=False)
         bypasses, lacks_bypasses = _bypasses(connection, up, down, period, past)
         names = {dataset_id(node.fqn): node.fqn for node in (*up.distances, *down.distances)}
         writers = users(connection, names, period, writes=True, limit=MAX_JOBS)
@@ -74,11 +77,11 @@ def _bypasses(
     connection: Connection, up: Walk, down: Walk, period: Period, past: bool
 ) -> tuple[list[LedgerLink], bool]:
     reached, walked = {*up.distances, *down.distances}, {edge.ends for edge in (*up.edges, *down.edges)}
-    # By target: a table has few sources, and may have very many readers.
-    read = partial(step, connection, [node.key for node in reached], upstream=True, period=period, limit=MAX_LINKS_READ)
-    into = [*read(), *(read(past=True) if past and period.at is not None else ())]
-    found = sorted(edge for edge, _ in into if edge.source in reached and edge.ends not in walked)
-    return found[:MAX_BYPASSES], len(into) >= MAX_LINKS_READ or len(found) > MAX_BYPASSES
+    keys = [node.key for node in reached]
+    read = partial(links_among, connection, keys[:IDS_PER_QUERY], period, len(walked) + MAX_BYPASSES + 1)
+    among = [*read(past=False), *(read(past=True) if past and period.at is not None else ())]
+    found = sorted(edge for edge in among if edge.ends not in walked)
+    return found[:MAX_BYPASSES], len(keys) > IDS_PER_QUERY or len(found) > MAX_BYPASSES
 
 
 def _add_past_links(connection: Connection, found: Walk, upstream: bool, limit: int, period: Period) -> None:

@@ -86,7 +86,7 @@ def _processes(
         for ends, its in jobs_behind(connection, edges, request.period).items()
     }
     by_job = {job_link.job_id: job_link for its in latest.values() for job_link in its}
-    details = jobs_by_id(connection, by_job, with_sql=True) if request.request_process_details else {}
+    details = jobs_by_id(connection, by_job, with_sql=True, no_runs=True) if request.request_process_details else {}
     described = {job: _process(job_link, details.get(job)) for job, job_link in by_job.items()}
     return {ends: [described[job_link.job_id] for job_link in its] for ends, its in latest.items()}
 

@@ -7,9 +7,9 @@ from bridge.web.console.lineage_picture import draw, short_name
 from tests.support.ledger import fqn, record, settled_run
 
 
-def picture_of(bridge, centre, *links, past=False):
+def picture_of(bridge, centre, *links, column="", past=False):
     record(bridge.database, *(settled_run(f"job{number}", link) for number, link in enumerate(links)))
-    return draw(neighbourhood(bridge.database, Rules(), Node(fqn(centre)), 100, 150, past=past))
+    return draw(neighbourhood(bridge.database, Rules(), Node(fqn(centre), column), 100, 150, past=past))
 
 
 def kinds(picture):
@@ -27,9 +27,12 @@ def test_a_cycle_among_the_readers_leads_back_to_the_nearer(light):
     assert [link for link, marks in kinds(picture).items() if "back" in marks] == ["rep>b"]
 
 
-def test_a_link_between_drawn_tables_is_drawn_and_no_other(light):
-    picture = picture_of(light, "fact", "stg>fact", "fact>mart", "stg>mart", "other>mart", "stg>elsewhere")
-    assert sorted(kinds(picture)) == ["fact>mart", "stg>fact", "stg>mart"]
+def test_a_link_between_drawn_tables_or_columns_is_drawn_and_no_other(bridge):
+    links = "stg#x>fact#x", "fact#x>mart#x", "stg#x>mart#x", "other#x>mart#x", "stg#x>elsewhere#x"
+    of_column = picture_of(bridge, "fact", *links, column="x")
+    assert (
+        sorted(kinds(picture_of(bridge, "fact"))) == sorted(kinds(of_column)) == ["fact>mart", "stg>fact", "stg>mart"]
+    )
 
 
 def test_a_past_link_is_marked(light):

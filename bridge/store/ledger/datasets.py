@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, null, or_, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, null, or_, select, tuple_
 
 from bridge.store.ledger.keys import indexed
 from bridge.store.ledger.links import Period, in_period, is_linked
-from bridge.store.ledger.rows import in_chunks, rows_with_ids
+from bridge.store.ledger.rows import among, in_chunks, listing, rows_with_ids
 from bridge.store.ledger.schema import datasets, jobs, rhythms, runs, uses
 
 
@@ -116,12 +117,13 @@ def users(
     connection: Connection, dataset_ids: Collection[int], period: Period, *, writes: bool, limit: int
 ) -> list[tuple[int, int]]:
     """Pairs of a dataset and a job that writes it, or that reads it. Earlier ids are served first."""
-    query = select(uses.c.dataset_id, uses.c.job_id).join(jobs, jobs.c.id == uses.c.job_id)
-    query = query.where(uses.c.writes == writes, *in_period(uses, period))
+    dialect = connection.dialect.name
     found: list[tuple[int, int]] = []
     for some in in_chunks(dataset_ids, 500):
         if len(found) < limit:
-            rows = rows_with_ids(connection, query.limit(limit - len(found)), uses.c.dataset_id, some)
+            rows = connection.execute(
+                _users_query(period, writes, dialect), {**listing(some, dialect), "most": limit - len(found)}
+            )
             found += [(dataset, job) for dataset, job in rows]
     return found
 
@@ -142,6 +144,14 @@ def jobs_by_id(
     return {
         job: JobRow._make([*row, its_runs[job]]) for job, *row in rows_with_ids(connection, details, jobs.c.id, ids)
     }
+
+
+@lru_cache(maxsize=64)
+def _users_query(period: Period, writes: bool, dialect: str) -> Select[*tuple[Any, ...]]:
+    """Building it takes longer than running it, and a page asks several times."""
+    query = select(uses.c.dataset_id, uses.c.job_id).join(jobs, jobs.c.id == uses.c.job_id)
+    query = query.where(among(uses.c.dataset_id, dialect), uses.c.writes == writes, *in_period(uses, period))
+    return query.limit(bindparam("most"))
 
 
 def _conditions(wanted: DatasetFilter) -> list[ColumnElement[bool]]:

@@ -16,6 +16,8 @@ from bridge.translate.lineage import ContextKind, DatasetFact
 
 _IF_LATER = "CASE WHEN excluded.at >= ledger_facts.at THEN {new} ELSE {old} END"
 _MERGE = tuple((name, _IF_LATER) for name in ("job_id", "at", "value"))
+# As an expression, so that no planner takes the index of kinds, and reads those of every dataset.
+_KIND = facts.c.kind.concat("")
 
 # The columns of `ledger_facts`.
 FactRow = tuple[int, str, int, int, float, str]
@@ -50,12 +52,17 @@ def of_datasets(
     connection: Connection, dataset_ids: Collection[int], kinds: Collection[ContextKind] = tuple(ContextKind)
 ) -> dict[int, list[StoredFact]]:
     found = defaultdict(list)
-    query = select(*facts.c["dataset_id", "kind", "at", "value"])
-    # Not filtered by kind in SQL, where the planner might take the index of kinds.
+    query = select(*facts.c["dataset_id", "kind", "at", "value"]).where(_KIND.in_([kind.value for kind in kinds]))
     for dataset, kind, at, value in rows_with_ids(connection, query, facts.c.dataset_id, dataset_ids):
-        if kind in kinds:
-            found[dataset].append(StoredFact(ContextKind(kind), at, orjson.loads(value)))
+        found[dataset].append(StoredFact(ContextKind(kind), at, orjson.loads(value)))
     return found
+
+
+def with_failed_tests(connection: Connection, dataset_ids: Collection[int]) -> set[int]:
+    """Few have any, so the results of the others are never sent or parsed."""
+    tests = select(facts.c.dataset_id).where(_KIND.in_([ContextKind.TEST.value]))
+    failed = tests.where(facts.c.value.contains('"passed":false'))
+    return {dataset for (dataset,) in rows_with_ids(connection, failed, facts.c.dataset_id, dataset_ids)}
 
 
 def tags_like(connection: Connection, key: str) -> Iterator[tuple[str, list[dict[str, Any]]]]:

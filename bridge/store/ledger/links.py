@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Grouping,
     Integer,
     Select,
     Table,
@@ -126,6 +127,21 @@ def step(
                 query = _step_query(table, upstream, period, past, dialect)
                 rows = connection.execute(query, {**listing(some, dialect), "most": limit - len(found)})
                 found += [(_edge(*link), far_key) for far_key, *link in rows.all()]
+    return found
+
+
+def links_among(
+    connection: Connection, keys: Collection[Key], period: Period, limit: int, *, past: bool
+) -> list[LedgerLink]:
+    """At most `limit` links that have both ends among these nodes, of which there may be IDS_PER_QUERY."""
+    found: list[LedgerLink] = []
+    dialect = connection.dialect.name
+    for table, its_keys in _by_table(keys):
+        if its_keys:
+            # By target: a table has few sources, and may have very many readers.
+            query = _step_query(table, True, period, past, dialect, stays_among=True)
+            rows = connection.execute(query, {**listing(its_keys, dialect), "most": limit - len(found)})
+            found += [_edge(*link) for _, *link in rows.all()]
     return found
 
 
@@ -279,7 +295,9 @@ def _edge(
 
 
 @lru_cache(maxsize=64)
-def _step_query(table: Table, upstream: bool, period: Period, past: bool, dialect: str) -> Select[*tuple[Any, ...]]:
+def _step_query(
+    table: Table, upstream: bool, period: Period, past: bool, dialect: str, *, stays_among: bool = False
+) -> Select[*tuple[Any, ...]]:
     near, far = reversed(_ends(table)) if upstream else _ends(table)
     # A copy is exact only if every job says so. The other columns are the same in all of a link's rows.
     fields = (
@@ -290,6 +308,9 @@ def _step_query(table: Table, upstream: bool, period: Period, past: bool, dialec
     if past:
         at = PRESENT if period.at is None else period.at
         is_current, wanted = _holds(table, at), [table.c.first_at <= at]
+    if stays_among:
+        # With IS TRUE no index serves it, so the database does not try each node with each other.
+        wanted.append(Grouping(among(far, dialect)).is_(true()))
     # One number says whether it is current and on what basis, so that its minimum finds the best of the link's jobs.
     standing = func.min(case((is_current, _number(0)), else_=_number(len(_BASES))) + _rank(table))
     links = (

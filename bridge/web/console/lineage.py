@@ -150,8 +150,9 @@ def show_dataset(dataset: str) -> str:
     view, at = validated(View, values), values.get("at")
     centre = Node(_name(dataset), view.column or "")
     reach = validated(ReachQuery, {"name": str(centre), "max_results": MAX_LINKS_FOLLOWED, "at": at})
+    is_list, limit = view.view == "list", MAX_LINKS[view.view]
     around = neighbourhood(
-        database, settings.rules, centre, view.depth, MAX_LINKS[view.view], reach.period, past=view.past
+        database, settings.rules, centre, view.depth, limit, reach.period, past=view.past, links_only=is_list
     )
     wanted = validated(OneDatasetQuery, {"name": centre.fqn, "at": at})
     detail = datasets.show_dataset(database, settings.rules, wanted, time.time(), look_upstream=False)
@@ -167,7 +168,7 @@ def show_dataset(dataset: str) -> str:
         kept=view.model_dump(include={"view", "depth", "column", "past"}, exclude_defaults=True) | {"at": at},
         depths=sorted({*DEPTHS, view.depth}),
         around=around,
-        picture=draw(around) if view.view == "graph" else None,
+        picture=None if is_list else draw(around),
         link=_link(view, at),
         impact=impact.impact(database, settings.rules, reach, in_full=ROWS_SHOWN),
         origins=origins(database, settings.rules, reach, listed=ROWS_SHOWN + 1),

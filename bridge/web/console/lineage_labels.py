@@ -1,8 +1,10 @@
 """Fits names into boxes. SVG neither wraps nor cuts, so widths are estimated, in letters of ordinary width."""
 
 import unicodedata
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
+from functools import lru_cache
 from itertools import accumulate, takewhile
 
 MAX_LINES = 4
@@ -52,9 +54,10 @@ def _excerpt(name: str, start: int, room: int) -> str:
 
 
 def _fitting(text: str, room: float) -> int:
-    return sum(width <= room for width in accumulate(map(_width, text[: int(room) + 1])))
+    return bisect_right(list(accumulate(map(_width, text[: int(room) + 1]))), room)
 
 
+@lru_cache(maxsize=1024)
 def _width(character: str) -> float:
     if unicodedata.east_asian_width(character) in "WF":
         return 2

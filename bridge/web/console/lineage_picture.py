@@ -40,6 +40,7 @@ class Box(NamedTuple):
 
 class Curve(NamedTuple):
     edge: LedgerLink
+    label: str
     path: str
     # It closes a cycle, and so runs to the left.
     leads_back: bool
@@ -75,7 +76,8 @@ def draw(found: Neighbourhood) -> Picture:
     for node in sorted({*found.upstream.distances, *found.downstream.distances}):
         columns[node.fqn] += [node.field] if node.field else []
 
-    titles = {fqn: wrapped(short_name(fqn), TITLE_ROOM) for fqn in columns}
+    names = {fqn: short_name(fqn) for fqn in columns}
+    titles = {fqn: wrapped(name, TITLE_ROOM) for fqn, name in names.items()}
     places = {fqn: fitted(place_of(fqn), SMALL_ROOM) for fqn in columns}
     places = told_apart(places, SMALL_ROOM, beside={fqn: tuple(lines) for fqn, lines in titles.items()})
     heads = {fqn: PADDING + LINE * (len(lines) + (fqn in found.failing)) for fqn, lines in titles.items()}
@@ -97,7 +99,8 @@ def draw(found: Neighbourhood) -> Picture:
         height = layout.heights[fqn]
         boxes.append(Box(fqn, titles[fqn], places[fqn], x, y, height, (height - heights[fqn]) // 2, rows))
     curves = [
-        Curve(edge, _path(route), route[-1][0] < route[0][0]) for edge, route in zip(edges, layout.routes, strict=True)
+        Curve(edge, f"{names[edge.source.fqn]} → {names[edge.target.fqn]}", _path(route), route[-1][0] < route[0][0])
+        for edge, route in zip(edges, layout.routes, strict=True)
     ]
     return Picture(boxes, curves, layout.width, layout.height)
 
