@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
@@ -12,12 +12,13 @@ from sqlalchemy import Connection, RowMapping
 
 from bridge.operations import previews
 from bridge.operations.previews import Confirmable, Listing, OperationPlan, PreviewAnswer
+from bridge.operations.records import show_operation
 from bridge.operations.requests import PREVIEW_SECONDS
 from bridge.store import operations
 from bridge.store import previews as stored_previews
 from bridge.store.counts import tallies
 from bridge.store.database import Database
-from bridge.store.operations import Action, OperationRecord
+from bridge.store.operations import Action, OperationRecord, OperationState
 from bridge.store.queue import browse, bulk
 from bridge.store.queue.browse import Cursor
 from bridge.store.queue.filters import EventFilter
@@ -27,6 +28,11 @@ from bridge.store.schema import EventState
 EVENTS_PER_STEP = 1000
 EVENTS_PER_READ = 5000
 NEWEST_LISTED = 10
+# For a filter that names no state. Discarding a pending event loses lineage, so that has to be asked for.
+DEFAULT_STATES = {
+    Action.REPLAY: (EventState.DELIVERED, EventState.SKIPPED, EventState.FAILED),
+    Action.DISCARD: (EventState.DELIVERED, EventState.SKIPPED, EventState.FAILED, EventState.REJECTED),
+}
 
 # When each event entered its state, by its id. It is only ever compared with itself, so clocks may differ.
 ListedEvents = dict[int, float]
@@ -47,6 +53,8 @@ class EventsAnswer(PreviewAnswer):
 
 @dataclass
 class ListPosition:
+    """Of an operation that goes through its preview's list."""
+
     # The key of the last page taken, in each destination that has more. So one that is down holds up no other's share.
     after: dict[str, bytes]
 
@@ -57,9 +65,10 @@ class ListPosition:
     def to_json(self) -> dict[str, str]:
         return {destination: key.hex() for destination, key in self.after.items()}
 
-    def take(self, connection: Connection, preview_id: str, destination: str, limit: int) -> ListedEvents:
+    def take(self, connection: Connection, operation: OperationRecord, destination: str, limit: int) -> ListedEvents:
         """The destination's next pages: as many as fit, but at least one. The position moves past them."""
         taken: ListedEvents = {}
+        preview_id = operation.preview_id or ""
         while page := stored_previews.next_page(connection, preview_id, destination, self.after[destination]):
             key, listed = page
             if taken and len(taken) + len(listed) > limit:
@@ -71,7 +80,7 @@ class ListPosition:
 
 
 @dataclass
-class EventPosition:
+class FilterPosition:
     """Of an operation that has no list, and goes by its filter and the time at which it was asked for."""
 
     # The last event taken in each destination that has more.
@@ -84,10 +93,10 @@ class EventPosition:
     def to_json(self) -> dict[str, str]:
         return {destination: str(cursor or "") for destination, cursor in self.after.items()}
 
-    def take(
-        self, connection: Connection, wanted: EventFilter, asked_at: float, destination: str, limit: int
-    ) -> list[RowMapping]:
+    def take(self, connection: Connection, operation: OperationRecord, destination: str, limit: int) -> ListedEvents:
         """The destination's next events. The position moves past them."""
+        wanted = _with_default_states(Action(operation.action), EventFilter.model_validate(operation.subject))
+        asked_at = operation.created_at
         # Without an end, the operation would chase live traffic for ever.
         end = datetime.fromtimestamp(asked_at + 0.001, UTC)
         wanted = wanted.model_copy(update={"until": min(wanted.until or end, end), "destination": destination})
@@ -96,7 +105,13 @@ class EventPosition:
             self.after[destination] = following
         else:
             del self.after[destination]
-        return list(rows)
+        return {row["id"]: row["changed_at"] for row in rows}
+
+
+def position_of(operation: OperationRecord) -> ListPosition | FilterPosition:
+    if operation.preview_id:
+        return ListPosition.from_json(operation.position)
+    return FilterPosition.from_json(operation.position)
 
 
 class _EventListing:
@@ -142,8 +157,8 @@ class _EventListing:
             self.open_pages[destination] = []
 
 
-def preview(database: Database, action: Action, wanted: EventFilter, narrowed: EventFilter, now: float) -> EventsAnswer:
-    """`narrowed` is the filter with the action's own states filled in."""
+def preview(database: Database, action: Action, wanted: EventFilter, now: float) -> EventsAnswer:
+    narrowed = _with_default_states(action, wanted)
     found, matched, newest = _EventListing(), 0, deque[int](maxlen=NEWEST_LISTED)
     deadline, after = time.monotonic() + PREVIEW_SECONDS, None
     while True:
@@ -167,11 +182,16 @@ def preview(database: Database, action: Action, wanted: EventFilter, narrowed: E
 
 
 def start(
-    database: Database, action: Action, wanted: EventFilter, narrowed: EventFilter, actor: str, now: float
-) -> tuple[EventsAnswer, OperationRecord]:
-    """Records the operation, placed before its first event."""
+    database: Database,
+    action: Action,
+    wanted: EventFilter,
+    actor: str,
+    now: float,
+    step: Callable[[OperationRecord], bool],
+) -> EventsAnswer:
+    """Records the operation and takes its first step, so that a small one has its effect when this returns."""
     if not (preview_id := previews.sent_with(wanted)):
-        answer = preview(database, action, wanted, narrowed, now)
+        answer = preview(database, action, wanted, now)
         preview_id = answer.preview if answer.complete else None
     if preview_id:
         stored = previews.find(database, action, wanted, preview_id)
@@ -180,18 +200,24 @@ def start(
         plan = OperationPlan(previews.subject_of(stored, wanted), answer.matched, stored.shown["listed"], position)
         operation = previews.confirm(database, action, stored, lambda: plan, actor, now)
     else:
-        plan = _unlisted(database, wanted, narrowed)
+        plan = _unlisted(database, action, wanted)
         answer = answer.model_copy(update={"dry_run": False, "preview": None, "matched": plan.matched})
         operation = previews.start_unlisted(database, action, plan, actor, now)
     with database.read() as connection:
         record = operations.get(connection, operation.id)
-    assert record is not None
-    return answer, record
+    if record and record.state is OperationState.RUNNING:
+        step(record)
+    return answer.model_copy(update={"operation": show_operation(database, operation.id)})
 
 
-def _unlisted(database: Database, wanted: EventFilter, narrowed: EventFilter) -> OperationPlan:
+def _with_default_states(action: Action, wanted: EventFilter) -> EventFilter:
+    return EventFilter.model_validate({"state": DEFAULT_STATES[action], **wanted.given()})
+
+
+def _unlisted(database: Database, action: Action, wanted: EventFilter) -> OperationPlan:
     with database.read() as connection:
-        matched, counts = browse.count(connection, narrowed), tallies.read(connection).values
+        matched = browse.count(connection, _with_default_states(action, wanted))
+        counts = tallies.read(connection).values
     names = {name for state in EventState for name, number in counts[state].items() if number}
-    position = EventPosition({name: None for name in sorted(names) if wanted.destination in (None, name)})
+    position = FilterPosition({name: None for name in sorted(names) if wanted.destination in (None, name)})
     return OperationPlan(wanted.given(), matched, matched, position.to_json())

@@ -80,6 +80,14 @@ def test_a_replay_takes_the_unsent_rest_of_a_run_along(database, settle):
     assert counts(database) == {"delivered": 1, "pending": 2, "failed": 1}
 
 
+def test_a_replay_that_is_too_large_to_list_goes_by_its_filter_and_takes_whole_runs(sqlite_database, monkeypatch):
+    set_constants(monkeypatch, PREVIEW_SECONDS=0, EVENTS_PER_READ=1)
+    store(sqlite_database, run_event("a", "START"), run_event("b"), run_event("a", "FAIL"), skip="an old rule")
+    skipped(sqlite_database, 1)
+    assert start(sqlite_database, Action.REPLAY, id=[1, 2]).preview_id is None
+    assert counts(sqlite_database) == {"pending": 3, "skipped": 1}
+
+
 def test_a_destination_that_is_down_holds_up_no_others_share_of_a_replay(database, settle):
     skipped(database, 6, "eu", destination="shop/eu")
     skipped(database, 6, at=T0 + 1)

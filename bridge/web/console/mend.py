@@ -10,7 +10,8 @@ from bridge.errors import InvalidRequest, NotPossible
 from bridge.health.config import read_config_status
 from bridge.operations import records, replay
 from bridge.operations.reload import action as reload
-from bridge.operations.stored_events import BulkRequest
+from bridge.operations.stored_events import DEFAULT_STATES, BulkRequest
+from bridge.store.operations import Action
 from bridge.web.console.csrf import form_values
 from bridge.web.endpoints import validated
 from bridge.web.services import actor, services
@@ -62,4 +63,4 @@ def start_replay() -> Response:
 
 
 def _everything(**values: str) -> BulkRequest:
-    return validated(BulkRequest, values | {"state": ",".join(replay.DEFAULT_STATES)})
+    return validated(BulkRequest, values | {"state": ",".join(DEFAULT_STATES[Action.REPLAY])})
