@@ -3,9 +3,9 @@
 import orjson
 import pytest
 
-from bridge.operations.erase.action import ErasePhase, ErasePosition
+from bridge.operations.erase.position import ErasePhase, ErasePosition
 from bridge.operations.retract.position import RetractPhase, RetractPlace, RetractPosition
-from bridge.operations.stored_events import EventPosition
+from bridge.operations.stored_events import FilterPosition
 from bridge.operations.verify import VerifyPosition
 from bridge.store.ledger.removal import DrawnLink
 from bridge.store.queue.browse import Cursor
@@ -13,8 +13,8 @@ from bridge.translate.lineage import Link
 
 LINK = DrawnLink("p/us", "ns", "job", Link("x:a", "x:b", ("c", "d"), ("e",)), 0, 0)
 STORED = {
-    '{"":"","p/us":"1772352000.25_7"}': EventPosition({"": None, "p/us": Cursor(1772352000.25, 7)}),
-    "{}": EventPosition({}),
+    '{"":"","p/us":"1772352000.25_7"}': FilterPosition({"": None, "p/us": Cursor(1772352000.25, 7)}),
+    "{}": FilterPosition({}),
     '{"since":1772352000.5,"after":{"p/eu":"","p/us":"0aff"}}': VerifyPosition(
         1772352000.5, {"p/eu": b"", "p/us": b"\x0a\xff"}
     ),

@@ -92,7 +92,7 @@ class Target:
             for drawn in ledger_removal.matching_links(connection, self._links, MAX_LEDGER_LINKS, columns=kind)
         ]
 
-    def ledger_links(self, connection: Connection) -> int:
+    def count_ledger_links(self, connection: Connection) -> int:
         return sum(ledger_removal.count_links(connection, self._links, columns=kind) for kind in (False, True))
 
     def _covers_event(self, row: RowMapping) -> bool:
