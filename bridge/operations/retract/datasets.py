@@ -16,7 +16,6 @@ from bridge.store.ledger import removal as ledger_removal
 from bridge.store.ledger.removal import LedgerJob, LinkFilter, UnlinkedUse
 from bridge.store.queue import remembered
 from bridge.store.queue.remembered import RememberedRun, RunScope
-from bridge.translate.ids import digest
 from bridge.translate.rules import Rules
 
 JOBS_PER_PAGE = 20
@@ -25,10 +24,6 @@ JOBS_PER_PAGE = 20
 class JobDataset(NamedTuple):
     job: LedgerJob
     fqn: str
-
-    @property
-    def mark(self) -> str:
-        return digest(*self.job, self.fqn)[:16]
 
 
 def applies_to(wanted: Selection) -> bool:
@@ -83,9 +78,8 @@ def _period(run: RememberedRun) -> tuple[float, float]:
         return _seconds(folded.first_time), _seconds(folded.latest_time)
     if written := run.memory().run:
         # Events may be dated after a run's end, by a little.
-        return _seconds(written.run.start_time), _seconds(
-            written.run.end_time
-        ) + 3600 if written.run.end_time else math.inf
+        end = _seconds(written.run.end_time) + 3600 if written.run.end_time else math.inf
+        return _seconds(written.run.start_time), end
     return math.inf, -math.inf
 
 

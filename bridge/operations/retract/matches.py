@@ -11,12 +11,8 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field
 
 from bridge.operations.previews import Listing, PreviewAnswer
-from bridge.operations.requests import (
-    PREVIEW_SECONDS,
-    configured,
-    destinations_named,
-)
-from bridge.operations.retract import datasets, ledger_links, withdrawal
+from bridge.operations.requests import PREVIEW_SECONDS, configured, destinations_named
+from bridge.operations.retract import datasets, ledger_links, marks, withdrawal
 from bridge.operations.retract.datasets import JobDataset
 from bridge.operations.retract.selection import Selection, judge_of
 from bridge.operations.retract.today import today_of
@@ -25,14 +21,11 @@ from bridge.store.database import Database
 from bridge.store.ledger.removal import LedgerJob
 from bridge.store.queue import remembered, run_parts
 from bridge.store.queue.remembered import RememberedRun
-from bridge.translate.ids import digest, link_mark
+from bridge.translate.ids import link_mark
 from bridge.translate.lineage import Link
 from bridge.wording import counted
 
 LINKS_LISTED = 200
-# The part of a preview's list that holds all its links by job. Each destination has a part that holds them by run.
-LEDGER_PART = "ledger"
-DATASETS_PART = "datasets"
 
 
 class MatchedLink(BaseModel):
@@ -63,10 +56,6 @@ class LinkOfJob(NamedTuple):
     job: LedgerJob
     link: Link
 
-    @property
-    def mark(self) -> str:
-        return digest(*self.job, link_mark(self.link))[:16]
-
 
 def answer_for(
     database: Database, settings: Settings, wanted: Selection, listing: Listing, only: Collection[Link] | None
@@ -87,11 +76,12 @@ def answer_for(
         if time.monotonic() > deadline:
             is_complete = False
             break
+    # Each destination has a part of the list, which holds its links by run.
     for destination, marked in by_run.items():
         for first in range(0, len(marked), remembered.PAGE):
             page = marked[first : first + remembered.PAGE]
             listing.add(destination, page, key=bytes.fromhex(page[-1][0]))
-    listing.add(LEDGER_PART, [drawn.mark for drawn in runs])
+    marks.add(listing, marks.LINKS_PART, ((job, link.identity) for job, link in runs))
     unlinked: list[JobDataset] = []
     places = destinations_named(settings, wanted.destination) if is_complete else []
     for stale in chain.from_iterable(datasets.each_stale(database, wanted, place, settings.rules) for place in places):
@@ -99,7 +89,7 @@ def answer_for(
         if time.monotonic() > deadline:
             is_complete = False
             break
-    listing.add(DATASETS_PART, [dataset.mark for dataset in unlinked])
+    marks.add(listing, marks.DATASETS_PART, unlinked)
     names = sorted({dataset.fqn for dataset in unlinked})
     return RetractAnswer(
         matched=runs.total(),

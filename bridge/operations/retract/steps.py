@@ -7,9 +7,7 @@ from itertools import groupby, islice
 
 from sqlalchemy import Connection
 
-from bridge.operations.retract import datasets, ledger_links, withdrawal
-from bridge.operations.retract.datasets import JobDataset
-from bridge.operations.retract.matches import DATASETS_PART, LEDGER_PART, LinkOfJob
+from bridge.operations.retract import datasets, ledger_links, marks, withdrawal
 from bridge.operations.retract.position import RetractPhase, RetractPlace, RetractPosition
 from bridge.operations.retract.selection import Selection, judge_of
 from bridge.plan.amendments import Judge, LinkDecision, Withdrawal
@@ -43,7 +41,7 @@ def step_runs(
             return operation
         if operation.preview_id:
             page = stored_previews.next_page(connection, operation.preview_id, destination, after)
-            last, shown = (page[0], {bytes.fromhex(key): set(marks) for key, marks in page[1]}) if page else (None, {})
+            last, shown = (page[0], {bytes.fromhex(key): set(links) for key, links in page[1]}) if page else (None, {})
             runs = remembered.by_keys(connection, [key for key in shown if key > after])
         else:
             runs = remembered.page(connection, wanted.scope(destination), after)
@@ -57,31 +55,31 @@ def step_runs(
     with database.write() as connection:
         if not operations.claim(connection, operation):
             return operation
-        withdrawn = 0
+        withdrawn, reached = 0, place
         for run, plan in zip(runs, plans, strict=True):
             if plan.links:
                 if not remembered.hold(connection, run):
-                    last = after
-                    break
+                    # Delivery has it just now, so the next step begins with it.
+                    return _advance(connection, operation, destination, reached, withdrawn)
                 withdrawal.apply(connection, run, plan, operation.id, now)
-            after, withdrawn = run.key, withdrawn + len(plan.links)
+            withdrawn, reached = withdrawn + len(plan.links), RetractPlace(after_run=run.key)
         following = RetractPlace(RetractPhase.COLUMNS) if last is None else RetractPlace(after_run=last)
         return _advance(connection, operation, destination, following, withdrawn)
 
 
-def _as_shown(run: RememberedRun, judge: Judge, marks: Collection[str]) -> Withdrawal:
+def _as_shown(run: RememberedRun, judge: Judge, shown: Collection[str]) -> Withdrawal:
     """Only links that were shown. A table link stays if the run has since drawn a column link that would go with it."""
 
     def planned(spared: Collection[tuple[str, str]]) -> Withdrawal:
         return withdrawal.planned(
             run,
             lambda write, link: (
-                judge(write, link) if link_mark(link) in marks and link.ends not in spared else LinkDecision.KEEP
+                judge(write, link) if link_mark(link) in shown and link.ends not in spared else LinkDecision.KEEP
             ),
         )
 
     plan = planned(())
-    gained = {link.ends for link in plan.links if link_mark(link) not in marks}
+    gained = {link.ends for link in plan.links if link_mark(link) not in shown}
     return planned(gained) if gained else plan
 
 
@@ -92,13 +90,14 @@ def step_ledger(
     page = ledger_links.page(database, wanted, destination, columns, place.after_link)
     following = RetractPlace(RetractPhase.DATASETS) if datasets.applies_to(wanted) else None
     following = RetractPlace(RetractPhase.TABLES) if columns else following
-    taken, only_in_ledger, shown = {}, 0, _shown(database, operation, LEDGER_PART)
+    taken, only_in_ledger = {}, 0
     for job, group in islice(groupby(page, ledger_links.job_of), JOBS_PER_STEP):
-        theirs, known = list(group), ledger_links.links_of(database, job)
-        meant = (drawn.link for drawn in theirs if shown is None or LinkOfJob(job, drawn.link).mark in shown)
-        if links := [link for link in meant if known.takes(link, wanted)]:
-            taken[job] = links
-        only_in_ledger += sum(not known.has_retracted(link) for link in links)
+        theirs, was_shown = list(group), marks.shown_of(database, operation.preview_id, marks.LINKS_PART, job)
+        if meant := [drawn.link for drawn in theirs if was_shown(drawn.link.identity)]:
+            known = ledger_links.links_of(database, job)
+            if links := [link for link in meant if known.takes(link, wanted)]:
+                taken[job] = links
+            only_in_ledger += sum(not known.has_retracted(link) for link in links)
         following = place._replace(after_link=theirs[-1])
     with database.write() as connection:
         if not operations.claim(connection, operation):
@@ -121,10 +120,11 @@ def step_datasets(
     rules: Rules,
     now: float,
 ) -> OperationRecord:
-    jobs = datasets.page(database, wanted, destination, place.after_job)
-    shown = _shown(database, operation, DATASETS_PART)
-    meant = [[use for use in uses if shown is None or JobDataset(use.job, use.fqn).mark in shown] for uses in jobs]
-    stale = [found for uses in meant if (found := datasets.stale_among(database, uses, rules))]
+    jobs, stale = datasets.page(database, wanted, destination, place.after_job), []
+    for uses in jobs:
+        was_shown = marks.shown_of(database, operation.preview_id, marks.DATASETS_PART, uses[0].job)
+        if found := datasets.stale_among(database, [use for use in uses if was_shown(use.fqn)], rules):
+            stale.append(found)
     with database.write() as connection:
         if not operations.claim(connection, operation):
             return operation
@@ -134,14 +134,6 @@ def step_datasets(
             datasets.erase_entries(connection, destination, gone, names, now)
         following = place._replace(after_job=jobs[-1][0].job_id) if jobs else None
         return _advance(connection, operation, destination, following, 0)
-
-
-def _shown(database: Database, operation: OperationRecord, part: str) -> set[str] | None:
-    if not operation.preview_id:
-        return None
-    with database.read() as connection:
-        page = stored_previews.next_page(connection, operation.preview_id, part, b"")
-    return set(page[1] if page else ())
 
 
 def _advance(
