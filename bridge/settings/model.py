@@ -76,8 +76,9 @@ def _address(value: object) -> object:
 
 
 def _word(value: object) -> object:
-    # YAML reads a bare `off` as false.
-    return "off" if value is False else value.strip().lower() if isinstance(value, str) else value
+    word = value.strip().lower() if isinstance(value, str) else value
+    # A tool that rewrites YAML 1.1, as Helm does, turns a bare `off` into `false`.
+    return "off" if word in (False, "false", "no") else word
 
 
 HostAndPort = Annotated[BindAddress, BeforeValidator(_address), PlainSerializer(str, when_used="json")]

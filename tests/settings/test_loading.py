@@ -41,6 +41,11 @@ def test_a_file_may_come_from_windows_and_have_empty_sections(load, encoding):
     assert (settings.project, settings.sql, settings.routes) == ("1234", "off", ())
 
 
+@pytest.mark.parametrize("word", ["off", "false", "No"])
+def test_sql_is_off_in_each_of_yamls_spellings(load, word):
+    assert load(f"sql: {word}").sql == "off"
+
+
 def test_an_empty_file_is_no_error(load):
     assert load("").mode == "translate"
 
