@@ -38,13 +38,16 @@ def translate(files: tuple[str, ...], as_json: bool, explain: bool, key: str | N
     settings = load_settings()
     if settings.mode is Mode.PASSTHROUGH:
         click.echo("This is what translate mode would write. In passthrough mode Google draws the links.", err=True)
+    sends_columns = settings.rules.send_column_links
+    if not sends_columns:
+        click.echo("Column links would go only into the ledger: rules.send_column_links is off.", err=True)
     dry_run = DryRun(settings.rules, settings.routes, settings.destination, key, settings.key_namespaces.get(key or ""))
     errors = list(_read(files, settings.scrub_policy, dry_run))
     result = dry_run.result(with_reasons=explain) | {"errors": errors}
     if not any(result.values()):
         raise BridgeError("no events were found; give a file of OpenLineage events in JSON")
     # ASCII, so that no control character of a producer's reaches a terminal.
-    click.echo(json.dumps(result, indent=2) if as_json else "\n".join(_text(result, explain)))
+    click.echo(json.dumps(result, indent=2) if as_json else "\n".join(_text(result, explain, sends_columns)))
     for error in errors:
         click.echo(plain(f"{error['file']}:{error['line']}: {error['message']}"), err=True)
     if errors:
@@ -64,14 +67,14 @@ def _read(files: Iterable[str], policy: ScrubPolicy, dry_run: DryRun) -> Iterato
             yield {"file": record.source, "line": record.line, "message": message}
 
 
-def _text(result: Json, explain: bool) -> Iterator[str]:
+def _text(result: Json, explain: bool, sends_columns: bool) -> Iterator[str]:
     for run in result["runs"]:
         yield click.style(plain(_heading(run)), bold=True)
         lines = [*(_explained(run) if explain else _links(run)), *(f"Note: {note}" for note in run["notes"])]
         yield from (plain(f"  {line}") for line in lines)
     yield ""
     yield from map(plain, _skipped(result["skipped"], explain))
-    yield _summary(result)
+    yield _summary(result, sends_columns)
 
 
 def _heading(run: Json) -> str:
@@ -130,15 +133,15 @@ def _skipped(skipped: list[Json], explain: bool) -> Iterator[str]:
     yield from (f"Skipped {counted(number, 'event')}{why}." for why, number in counts.items())
 
 
-def _summary(result: Json) -> str:
+def _summary(result: Json, sends_columns: bool) -> str:
     runs = [run for run in result["runs"] if not run["left_to_google"]]
     written = [run for run in runs if run["link_status"] == "written"]
-    processes = len({(run["job_namespace"], run["job_name"]) for run in runs})
+    processes = len({(run["job_namespace"], run["job_name"], str(run["destination"])) for run in runs})
     tables, columns = (
         sum(not link["left_to_google"] for run in written for link in run[kind])
         for kind in ("table_links", "column_links")
     )
     return (
         f"Would write {counted(processes, 'process', 'processes')}, {counted(len(runs), 'run')},"
-        f" {counted(tables, 'table link')} and {counted(columns, 'column link')}."
+        f" {counted(tables, 'table link')} and {counted(columns if sends_columns else 0, 'column link')}."
     )

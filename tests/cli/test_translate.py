@@ -35,6 +35,18 @@ def test_it_shows_each_run_with_its_links():
     ]
 
 
+def test_column_links_that_are_kept_back_do_not_count_as_written():
+    result = translate(SPLIT, rules='{"send_column_links": false}')
+    assert result.stdout.endswith("2 table links and 0 column links.\n")
+    assert "send_column_links is off" in result.stderr
+
+
+def test_a_job_has_a_process_in_each_destination_that_its_runs_go_to():
+    elsewhere = event("a", "z") | {"run": {"runId": "r2"}}
+    routes = '[{"dataset": "*.z", "project": "acme-eu", "location": "eu"}]'
+    assert "2 processes, 2 runs" in translate(SPLIT, elsewhere, project="acme", location="us", routes=routes).stdout
+
+
 def test_explain_gives_the_rule_behind_each_name_and_link():
     lines = translate(SPLIT, event(["gs://b t/day=1"], job="other"), options=["--explain"]).stdout.splitlines()
     after = dict(pairwise(lines))
