@@ -93,6 +93,11 @@ def list_operations(database: Database, query: OperationQuery) -> OperationPage:
     return OperationPage(operations=page, next_cursor=page[-1].id if len(found) > query.limit else None)
 
 
+def running_operations(database: Database) -> list[Operation]:
+    with database.read() as connection:
+        return list(map(_shown, operations.running(connection)))
+
+
 def _shown(operation: OperationRecord | None) -> Operation:
     if operation is None:
         raise NoSuchThing("there is no such operation.", "GET /api/v1/operations lists them.", field="id")

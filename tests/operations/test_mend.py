@@ -175,6 +175,7 @@ def test_the_command_goes_through_all_four_steps_and_back(bridge, file, cli, emu
 def test_without_a_file_the_command_mends_by_the_rules_in_force(bridge, cli):
     bridge.configure(rules=WRONG).deliver().settle(run_event("reader", reads=["a"], writes=[]))
     bridge.configure(rules={}).deliver()
+    assert "--preview" in cli("retract", "--stale", "--dry-run").stderr
     assert "bigquery:shop.mart.wrong" in cli("mend", "--yes").output
     assert datasets(bridge) == ["a"]
 

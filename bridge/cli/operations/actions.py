@@ -36,7 +36,7 @@ def act(
     client: BridgeClient,
     path: str,
     body: Json,
-    preview: Callable[[Json], None],
+    show: Callable[[Json], None],
     question: str,
     *,
     dry_run: bool,
@@ -49,10 +49,10 @@ def act(
     """Runs a route that takes `dry_run` and answers with `matched` and `operation`. Returns its last answer.
 
     What is confirmed is the preview that was shown, whatever has arrived or failed since.
-    `preview` prints the dry run's answer for a person. Unless the operation ends well, the command exits with 1.
+    `show` prints the dry run's answer for a person. Unless the operation ends well, the command exits with 1.
     """
     if preview_id is None:
-        answer = _show_and_start(client, path, body, preview, question, unit, dry_run=dry_run, yes=yes, as_json=as_json)
+        answer = _show_and_start(client, path, body, show, question, unit, dry_run=dry_run, yes=yes, as_json=as_json)
     elif dry_run:
         raise click.UsageError("A dry run makes a new preview. Give either --dry-run or --preview.")
     else:
@@ -73,7 +73,7 @@ def _show_and_start(
     client: BridgeClient,
     path: str,
     body: Json,
-    preview: Callable[[Json], None],
+    show: Callable[[Json], None],
     question: str,
     unit: str,
     *,
@@ -83,20 +83,21 @@ def _show_and_start(
 ) -> Json:
     answer: Json = client.post(path, body | {"dry_run": True})
     if not as_json:
-        preview(answer)
+        show(answer)
     is_cut_short = not answer.get("complete", True)
     if is_cut_short:
         say(CUT_SHORT, err=as_json, colour="yellow")
     # With --yes nobody judges by the preview, so one that was cut short does not stand for what was asked.
     covers_all = yes and is_cut_short
-    if (answer["matched"] or answer.get("unlinked") or covers_all) and not dry_run:
+    has_matches = answer["matched"] or answer.get("unlinked")
+    if (has_matches or covers_all) and not dry_run:
         confirm(f"{counted(answer['matched'], unit)}. {question}" if as_json else question, yes)
         if covers_all or not answer.get("preview"):
             answer = client.post(path, body | {"dry_run": False})
         else:
             started = client.post(path, body | {"preview": answer["preview"]})
             answer |= {"dry_run": False, "operation": started["operation"]}
-    elif dry_run and answer["matched"] and answer.get("preview") and not as_json:
+    elif has_matches and answer.get("preview") and not as_json:
         say(f"To do just this, run it with --preview {answer['preview']} in place of --dry-run.", err=True)
     return answer
 

@@ -7,7 +7,7 @@ import click
 
 from bridge.cli.client import BridgeClient, Json, Refused, json_option, with_client
 from bridge.cli.operations import actions
-from bridge.cli.operations.actions import act, confirm, follow, outcome
+from bridge.cli.operations.actions import act, confirm, follow, outcome, require_success
 from bridge.cli.operations.replay import REPLAYABLE
 from bridge.cli.operations.retract import LINKS_SHOWN, print_links, print_retraction
 from bridge.cli.terminal import plain, print_json, print_table, say
@@ -62,7 +62,7 @@ def mend(client: BridgeClient, dry_run: bool, yes: bool) -> None:
     say("4. Retract", bold=True)
     how: dict[str, Any] = {"dry_run": False, "yes": yes, "wait": True, "as_json": False}
     act(client, "/retract", {"stale": True}, print_retraction, "Withdraw them?", unit="link", **how)
-    actions.require_success(replay)
+    require_success(replay)
 
 
 def _preview(client: BridgeClient, dry_run: bool) -> Json | None:
@@ -103,7 +103,7 @@ def _print_changes(changes: Json) -> None:
 
 def _await_in_force(client: BridgeClient, digest: str, *, quiet: bool) -> None:
     deadline = time.monotonic() + IN_FORCE_SECONDS
-    while (config := client.get("/status")["config"])["in_force"] != digest:
+    while (config := _config_status(client))["in_force"] != digest:
         behind = [replica for replica in config["replicas"] if replica["digest"] != digest]
         if config["last_reload"]["digest"] != digest:
             raise BridgeError(f"{plain(config['last_reload']['actor'])} has reloaded other settings meanwhile.")
@@ -114,3 +114,11 @@ def _await_in_force(client: BridgeClient, digest: str, *, quiet: bool) -> None:
         time.sleep(actions.POLL_SECONDS)
     if not quiet:
         say(f"In force on {counted(len(config['replicas']), 'replica')}.")
+
+
+def _config_status(client: BridgeClient) -> Json:
+    config: Json | None = client.get("/status").get("config")
+    if config is None:
+        cause = "The database is away, so it is not known whether the new settings are in force."
+        raise BridgeError(cause, "See `dataplex-bridge status`.")
+    return config

@@ -7,9 +7,7 @@ from werkzeug import Response
 
 from bridge.health.replica import OutageStatus, replica_status
 from bridge.operations import pause, records
-from bridge.operations.records import OperationQuery
 from bridge.store.database import StoreUnavailable
-from bridge.store.operations import OperationState
 from bridge.web.auth import sessions
 from bridge.web.auth.access import Role, open_to
 from bridge.web.console.charts import read_day
@@ -25,12 +23,11 @@ def overview() -> str:
     status = replica_status(database, services().settings, services().spooling, now)
     if isinstance(status, OutageStatus):
         raise StoreUnavailable(" ".join(f"{problem.summary} {problem.remedy}" for problem in status.problems))
-    recent = records.list_operations(database, OperationQuery()).operations
     return render_template(
         "overview.html",
         status=status,
         day=read_day(database, now),
-        running=[operation for operation in recent if operation.state is OperationState.RUNNING],
+        running=records.running_operations(database),
         **_connection(),
     )
 

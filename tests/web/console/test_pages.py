@@ -45,6 +45,14 @@ def test_the_overview_puts_the_problem_and_its_remedy_first(in_process, emulator
     assert "Try now" in page
 
 
+def test_the_overview_shows_a_running_operation_however_many_came_after_it(bridge):
+    with bridge.database.write() as connection:
+        operations.record(connection, Action.VERIFY, "test", {}, 1, time.time(), position={})
+        for _ in range(50):
+            operations.record(connection, Action.PAUSE, "test", {}, 0, time.time())
+    assert 'href="/operations/1"' in bridge.client.get("/").text
+
+
 def test_pages_of_a_filter_hold_each_event_once(in_process):
     bridge = in_process()
     bridge.send(*(run_event(f"run{number}", job="odd & end" if number % 2 else "even") for number in range(1, 8)))
