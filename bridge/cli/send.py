@@ -77,7 +77,7 @@ def send(files: tuple[str, ...], retry_for: int, live: bool, as_json: bool, url:
     """
     size, summary = total_size(files), Summary()
     client = BridgeClient(url, read_secret("BRIDGE_API_KEY"), "BRIDGE_API_KEY")
-    batch = Batch(BatchSender(client, summary, retry_for, HEADERS if live else HEADERS | BACKFILL).send)
+    batch = OpenBatch(BatchSender(client, summary, retry_for, HEADERS if live else HEADERS | BACKFILL).send)
     pipes = Pipes(when_empty=batch.flush)
     try:
         with progress_bar() as bar, pipes.ending_on_signal() if size is None else nullcontext():
@@ -137,7 +137,7 @@ def _encoded(document: object) -> bytes:
         return json.dumps(document).encode()
 
 
-class Batch:
+class OpenBatch:
     """Gathers events, and has them sent when no more fit."""
 
     def __init__(self, send_all: Callable[[list[EventToSend]], None]) -> None:

@@ -37,7 +37,7 @@ def tour(sandbox: Sandbox, emulator: Emulator) -> None:
     producer.emit(sandbox, meanwhile)
     place = sandbox.wait_for(lambda: _in_trouble(sandbox), "the bridge to notice the outage")
     detail(f"{len(meanwhile)} events acknowledged all the same. {place['events']['pending']} wait on disk.")
-    detail(f"The status is {place['state']}: {place['last_error'].partition(':')[0]}.")
+    detail(f"The status is {place['state']}.")
 
     heading("4. Bringing the API back")
     emulator.start()

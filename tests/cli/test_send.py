@@ -12,7 +12,7 @@ import pytest
 from werkzeug import Request, Response
 
 from bridge.cli import pipes, send
-from bridge.cli.send import Batch, EventToSend
+from bridge.cli.send import EventToSend, OpenBatch
 from bridge.store.leases import Leases
 from bridge.store.queue.runs import RunQueue
 from tests.support.events import CAPTURES, captured, run_event
@@ -106,7 +106,7 @@ def test_a_batch_that_is_too_large_for_a_proxy_is_split(cli, bridge, proxy):
 )
 def test_batches_are_bounded_in_events_and_in_bytes(sizes, lengths):
     sent = []
-    batch = Batch(sent.append)
+    batch = OpenBatch(sent.append)
     for size in sizes:
         batch.add(EventToSend("file", 1, b"x" * size))
     batch.flush()

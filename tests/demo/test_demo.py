@@ -77,7 +77,7 @@ def demo(tmp_path):
 def test_it_shows_the_lineage_through_an_outage_and_leaves_nothing(demo):
     run = demo()
     assert run.process.wait(200) == 0, run.output
-    assert "The status is degraded: UNAVAILABLE" in run.output
+    assert "The status is degraded." in run.output
     assert re.search(r"─ bigquery:acme-prod.finance.country_revenue  by shop_daily.load_bigquery", run.output)
     assert "This used the emulator, not Google." in run.output
     assert list(run.scratch.iterdir()) == []

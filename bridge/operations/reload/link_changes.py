@@ -99,7 +99,7 @@ def _changes(database: Database, settings: Settings) -> Iterator[RunChange | Non
     for skipped in left_out.runs_never_planned(
         database, with_dbt_noise=not settings.rules.skip_dbt_statements_and_tests
     ):
-        folded, job = FoldedRun(), LedgerJob(*skipped[1:])
+        folded, job = FoldedRun(), LedgerJob(skipped.destination, skipped.job_namespace, skipped.job_name)
         if not job_dropped_reason(job.namespace, job.name, settings.rules):
             for event, key_name in left_out.events_of(database, skipped.key):
                 if not skip_reason(event, settings.rules):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args, get_type_hints
 from flask import Blueprint, Flask, Response, current_app
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
-from werkzeug.routing import IntegerConverter, Rule
+from werkzeug.routing import Rule
 
 from bridge import __version__
 from bridge.web import ingest
@@ -32,7 +32,7 @@ REFUSALS = {
     "4XX": "The request is wrong, or not allowed. `error` gives the remedy, and `field` the part at fault",
     "503": "The bridge cannot do it just now. Trying again is safe",
 }
-PATH_VARIABLE = re.compile(r"<(?:[^<>]+:)?(\w+)>")
+PATH_VARIABLE = re.compile(r"<(?:int\(max=(?P<maximum>\d+)\):)?(?P<name>\w+)>")
 
 
 class DocumentedRoute(NamedTuple):
@@ -63,7 +63,7 @@ def document(app: Flask) -> Json:
     schemas = definitions["$defs"]
     paths: dict[str, Json] = {}
     for route in routes:
-        path = PATH_VARIABLE.sub(r"{\1}", route.rule.rule)
+        path = PATH_VARIABLE.sub(r"{\g<name>}", route.rule.rule)
         paths.setdefault(path, {})[route.method] = _operation(route, references, schemas)
     secrets = {role.value: {"type": "http", "scheme": "bearer", "description": text} for role, text in SECRETS.items()}
     return {
@@ -124,16 +124,15 @@ def _operation(route: DocumentedRoute, references: dict[Any, Json], schemas: Jso
 
 def _operation_id(route: DocumentedRoute) -> str:
     """From the method and the path, which are public, and not from a function's name, which may change."""
-    words = re.findall(r"[a-z0-9]+", PATH_VARIABLE.sub(r"by_\1", route.rule.rule).removeprefix("/api/v1"))
+    words = re.findall(r"[a-z0-9]+", PATH_VARIABLE.sub(r"by_\g<name>", route.rule.rule).removeprefix("/api/v1"))
     return "_".join([route.method, *words])
 
 
 def _path_parameters(rule: Rule) -> Iterator[Json]:
-    for name in PATH_VARIABLE.findall(rule.rule):
-        converter = rule._converters[name]
+    for maximum, name in PATH_VARIABLE.findall(rule.rule):
         schema: Json = {"type": "string", "minLength": 1}
-        if isinstance(converter, IntegerConverter):
-            schema = {"type": "integer", "minimum": 0} | ({"maximum": converter.max} if converter.max else {})
+        if maximum:
+            schema = {"type": "integer", "minimum": 0, "maximum": int(maximum)}
         yield {"name": name, "in": "path", "required": True, "schema": schema}
 
 

@@ -15,7 +15,7 @@ SLOTS = 48
 
 
 @dataclass
-class Slot:
+class HalfHour:
     start: datetime
     received: int = 0
     delivered: int = 0
@@ -26,7 +26,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class Day:
-    slots: list[Slot]
+    slots: list[HalfHour]
 
     @property
     def peak_backlog(self) -> int:
@@ -51,7 +51,7 @@ def read_day(database: Database, now: float) -> Day:
 def last_day(history: Sequence[Sample], now: float) -> Day:
     """What happened between two samples counts in the later one's slot. The last slot is still filling."""
     first = int(now // 60) // SLOT_MINUTES - SLOTS + 1
-    slots = [Slot(moment((first + index) * SLOT_MINUTES * 60)) for index in range(SLOTS)]
+    slots = [HalfHour(moment((first + index) * SLOT_MINUTES * 60)) for index in range(SLOTS)]
     before = Sample(0, 0, 0, 0, 0)
     for sample in history:
         # Another replica's clock may be a little ahead.
