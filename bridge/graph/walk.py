@@ -33,7 +33,9 @@ def walk(
     frontier = [root.key for root in found.distances]
     for distance in range(1, depth + 1):
         room = limit - len(found.links)
-        reached = sorted(step(connection, frontier, upstream=upstream, period=period, limit=room + 1))
+        reached = step(connection, frontier, upstream=upstream, period=period, limit=room + 1)
+        # Flat keys compare faster than the links themselves.
+        reached.sort(key=lambda item: (*item[0].source, *item[0].target))
         found.explored += frontier if len(reached) <= room else ()
         frontier = []
         for edge, key in reached[:room]:
