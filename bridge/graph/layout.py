@@ -77,7 +77,7 @@ def lay_out(heights: Mapping[str, float], wires: Sequence[Wire], steps: Mapping[
 
     `steps` says how far along the flow each box is. A cycle is broken where it goes back a step.
     """
-    pairs = [wire[:2] for wire in wires if wire.source != wire.target]
+    pairs = [(wire.source, wire.target) for wire in wires if wire.source != wire.target]
     layer_of = _layers(list(heights), pairs, steps or dict.fromkeys(heights, 0))
     boxes = {name: _Slot(layer_of[name], height) for name, height in heights.items()}
     chains = [_chain(boxes[wire.source], boxes[wire.target]) for wire in wires]

@@ -85,7 +85,7 @@ def report(database: Database, state: ProcessReport) -> None:
 def reports(database: Database, connection: Connection) -> list[ProcessReport]:
     """Of the processes that are alive."""
     rows = settings_in_force.c
-    query = select(*(rows[name] for name in ProcessReport._fields[:-1]), database.clock - rows.changed_at)
+    query = select(*rows["process", "replica", "digest", "reload_id", "error"], database.clock - rows.changed_at)
     query = query.where(rows.reported_at > database.clock - SILENT_SECONDS).order_by(rows.replica, rows.process)
     return list(map(ProcessReport._make, connection.execute(query)))
 

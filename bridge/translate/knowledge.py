@@ -31,7 +31,8 @@ class Fact(NamedTuple):
     table_fqn: str = ""
 
     def to_json(self) -> dict[str, Any]:
-        stored = self._asdict() | {"columns": list(self.columns), "table": self.table and list(self.table[:2])}
+        table = self.table and [self.table.namespace, self.table.name]
+        stored = self._asdict() | {"columns": list(self.columns), "table": table}
         return {name: value for name, value in stored.items() if value}
 
     @classmethod

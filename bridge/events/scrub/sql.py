@@ -74,7 +74,7 @@ def _scrub_once(sql: str, dialects: Dialects, keep_literals: bool) -> str | None
     spans = strings_and_comments(sql, dialects)
     if spans is None:
         return None
-    edges = [0, *(edge for span in spans for edge in span[:2]), len(sql)]
+    edges = [0, *(edge for span in spans for edge in (span.start, span.end)), len(sql)]
     code = [sql[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     hidden = _without_credentials(sql, spans, code) if keep_literals else [_mask(span) for span in spans]
     marked = "".join(

@@ -33,13 +33,13 @@ Path = tuple[str, ...]
 
 
 @dataclass(slots=True)
-class _Token:
+class _DbmlToken:
     """A mark is its own kind. An opening bracket holds what stands inside it."""
 
     kind: str
     text: str
     line: int
-    inside: list["_Token"] = field(default_factory=list)
+    inside: list["_DbmlToken"] = field(default_factory=list)
 
     def is_word(self, word: str) -> bool:
         return self.kind == "word" and self.text.lower() == word
@@ -68,8 +68,8 @@ def read_dbml(text: str) -> list[DesignedLink]:
     return [DesignedLink(_readings(source, tables), _readings(target, tables), line) for source, target, line in found]
 
 
-def _tokens(text: str) -> list[_Token]:
-    opened, line = [_Token("", "", 0)], 1
+def _tokens(text: str) -> list[_DbmlToken]:
+    opened, line = [_DbmlToken("", "", 0)], 1
     for found in _TOKEN.finditer(text):
         kind, word = found.lastgroup or "", found[0]
         if kind == "unclosed":
@@ -80,7 +80,7 @@ def _tokens(text: str) -> list[_Token]:
                 raise BadDesign(line, f"{word} closes nothing{is_open}.")
             opened.pop()
         elif kind != "blank":
-            token = _Token(word if kind == "mark" else kind, from_dbml(word) if kind == "quoted" else word, line)
+            token = _DbmlToken(word if kind == "mark" else kind, from_dbml(word) if kind == "quoted" else word, line)
             opened[-1].inside.append(token)
             if word in _CLOSERS:
                 opened.append(token)
@@ -90,9 +90,9 @@ def _tokens(text: str) -> list[_Token]:
     return opened[0].inside
 
 
-def _statements(tokens: Sequence[_Token]) -> Iterator[list[_Token]]:
+def _statements(tokens: Sequence[_DbmlToken]) -> Iterator[list[_DbmlToken]]:
     """A line's end ends one, unless it stands next to something that has to go on."""
-    statement: list[_Token] = []
+    statement: list[_DbmlToken] = []
     is_at_end = False
     for token in tokens:
         if token.kind == "\n":
@@ -107,7 +107,7 @@ def _statements(tokens: Sequence[_Token]) -> Iterator[list[_Token]]:
         yield statement
 
 
-def _table(tokens: list[_Token], line: int, tables: dict[Path, str]) -> Iterator[_Dependency]:
+def _table(tokens: list[_DbmlToken], line: int, tables: dict[Path, str]) -> Iterator[_Dependency]:
     header = [token for token in tokens if token.kind not in ("[", "{")]
     if not header or tokens[-1].kind != "{":
         raise BadDesign(line, "write a table as `Table name { ...", "}`.")
@@ -125,9 +125,9 @@ def _table(tokens: list[_Token], line: int, tables: dict[Path, str]) -> Iterator
             yield from _settings(column, Node(name, column[0].text))
 
 
-def _settings(tokens: Sequence[_Token], owner: Node) -> Iterator[_Dependency]:
+def _settings(tokens: Sequence[_DbmlToken], owner: Node) -> Iterator[_Dependency]:
     for brackets in (token for token in tokens if token.kind == "["):
-        settings: list[list[_Token]] = [[]]
+        settings: list[list[_DbmlToken]] = [[]]
         for token in brackets.inside:
             if token.kind == ",":
                 settings.append([])
@@ -141,7 +141,7 @@ def _settings(tokens: Sequence[_Token], owner: Node) -> Iterator[_Dependency]:
                 yield _directed(owner, setting[2], _path(setting[3:], line), line)
 
 
-def _dep(tokens: list[_Token], line: int) -> Iterator[_Dependency]:
+def _dep(tokens: list[_DbmlToken], line: int) -> Iterator[_Dependency]:
     kinds = [token.kind for token in tokens]
     if kinds[-1:] == ["{"]:
         # A line such as `note: '...'` describes the block.
@@ -153,12 +153,12 @@ def _dep(tokens: list[_Token], line: int) -> Iterator[_Dependency]:
         raise BadDesign(line, f"the colon is missing: {_EXAMPLE}.")
 
 
-def _is_a_setting(statement: Sequence[_Token]) -> bool:
+def _is_a_setting(statement: Sequence[_DbmlToken]) -> bool:
     kinds = [token.kind for token in statement]
     return kinds[1:2] in ([":"], ["{"]) and not any(arrow in kinds for arrow in _ARROWS)
 
 
-def _arrow(tokens: list[_Token], line: int) -> _Dependency:
+def _arrow(tokens: list[_DbmlToken], line: int) -> _Dependency:
     tokens = tokens[:-1] if tokens and tokens[-1].kind == "[" else tokens
     arrows = [position for position, token in enumerate(tokens) if token.kind in _ARROWS]
     if len(arrows) != 1:
@@ -166,11 +166,11 @@ def _arrow(tokens: list[_Token], line: int) -> _Dependency:
     return _directed(_path(tokens[: arrows[0]], line), tokens[arrows[0]], _path(tokens[arrows[0] + 1 :], line), line)
 
 
-def _directed(left: Path | Node, arrow: _Token, right: Path, line: int) -> _Dependency:
+def _directed(left: Path | Node, arrow: _DbmlToken, right: Path, line: int) -> _Dependency:
     return _Dependency(left, right, line) if arrow.kind == "->" else _Dependency(right, left, line)
 
 
-def _path(tokens: Sequence[_Token], line: int) -> Path:
+def _path(tokens: Sequence[_DbmlToken], line: int) -> Path:
     names, dots = tokens[::2], tokens[1::2]
     are_names = all(name.kind in ("word", "quoted") and name.text for name in names)
     if not are_names or len(names) != len(dots) + 1 or any(dot.kind != "." for dot in dots):

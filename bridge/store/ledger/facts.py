@@ -19,8 +19,16 @@ _MERGE = tuple((name, _IF_LATER) for name in ("job_id", "at", "value"))
 # As an expression, so that no planner takes the index of kinds, and reads those of every dataset.
 _KIND = facts.c.kind.concat("")
 
-# The columns of `ledger_facts`.
-FactRow = tuple[int, str, int, int, float, str]
+
+class FactRow(NamedTuple):
+    """The columns of `ledger_facts`."""
+
+    dataset_id: int
+    kind: str
+    subject: int
+    job_id: int
+    at: float
+    value: str
 
 
 class StoredFact(NamedTuple):
@@ -32,10 +40,11 @@ class StoredFact(NamedTuple):
 def rows_of(said: Iterable[tuple[int, DatasetFact]], now: float) -> list[FactRow]:
     """From facts, each with the id of the job that gave it. Of two on one subject, the later stays."""
     rows = (
-        (dataset_id(fact.fqn), fact.kind.value, digest(fact.subject), job, seconds(fact.time, now), fact.value)
+        FactRow(dataset_id(fact.fqn), fact.kind.value, digest(fact.subject), job, seconds(fact.time, now), fact.value)
         for job, fact in said
     )
-    return sorted({row[:3]: row for row in sorted(rows, key=lambda row: row[4:])}.values())
+    in_time = sorted(rows, key=lambda row: (row.at, row.value))
+    return sorted({(row.dataset_id, row.kind, row.subject): row for row in in_time}.values())
 
 
 def save(database: Database, connection: Connection, rows: Iterable[FactRow]) -> None:

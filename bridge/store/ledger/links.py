@@ -363,7 +363,7 @@ def _with_jobs(
         if not is_exact:
             changed.add(ends)
     for ends, its_jobs in found.items():
-        its_jobs.sort(key=lambda job: (not job.current, -job.last_at, job[:4]))
+        its_jobs.sort(key=lambda job: (not job.current, -job.last_at, job.job_id))
         times = min(job.first_at for job in its_jobs), max(job.last_at for job in its_jobs)
         standing = min(_BASES.index(job.basis) + len(_BASES) * (not job.current) for job in its_jobs)
         source, target, from_field, to_field = ends

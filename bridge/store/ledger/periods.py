@@ -109,7 +109,8 @@ def replace_writes(
         connection.execute(
             _DELETE_PERIOD, [{"its_version": period.version, "since": period.from_at} for period in gone]
         )
-    upsert(database, connection, periods, ((*period[:2], False, *period[2:]) for period in after - before), ())
+    added = ((new.version, new.from_at, False, new.until_at, new.output) for new in after - before)
+    upsert(database, connection, periods, added, ())
     for some in in_chunks({period.version for period in gone} - {period.version for period in after}):
         unused = versions.c.id.in_(some), ~exists().where(periods.c.version == versions.c.id)
         connection.execute(update(versions).where(*unused).values(state=VersionState.UNUSED.value))

@@ -216,7 +216,7 @@ def _write_jobs(database: Database, batch: _Batch, connection: Connection) -> No
 
 def _write_table_links(database: Database, unlocked: dict[int, Row], connection: Connection, rows: list[Row]) -> None:
     """`unlocked` has the datasets' rows if an earlier transaction wrote them. Writing them again takes their locks."""
-    ends = {end for row in rows for end in row[:2]} & unlocked.keys()
+    ends = {end for source, target, *_ in rows for end in (source, target)} & unlocked.keys()
     upsert(database, connection, datasets, (unlocked[end] for end in ends), _DATASET_TIMES)
     _count_new_links(connection, {(source, target) for source, target, *_ in rows if source != target})
     upsert(database, connection, table_links, rows, _MERGES[table_links])

@@ -70,7 +70,7 @@ def split_script(sql: str, dialect: str) -> Script:
 
 def _tokens(sql: str, dialect: str) -> Iterator[_Token]:
     spans = strings_and_comments(sql, possible_dialects(dialect, ())) or []
-    edges = [0, *(edge for span in spans for edge in span[:2]), len(sql)]
+    edges = [0, *(edge for span in spans for edge in (span.start, span.end)), len(sql)]
     depth, pattern = 0, _TSQL_TOKEN if dialect == "tsql" else _TOKEN
     for start, end in zip(edges[::2], edges[1::2], strict=True):
         for found in pattern.finditer(sql, start, end):
