@@ -38,6 +38,8 @@ class TranslationReport:
     links: dict[tuple[str, str], str] = field(default_factory=dict)
     # Pairs of an input and an output that were not linked: the first MAX_LEFT_OUT.
     left_out: list[LeftOut] = field(default_factory=list)
+    # Why each dataset is left out whose name alone would keep it, by FQN.
+    hidden: dict[str, str] = field(default_factory=dict)
     # For each kind of note, its first subject and how many it has.
     _notes: dict[str, tuple[str, int]] = field(default_factory=dict)
 

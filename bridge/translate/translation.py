@@ -50,7 +50,7 @@ def _translate(
     columns = ColumnLinks(claims, rules.max_column_links_per_run, report).choose(links) if rules.column_links else []
     _note_names(names, report)
     if with_reasons:
-        report.names, report.left_out = _name_reasons(names, claims), tables.left_out(links)
+        report.names, report.left_out = _name_reasons(names, claims, report), tables.left_out(links)
         report.links = {ends: reason.text for ends, reason in links.items()}
 
     details = {name: value for name, (_, value) in folded.details.items()}
@@ -96,12 +96,13 @@ def _note_names(names: RunNames, report: TranslationReport) -> None:
         report.note("A loopback host ({}) is a different server on each machine. Name it in rules.aliases.", host)
 
 
-def _name_reasons(names: RunNames, claims: RunClaims) -> list[NameReason]:
+def _name_reasons(names: RunNames, claims: RunClaims, report: TranslationReport) -> list[NameReason]:
     return [
-        NameReason(role, raw.namespace, _shown(raw), None if hidden else naming.fqn, naming.steps)
+        NameReason(role, raw.namespace, _shown(raw), None if hidden else naming.fqn, naming.steps + last_step)
         for role, namings in (("input", names.inputs), ("output", names.outputs), ("facet", names.mentioned))
         for raw, naming in sorted(namings.items(), key=lambda item: item[0])
         for hidden in [not naming.fqn or naming.fqn in claims.hidden]
+        for last_step in [(report.hidden[naming.fqn],) if naming.fqn in report.hidden else ()]
     ]
 
 

@@ -77,6 +77,19 @@ def test_each_fate_of_a_table_is_told_apart(start, database):
     assert {name: why(bridge, name)[: len(text)] for name, text in expected.items()} == expected
 
 
+def test_the_reason_is_the_true_one_for_an_ephemeral_model_a_renamed_table_and_a_column(start):
+    bridge = start(rules={"rewrites": [{"name": "shop.mart.sent", "to_name": "shop.mart.shown"}]}).deliver()
+    sql = "with __dbt__cte__paid as (select k from shop.mart.raw) select k from __dbt__cte__paid"
+    model = event("model", reads=["paid"], writes=["sent"], sql={"query": sql})
+    model["run"]["facets"] = {"processing_engine": {"name": "dbt"}}
+    bridge.settle(model)
+    assert why(bridge, "paid") == "skipped: It is left out of its run: an ephemeral dbt model is no table."
+    assert why(bridge, "shown") == "delivered: Google has accepted its links in shop/us."
+    assert "Its job calls it shop.mart.sent: rewritten by rules.rewrites.0" in why(bridge, "sent")
+    assert "Ask about bigquery:shop.mart.shown." in bridge.client.get("/api/v1/graph/why?name=shown%23k").json["error"]
+    assert why(bridge, "nowhere#k").startswith("never_seen")
+
+
 def test_while_events_wait_every_answer_says_so(start):
     bridge = start().deliver()
     bridge.settle(event("first"))

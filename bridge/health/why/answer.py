@@ -62,6 +62,8 @@ def why(database: Database, settings: Settings, query: WhyQuery, now: float) -> 
         findings, has_read_all = _findings(database, settings, keys, is_meant, now)
         if len(meant := sorted({finding.dataset for finding in findings})) > 1:
             raise names.AmbiguousDataset(typed, meant[: 2 * names.MAX_SUGGESTIONS])
+        if not (known or findings):
+            _refuse_a_column(database, typed, settings)
     except names.AmbiguousDataset as error:
         raise InvalidRequest(error.cause, error.remedy, "name") from None
     answer = _of_finding(findings[0]) if findings else None
@@ -72,6 +74,14 @@ def why(database: Database, settings: Settings, query: WhyQuery, now: float) -> 
         return Why(dataset=None, **verdict._asdict(), suggestions=suggestions(database, settings.rules, typed))
     remedy = _where_to_look(answer, settings) if answer.state is DatasetState.DELIVERED else answer.remedy
     return answer.model_copy(update={"runs": findings, "remedy": remedy})
+
+
+def _refuse_a_column(database: Database, typed: str, settings: Settings) -> None:
+    """Only datasets were searched for, so "never seen" could be untrue of a column."""
+    if table := typed.rpartition("#")[0]:
+        with database.read() as connection:
+            if fqn := names.find(connection, table, settings.rules):
+                raise InvalidRequest("it is a column, and `why` tells only of datasets.", f"Ask about {fqn}.", "name")
 
 
 def _candidates(database: Database, typed: str, known: str | None) -> tuple[list[bytes | int], bool]:
@@ -157,7 +167,7 @@ def _unseen(has_read_all: bool) -> DatasetFinding:
         )
     remedy = (
         "Check that its job sends events here and names it. If a rule renames it, ask by the producer's name. "
-        "`dataplex-bridge events list --state rejected` shows what was refused at the door."
+        "`dataplex-bridge events list --state rejected` shows the events that the bridge refused."
     )
     return DatasetFinding(
         DatasetState.NEVER_SEEN, "The ledger lacks it, and no stored event reads or writes it.", remedy

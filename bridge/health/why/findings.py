@@ -91,15 +91,19 @@ class RunReader:
         rules, event = self._settings.rules, self._event
         lineage, report = explain(self._folded, rules)
         namings = {
-            naming.fqn: naming
+            naming.fqn: (raw, naming)
             for raw, naming in RunNames(self._folded, rules).all().items()
             if naming.fqn and (is_meant(naming.fqn) or is_meant(f"{raw.namespace}/{raw.name}"))
         }
         written = (link for write in self._memory.lineage_events for link in write.links)
         ends = {end for link in (*lineage.table_links, *written) for end in link.ends}
         for fqn in sorted({*namings, *filter(is_meant, ends)}):
+            raw, naming = namings.get(fqn, (None, None))
             sent = self._sent(fqn)
-            verdict = sent or self._unsent() or self._undrawn(fqn, namings.get(fqn), lineage, report)
+            verdict = sent or self._unsent() or self._undrawn(fqn, naming, lineage, report)
+            if raw and naming and not is_meant(fqn):
+                renaming = f"Its job calls it {raw.name}: {'; '.join(naming.steps)}."
+                verdict = verdict._replace(reason=f"{verdict.reason} {renaming}")
             yield Finding(
                 dataset=fqn,
                 **verdict._asdict(),
@@ -178,6 +182,9 @@ class RunReader:
                 f"Google has accepted its event in {self._row['destination']}, and makes and names the links itself."
             )
             return DatasetFinding(DatasetState.DELIVERED, reason)
+        if fqn in report.hidden:
+            remedy = "What flows through it within the run is still linked."
+            return DatasetFinding(DatasetState.SKIPPED, f"It is left out of its run: {report.hidden[fqn]}.", remedy)
         timing = link_timing(lineage, self._settings.rules)
         if timing is LinkTiming.HOLD and not self._memory.lineage_events:
             return DatasetFinding(

@@ -290,6 +290,7 @@ class _Evidence:
         self._claims.assumable |= {fqn: [] for fqn in fqns}
         for fqn in fqns - self._claims.hidden - {""}:
             self._claims.hidden.add(fqn)
+            self._report.hidden[fqn] = reason
             self._report.note(f"Left out {{}}: {reason}.", fqn)
 
 
