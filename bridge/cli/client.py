@@ -113,11 +113,16 @@ class BridgeClient:
             return Refused(
                 status, f"{self.url} answered {status}, and not as a bridge does.", "Check --url or the proxy."
             )
-        if status == 401:
-            cause = f"does not know the secret in {self._variable}" if self._has_secret else "asks for a secret"
-            return Refused(
-                status, f"The bridge at {self.url} {cause}.", f"Set {self._variable} or {self._variable}_FILE."
+        if status == 401 and self._has_secret:
+            remedy = (
+                "Give a key from its BRIDGE_API_KEYS, without the name and the colon."
+                if self._variable == "BRIDGE_API_KEY"
+                else "Give a token that `serve` has, or check --url."
             )
+            return Refused(status, f"The bridge at {self.url} does not know the secret in {self._variable}.", remedy)
+        if status == 401:
+            remedy = f"Set {self._variable} or {self._variable}_FILE."
+            return Refused(status, f"The bridge at {self.url} asks for a secret.", remedy)
         if status == 404 and not answer.get("field"):
             remedy = "Give its address with no path, and check that it is not older than this command."
             return Refused(status, f"The bridge at {self.url} has no such route.", remedy)

@@ -37,7 +37,11 @@ class Roots:
         except AmbiguousDataset as error:
             raise InvalidRequest(error.cause, error.remedy, self._field) from None
         except UnknownDataset as error:
-            raise NoSuchThing(error.cause, error.remedy, self._field) from None
+            table, _, column = name.strip().rpartition(".")
+            remedy = error.remedy
+            if table and column and not error.suggestions and self._is_known(table):
+                remedy = f"If you mean a column, write {table[:300]}#{column[:200]}."
+            raise NoSuchThing(error.cause, remedy, self._field) from None
 
     def nodes(self, name: str, fields: Sequence[str] = ()) -> list[Node]:
         """The name and the fields may have wildcards."""
@@ -94,4 +98,5 @@ def _no_such_column(field: str, fqns: Sequence[str], known: Collection[str]) -> 
     hint = (
         f"Did you mean {' or '.join(close)}?" if close else f"Those with links include {', '.join(sorted(known)[:10])}."
     )
-    return f'No link has a column "{field[:200]}" of {where}.', hint
+    doubt = "If it exists, a job may still join or filter on it, so ask about the whole table."
+    return f'No link has a column "{field[:200]}" of {where}.', f"{doubt} {hint}"

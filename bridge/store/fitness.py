@@ -20,12 +20,17 @@ def require_usable(database: Database) -> bool:
                 connection.execute(update(tallies).where(false()).values(value=0))
             may_migrate = select(func.has_schema_privilege(func.current_schema(), "CREATE"))
             if not (is_up_to_date or database.is_sqlite or connection.scalar(may_migrate)):
-                raise StoreUnavailable(
-                    "Its user may not create tables.", "As its owner, GRANT CREATE ON SCHEMA to the user."
-                )
+                raise StoreUnavailable("Its user may not create tables.", _how_to_grant(connection))
     except exc.ProgrammingError as error:
         raise StoreUnavailable(f"The database refuses its user: {' '.join(str(error.orig).split())}") from None
     return is_up_to_date
+
+
+def _how_to_grant(connection: Connection) -> str:
+    # A user who may not even use a schema has no current one.
+    names = (func.coalesce(func.current_schema(), "public"), func.current_user())
+    schema, user = connection.execute(select(*map(func.quote_ident, names))).one()
+    return f"Connect to this database as its owner, and run: GRANT USAGE, CREATE ON SCHEMA {schema} TO {user};"
 
 
 def datasets_outside(connection: Connection, destinations: Collection[str]) -> Iterator[str]:

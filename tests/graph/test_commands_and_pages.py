@@ -103,6 +103,12 @@ def test_a_near_miss_gets_a_suggestion(lineage):
         assert "Did you mean stg_orders?" in lineage(command, "stg_ordres", status=1)
 
 
+def test_a_miss_says_what_to_ask_instead(lineage):
+    assert "write stg_orders#amount." in lineage("impact", "stg_orders.amount", status=1)
+    assert "may still join or filter on it" in lineage("impact", "stg_orders#zebra", status=1)
+    assert "lineage why" in lineage("upstream", "zebra", status=1)
+
+
 def test_a_name_cannot_steer_the_terminal(lineage):
     for arguments in (["upstream", "awkward"], ["datasets"], ["show", "awkward"]):
         printed = lineage(*arguments)

@@ -106,7 +106,11 @@ def test_a_postgresql_user_needs_its_grants(doctor, postgres):
     with psycopg.connect(url, autocommit=True) as owner:
         owner.execute("CREATE ROLE doctors_guest LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC")
 
-    assert "may not create tables" in doctor(database_url=guest)["database"]["detail"]
+    refused = doctor(database_url=guest)["database"]
+    assert "may not create tables" in refused["detail"]
+    with psycopg.connect(url, autocommit=True) as owner:
+        owner.execute(refused["remedy"].partition("run: ")[2])
+    assert failed(doctor(database_url=guest)) == {}
     assert "will bring its schema up to date" in doctor(database_url=url)["database"]["detail"]
     open_database(url).close()
     assert "permission denied" in doctor(database_url=guest)["database"]["detail"]

@@ -77,7 +77,7 @@ def _take(options: dict[str, Any], *names: str) -> Json:
 def print_retraction(answer: Json) -> None:
     print_links(answer)
     if answer["links"]:
-        say(f"{counted(answer['matched'], 'link')} would be retracted, counting each run's.")
+        say(f"{counted(answer['matched'], 'link')} would be retracted. A link counts once for each run that drew it.")
     else:
         say("No link matches.")
     if answer.get("unlinked"):

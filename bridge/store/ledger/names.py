@@ -32,7 +32,7 @@ class UnknownDataset(BridgeError):
             return f"No dataset is called {name}.", f"Did you mean {' or '.join(self.suggestions)}?"
         return (
             f"No dataset is called {name}.",
-            "`dataplex-bridge lineage datasets` lists those that the bridge has seen.",
+            "`dataplex-bridge lineage why` says why one is missing, and `lineage datasets` lists the known ones.",
         )
 
 
