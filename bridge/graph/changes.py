@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from bridge.events.times import moment
 from bridge.graph.lag import LedgerAnswer
 from bridge.graph.parts import MAX_PART_LINKS, Level, Side
-from bridge.graph.questions import MAX_DEPTH, Depth, LinkEnds, Results, link_ends
+from bridge.graph.questions import MAX_DEPTH, Depth, GraphLinkEnds, Results, link_ends
 from bridge.graph.roots import Roots
 from bridge.graph.walk import walk
 from bridge.store.database import Database
@@ -51,7 +51,7 @@ class ChangedJob(BaseModel):
     name: str
 
 
-class Change(LinkEnds):
+class Change(GraphLinkEnds):
     job: ChangedJob
     time: datetime = Field(description="When the first run with the link ended, or the first run without it")
     basis: Basis | None
@@ -83,7 +83,16 @@ def changes(database: Database, rules: Rules, query: ChangesQuery) -> Changes:
                     break
             its_changes = changes_of(connection, ids, since, until, columns=query.level is Level.COLUMN)
             found += (one for one in its_changes if around is None or (one.source.fqn, one.target.fqn) in around)
-            found.sort(key=lambda change: (-change.at, change.target, change.source, change[4:7]))
+            found.sort(
+                key=lambda change: (
+                    -change.at,
+                    change.target,
+                    change.source,
+                    change.destination,
+                    change.job_namespace,
+                    change.job_name,
+                )
+            )
             del found[query.max_results + 1 :]
     shown = found[: query.max_results]
     return Changes(

@@ -14,7 +14,7 @@ from bridge.graph.formats.design import BadDesign, Design, Readings
 from bridge.graph.formats.design_files import read_design
 from bridge.graph.lag import LedgerAnswer
 from bridge.graph.parts import Level, Names, Part, Side, pieces
-from bridge.graph.questions import MAX_RESULTS, Depth, LinkEnds, Question, link_ends
+from bridge.graph.questions import MAX_RESULTS, Depth, GraphLinkEnds, Question, link_ends
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import by_id
 from bridge.store.ledger.keys import dataset_id
@@ -34,11 +34,11 @@ class DiffRequest(Question):
     whole_graph: StrictBool = Field(False, description="Count every recorded link that the design lacks")
 
 
-class Missing(LinkEnds):
+class Missing(GraphLinkEnds):
     line: int | None
 
 
-class Unexpected(LinkEnds):
+class Unexpected(GraphLinkEnds):
     jobs: list[str]
     last_seen: datetime
 

@@ -58,7 +58,7 @@ class Question(BaseModel):
         return Period(since, until, CURRENT.at if self.current else at)
 
 
-class LinkEnds(BaseModel):
+class GraphLinkEnds(BaseModel):
     source: str
     source_column: str | None
     target: str
@@ -84,7 +84,7 @@ class Job(BaseModel):
 
 
 def link_ends(source: Node, target: Node) -> dict[str, Any]:
-    """The fields of `LinkEnds`."""
+    """The fields of `GraphLinkEnds`."""
     return {
         "source": source.fqn,
         "source_column": source.field or None,

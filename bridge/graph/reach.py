@@ -8,7 +8,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from bridge.events.times import moment
-from bridge.graph.questions import MAX_DEPTH, MAX_RESULTS, Depth, LinkEnds, Question, Results, link_ends
+from bridge.graph.questions import MAX_DEPTH, MAX_RESULTS, Depth, GraphLinkEnds, Question, Results, link_ends
 from bridge.graph.roots import Roots
 from bridge.graph.walk import Walk, past_links, walk
 from bridge.store.ledger.links import CURRENT, Node, Period
@@ -36,7 +36,7 @@ class ReachQuery(Reach):
     name: Words = Field(description="A dataset, or DATASET#column")
 
 
-class PastLink(LinkEnds):
+class PastLink(GraphLinkEnds):
     first_seen: datetime
     last_seen: datetime
 
