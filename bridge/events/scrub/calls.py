@@ -15,7 +15,8 @@ _KEY_ARGUMENT = re.compile(
 )
 # login("etl", "x"), and auth=("etl", "x").
 _AFTER_USER = re.compile(
-    r"""(?: login | auth | credentials? ) (?: [ ]?=[ ]? )? \( [ ]?+ (["']) [^"'\n]{1,200}+ \1 , [ ]?+ (?=["'])""",
+    r"""(?: (?: login | auth | credentials? ) (?: [ ]?=[ ]? )? \( | getConnection \( [^,\n]{1,300}+ , )
+        [ ]?+ (["']) [^"'\n]{1,200}+ \1 , [ ]?+ (?=["'])""",
     _FLAGS,
 )
 # Spark puts spaces around its operators, so an operand that has a sign within it was a string.

@@ -4,10 +4,10 @@ import re
 
 from bridge.events.scrub.secrets import UNLIKE_A_NAME, UNLIKE_A_WORD, mask_after
 
-# How far after a program's name its flags are looked for.
-_ARGUMENTS = r"(?:\.exe)?(?=[ '\"])[^\n]{0,300}?"
+# How far after a program's name its flags are looked for, also on lines that a backslash continues.
+_ARGUMENTS = r"(?:\.exe)?(?=[ '\"])(?:[^\n]|(?<=\\)\n){0,300}?"
 # Between a flag and its value, also in a printed list: ['-P', 'x'].
-_THEN = r"""(?:["'],[ ]?|[ ]++)"""
+_THEN = r"""(?:["'],[ ]?|[ ]++(?:\\\n[ ]*+)?+)"""
 _NEW_WORD = r"""(?<=[ '"])"""
 _FLAGS = {
     "sqlcmd bcp osql isql tsql sqsh zip unzip mosquitto_pub mosquitto_sub": rf"-P{_THEN}?+",

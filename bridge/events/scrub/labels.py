@@ -2,7 +2,14 @@
 
 import re
 
-from bridge.events.scrub.secrets import UNLIKE_A_NAME, UNLIKE_A_WORD, ends_in_secret, mask_after
+from bridge.events.scrub.secrets import (
+    UNLIKE_A_NAME,
+    UNLIKE_A_WORD,
+    ends_in_secret,
+    mask_after,
+    names_secret,
+    secret_follows,
+)
 from bridge.events.text import MASK
 
 # Most text has none of these, and is spared the rest.
@@ -37,18 +44,24 @@ _LABELLED = re.compile(
     rf"""
     (?<![a-z]) (?: {_LABEL} (?:
         {_MARKUP}?+ {_WHOSE} {_MARKUP}?+ [ \t]*+ (?: :(?![/:=]) | \uff1a | =(?![=>]) )
-        (?: {_MARKUP}(?=\s) | </\w{{1,10}}> )?+ [ \t]*+ (?: (?:[|>]-?)? \r?\n \s*+ )?+
+        (?: {_MARKUP}(?=\s) | </\w{{1,10}}> )?+ [ \t]*+
+        (?: (?:[|>]-?)? \r?\n \s*+ )?+ (?: <(?:code|pre|b|strong)> | [|-][ ] (?= {UNLIKE_A_WORD} ) )?+
       | {_MARKUP}?+ {_WHOSE} [ ]++
         (?: (?: is | was | (?:(?:is|was|has[ ]been)[ ])? (?:set|reset|changed|rotated)[ ]to
                | of | -+>? | [\u2013\u2014\u2192] )
             (?:[ ]now)? :? [ ]++ ) (?= ["'`] | {UNLIKE_A_WORD} )
-      | {_MARKUP}?+ [ ]++ (?= {UNLIKE_A_WORD} )
-      | {_MARKUP}?+ [ ]*+ (?: \| | </t[dh]> \s*+ <td> ) [ ]*+ (?= `?{UNLIKE_A_WORD} \S*+ [ ]*+ (?:\||$) )
+      | {_MARKUP}?+ [ \t]++ (?= {UNLIKE_A_WORD} )
+      | {_MARKUP}?+ [ ]*+ \| [ ]*+ (?= `?{UNLIKE_A_WORD} \S*+ [ ]*+ (?:\||$) )
+      | :?+ (?: </\w{{1,10}}> )++ \s*+ <td> (?= {UNLIKE_A_WORD} )
     ) (?! {_EXPLAINS} )
+    # The more words lie between, the more the value itself has to look like a secret.
+    | (?<![^\W_]) (?:{_PASSWORD}|{_KEY}) (?:[ ][a-z]{{1,12}}+){{0,3}}?
+      [ ](?:is|was|be|as) (?:[ ](?:currently|still))? [ ] (?= ["'`]? {UNLIKE_A_NAME} ) (?! {_EXPLAINS} )
+    | (?:set|with)?password \( (?=["'])
     | (?<![^\W_]) (?:{_PASSWORD}) {_WHOSE} [ ]is[ ] (?= [a-z]++ (?: [.,;](?!\S) | $ ) ) (?! {_EXPLAINS} )
     # These label much that is no secret.
-    | (?<![\w.-]) (?<!primary[ ]) (?<!foreign[ ]) (?<!partition[ ]) (?: key | salt | pass | auth ) {_MARKUP}?+ ["']?
-      [ ]?+ [:=] {_MARKUP}?(?<!`) [ ]*+ (?= ["'`]? {UNLIKE_A_NAME} )
+    | (?<![\w.-]) (?<!primary[ ]) (?<!foreign[ ]) (?<!partition[ ]) (?: keys? | salt | pass | auth ) {_MARKUP}?+
+      (?: ["']? [ ]?+ [:=] | [ ]is[ ] ) {_MARKUP}?(?<!`) [ ]*+ (?= ["'`]? {UNLIKE_A_NAME} )
     | \b log[ ]?in [ ] (?:with|as|using) [ ] [\w.@-]{{1,100}}+ [ ]?/[ ]? (?= {UNLIKE_A_NAME} )
     # A heading, and the secret on the next line.
     | (?<=\#[ ]) {_LABEL} [ ]*+ \r?\n \s*+ (?= `?{UNLIKE_A_WORD} )
@@ -73,15 +86,25 @@ _SETTING = re.compile(
       # Three or more are a list of columns, unless they are a command's arguments.
       (?: , [ ]? (?(flag) (?!["']-) | (?= ["'][^"'\n]{1,300}+["'] [ ]?\) ) ) | \] [ ]?=[ ]? )
       ["'] (?P<argument> [^"'\n]++ )
-    | < (?P<tag>[\w.-]{1,200}+) > \s*+ (?P<content> [^<>\n]{1,1000}+ ) (?= \s*+ </(?P=tag)> ) (?<!\s)
+    | < (?P<tag>[\w.:-]{1,200}+) (?: [ ]\w{1,20}+=["'] (?P<about>[^"'<>\n]{1,200}+) ["'] )?+ >
+      \s*+ (?P<content> [^<>\n]{1,1000}+ ) (?= \s*+ </(?P=tag)> ) (?<!\s)
       (?: </name> \s*+ <value> (?P<element> [^<]++ ) )?
     | \b (?:name|key) ["']? [ ]?[=:][ ]? ["']? (?P<named>[\w.-]{1,200}+) ["']? ,? \s++ ["']? value ["']? [ ]?[=:][ ]?
       ["']? (?P<attribute> (?<=["'])[^"'\n]++ | [^\s"']++ )
     """,
     re.VERBOSE,
 )
-_UNLIKE_A_NAME = re.compile(rf"""["'`]?{UNLIKE_A_NAME}""")
+_SETTING_GROUPS = (
+    ("quoted", "argument"),
+    ("content", "element"),
+    ("tag", "content"),
+    ("about", "content"),
+    ("named", "attribute"),
+)
 _SETTING_HINT = re.compile(r"""["'][,\]]|</|value""")
+_TABLE = re.compile(r"^([ ]*+\|.*+\n[ ]*+\|[ :|-]++\r?\n)((?:[ ]*+\|.*+\n?)++)", re.MULTILINE)
+_HEADING = re.compile(rf"[ *_`]*+{_LABEL}[ *_`\r]*+", _FLAGS)
+_CELL = re.compile(rf"[ `]*+(?!(?i:{_EXPLAINS})){UNLIKE_A_WORD}\S*+\s*+")
 
 
 def mask_labelled(text: str) -> str:
@@ -91,6 +114,8 @@ def mask_labelled(text: str) -> str:
         text = _TO_LINE_END.sub(rf"\1{MASK}", text)
     if _SETTING_HINT.search(text):
         text = _SETTING.sub(_mask_setting, text)
+    if "|" in text:
+        text = _TABLE.sub(_mask_columns, text)
     return mask_after(_LABELLED, text)
 
 
@@ -98,13 +123,26 @@ def mask_labelled_in_name(name: str) -> str:
     """A job may be called "Rotate secret: billing", so here the value too has to look like a secret."""
     if not _HINT.search(name.lower()):
         return name
-    return mask_after(_LABELLED, name, lambda found: bool(_UNLIKE_A_NAME.match(name, found.end())))
+    return mask_after(_LABELLED, name, secret_follows)
 
 
 def _mask_setting(found: re.Match[str]) -> str:
-    for key, value in (("quoted", "argument"), ("content", "element"), ("tag", "content"), ("named", "attribute")):
-        if found[value] and ends_in_secret(found[key]):
+    for key, value in _SETTING_GROUPS:
+        # In fs.azure.account.key.lake, the account comes last.
+        if found[value] and (word := found[key]) and (names_secret if word.count(".") > 2 else ends_in_secret)(word):
             return (
                 found.string[found.start() : found.start(value)] + MASK + found.string[found.end(value) : found.end()]
             )
     return found[0]
+
+
+def _mask_columns(table: re.Match[str]) -> str:
+    """In a Markdown table, the label may head a column."""
+    secret = {index for index, heading in enumerate(table[1].split("|")) if _HEADING.fullmatch(heading)}
+    rows = (
+        "|".join(
+            f" {MASK} " if at in secret and _CELL.fullmatch(cell) else cell for at, cell in enumerate(row.split("|"))
+        )
+        for row in table[2].split("\n")
+    )
+    return table[1] + "\n".join(rows)

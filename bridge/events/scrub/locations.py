@@ -64,7 +64,8 @@ _NAMING_KEY = re.compile(
         |location|warehouse|workgroup|cluster|account|tenant|table|collection|topic|bucket|container|index)
       (?:name|id|number|s)?
     | sid|dsn|datasource|addr(?:ess)?|searchpath|libraries|dbsport|informixserver|httppath|awsregion|endpoint(?:suffix)?
-    | cloudsqlinstance|unixsocket(?:path)?|socket|zookeepernamespace|servicediscoverymode|replicaset|failoverpartner
+    | cloudsqlinstance|unixsock(?:et(?:path)?)?|socket
+    | zookeepernamespace|servicediscoverymode|replicaset|failoverpartner
     """,
     re.VERBOSE,
 )

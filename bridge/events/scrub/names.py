@@ -21,14 +21,22 @@ _MORE_THAN_A_NAME = re.compile(r"[\s(\[{']")
 _QUERY = re.compile(r"[\s(]*+(?:select|with)\s.*?\bfrom\b", _FLAGS)
 _STATEMENT = re.compile(
     r"""
-    \b (?: insert \s++ (?:into|overwrite|\S{1,300}+\s++values) | explain \s++ select
-         | (?:merge|replace|upsert|copy) \s++ into | delete \s++ from
+    \b (?: insert \s++ (?: into | overwrite | \S{1,300}+ \s++ (?:values|select|\() ) | explain \s++ select
+         | (?:merge|replace|upsert|copy) \s++ into | delete \s++ from | comment \s++ on \s++ (?:table|column)
+         | merge \s++ \S{1,300}+ \s++ (?:\w++\s++){0,2}? using (?= \s .{0,2000}? \s on \s )
          | update \s++ \S{1,300}+ \s++ (?:\w++\s++){0,2}? set | copy \s++ \S{1,300}+ \s++ (?:from|to)
          | (?:create|alter) \s++ (?:\w++\s++){0,4}?
-           (?:table|view|schema|user|role|login|stage|secret|server|credential|database|function|procedure|key)
-         | (?:load|export) \s++ data | unload \s*+ \( | (?:call|exec|execute) \s++ [\w.]++ \s*+ [(@']
+           (?: table | view | schema | user | role | login | stage | secret | server | credential | database | function
+             | procedure | key | (?:system|session) \s++ set | (?:connection|catalog) (?= \s [^(]{1,200}+ \( ) )
+         | load \s++ data \s++ (?:local|inpath|infile|into|overwrite) | export \s++ data \s++ (?:options|with)
+         | unload \s*+ \( | (?:call|exec|execute) \s++ [\w.`\[\]-]++ \s*+ (?: [(@'] | n' )
+         | declare \s++ \S{1,300}+ \s++ \S{1,40}+ \s++ default | where \s++ [\w.]++ \s*+ [=<>!]
          | grant \s [^\n]{1,200}? \s to ) (?: \b | (?<=\W) )
-    | (?: ^ | [(;:"/\n] ) \s{0,40}+ (?: select \s | with \s++ \w++ \s++ as \b | set \s++ [\w.@]++ \s*+ = )
+    | (?: ^ | [(;:"/\n] ) \s{0,40}+
+      (?: select \s | with \s++ \w++ \s++ as \b | values \s*+ \(
+        | set \s++ (?: [\w.@]++ \s*+ = | \w++\.[\w.]++ \s++ to \s ) )
+    # OpenLineage's Java client puts the database before a query.
+    | (?<=\w\.) select \s (?= .{0,2000}? \s from \s )
     """,
     _FLAGS,
 )
@@ -36,14 +44,18 @@ _STATEMENT = re.compile(
 _STRING = re.compile(
     r"(?<!\w)(?<!table[ ])(?<!view[ ])(?<!into[ ])(?<!database[ ])(?<!schema[ ])[bnerux]?'|\$\w{0,30}+\$", _FLAGS
 )
+# Where backticks quote the names, double quotes do not.
 _DOUBLE_QUOTED_STRING = re.compile(
-    r"""(?:[=<>]|\blike|\b(?:in|values)\s*+\([^()"]{0,200}+)\s*+"[^"]*+"(?!\.)""", _FLAGS
+    r"""(?: [=<>] | \blike | \bdefault | \b (?: in | values | call\s++\S{1,300}? ) \s*+ \( [^()"]{0,200}+ | `[^`"]*+ )
+        \s*+ "[^"]*+" (?!\.)""",
+    _FLAGS,
 )
 _BARE_SECRET = re.compile(r"\bidentified\s|password|secret|token|\s--\s[^=]{0,200}+=|/\*[^=:]{0,200}+[=:]", _FLAGS)
 # aes_encrypt(ssn, 'x'), (email = 'x'), CASE WHEN a THEN 'x'. Not payload['id'] or payload->>'id', which name a field.
 _EXPRESSION = re.compile(
     r"""\w\( (?: [^']{0,300}[\s,(] )? '
-      | (?: = | [ ][<>] | <> | \|\| | \b(?:r?like|when|then|else)\s | \bin\s?\( ) \s*+ '""",
+      | (?: = | [ ][<>~] | <> | \|\| | \b(?:[ri]?like|when|then|else)\s | \bin\s?\( | \barray\[ ) \s*+ '
+      | ' [ ]?\|\|""",
     _FLAGS,
 )
 _QUOTED_PARTITION = re.compile(r"(?:^|/)\w++='[^'/]*+'(?:/|$)")
@@ -51,20 +63,23 @@ _QUOTED_ARGUMENT = re.compile(r"""(?:^|\s)-{1,2}[\w-]++[ =](?P<quote>["'])""")
 # Only before a host is a:b a login: "run dag:task@2026-12-19" holds none.
 _AT_HOST = re.compile(r"@(?:[\w-]++\.[a-z]|[\w.-]++:\d{4}|tcp\()")
 _SECRET_WORD = re.compile(r"pass|pw|psw|secret|token|key|cred|auth|bearer|sig|sas|jwt|cookie")
-_FLAG = re.compile(r"""(?<![^\s'"])(?P<key>--?[A-Za-z][\w.-]*+)(?:["'],[ ]?|\s++)(?![-=:])""")
+_FLAG = re.compile(r"""(?<![^\s'"])(?P<key>--?[A-Za-z][\w.-]*+)(?:["'],[ ]?|\s++(?:\\\s++)?+)(?![-=:])""")
 _ASSIGNMENT = re.compile(
     r"""(?: ^(?=(?:[A-Z_]++=\S++|[^\s/]++)\s) | (?<=[(\[{]) | (?<=,)[ ]? ) (?P<key>[\w.-]++) =
       | (?P<quote>\\?["']) (?P<quoted>[\w.-]++) (?P=quote) [ ]?:[ ]?""",
     re.VERBOSE,
 )
 _LABELLED = re.compile(
-    rf"""(?<![a-z]) (?: authorization:[ ]?+ | bearer[ ](?={UNLIKE_A_WORD})
+    rf"""(?<![a-z]) (?: authorization:[ ]?+ | cookie:[ ](?=[\w.-]++=) | bearer[ ](?={UNLIKE_A_WORD})
              | (?: pass(?:word|wd) | pwd | api[ _-]?key | (?:private|auth|access|api)-token )
                [ ]?:[ ]?+ (?={UNLIKE_A_WORD}) )""",
     _FLAGS,
 )
-# A name that is nothing but a setting. `token=ERC20` is a partition, and `auth:V2` a job.
-_SETTING = re.compile(rf"^(?P<key>[\w.-]{{0,200}}?(?i:password|passwd|pwd|secret|key))[=:](?={UNLIKE_A_NAME})")
+# A setting in a name without spaces. `token=ERC20` is a partition, and `auth:V2` a job.
+_SETTING = re.compile(
+    r"(?:^|(?<=[,|:]))(?P<key>[\w.-]{0,200}?(?i:password|passwd|pwd|secret|key|(?:api|access|auth)[_-]?token))"
+    rf"[=:](?={UNLIKE_A_NAME})"
+)
 _IDENTIFIERS_IN_QUOTES = frozenset(
     syntax & ~Syntax.DOUBLE_QUOTED_STRINGS & ~Syntax.HASH_COMMENTS for syntax in ANY_DIALECT
 )
@@ -74,7 +89,8 @@ def scrub_any_name(text: str) -> str:
     """The name of a job, a dataset or a column."""
     if not _MORE_THAN_A_NAME.search(text):
         name = scrub_name(text)
-        return mask_after(_SETTING, name, _assigns_secret) if "=" in name or ":" in name else name
+        may_assign = ("=" in name or ":" in name) and _SECRET_WORD.search(name.lower())
+        return mask_after(_SETTING, name, _assigns_secret) if may_assign else name
     if ("'" in text or '"' in text) and _QUERY.match(text):
         return _masked_sql(text, ANY_DIALECT)
     return _mask_command_line(scrub_name(mask_statement(text)))
@@ -88,7 +104,11 @@ def mask_statement(text: str) -> str:
         if (argument := _QUOTED_ARGUMENT.search(text[: statement.start() + 1])) and sql.endswith(argument["quote"]):
             # psql -c "insert into ...": these quotes are the shell's.
             return text[: argument.end()] + _mask_values(text[argument.end() : -1]) + text[-1]
-        return head + _mask_values(sql) if '"' not in head + sql[0] else _mask_values(text)
+        return _mask_expression(head) + _mask_values(sql) if '"' not in head + sql[0] else _mask_values(text)
+    return _mask_expression(text)
+
+
+def _mask_expression(text: str) -> str:
     if "'" in text and _EXPRESSION.search(text) and not ("/" in text and _QUOTED_PARTITION.search(text)):
         return _mask_values(text)
     return text

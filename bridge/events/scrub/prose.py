@@ -6,7 +6,7 @@ from bridge.events.scrub.calls import mask_arguments
 from bridge.events.scrub.commands import mask_commands
 from bridge.events.scrub.labels import mask_labelled
 from bridge.events.scrub.locations import scrub_embedded_locations
-from bridge.events.scrub.secrets import mask_assignments, mask_tokens
+from bridge.events.scrub.secrets import ends_in_secret, mask_assignments, mask_tokens
 from bridge.events.text import MASK, settled, shorten, storable
 
 MAX_PROSE_CHARS = 16_384
@@ -44,6 +44,7 @@ _QUOTED = re.compile(
     """,
     re.VERBOSE,
 )
+_ASSIGNED_VALUE = re.compile(r"[ \]]*+(?:[:=>]|is )[^\n]*+")
 _APOSTROPHE = re.compile(r"(?<=[A-Za-z]{2})'(?=(?:t|s|re|ve|ll|d)\b)")
 _CLOSING = {"\u2018": "\u2019", "\u201c": "\u201d", "\u00ab": "\u00bb"}
 _QUOTES = "'\"\u2018\u2019\u201c\u201d\u00ab\u00bb"
@@ -90,7 +91,11 @@ def _mask_quoted(text: str) -> str:
         position = found.end()
         if not found["object"]:
             pieces += [text[kept_from : found.start()], f"'{MASK}'"]
-            kept_from = position = _end_of_quoted(text, found.start())
+            position = _end_of_quoted(text, found.start())
+            # With its quoted key masked, nothing would mark an unquoted secret any more.
+            if (value := _ASSIGNED_VALUE.match(text, position)) and ends_in_secret(text[found.start() : position]):
+                position = value.end()
+            kept_from = position
     return "".join([*pieces, text[kept_from:]])
 
 

@@ -49,10 +49,11 @@ UNLIKE_A_NAME = (
     r"""(?!(?-i:\d[\d:.TZ+-]*+|[a-z\d]++(?:[_.:-][a-z\d]++)++|[A-Za-z\d]*+_\w*+|(?:[A-Z]?[a-z]{2,60}+|Id)++\d{0,4}+"""
     r"""|[\w.~-]{0,200}+/\S{0,200}?|[\w-]++\.[a-z]{2,7}+|[$%]\w++%?)[.:]?(?![^\s,;)'"`]))""" + UNLIKE_A_WORD
 )
+_UNLIKE_A_NAME = re.compile(rf"""["'`]?{UNLIKE_A_NAME}""")
 
 _ASSIGNED = re.compile(
     r"""
-    (?<![\w.-]) (?: (?P<flag>--?[A-Za-z][\w.-]*+) [ \t]++ (?![-=:])
+    (?<![\w.-]) (?: (?P<flag>--?[A-Za-z][\w.-]*+) [ \t]++ (?: \\\r?\n [ \t]*+ )?+ (?![-=:])
                   | (?P<key>[\w.-]++) (?: \\?["'] )? [ \t]*+ (?P<sign> => | := | = | :(?!//) | (?<=[ ])is[ ] ) \s*+ )
     """,
     re.VERBOSE,
@@ -63,7 +64,8 @@ _DELIMITED = r"""
     | \{ (?: [^}] | \}\} )*+ \}?
     | \[ [^\]]*+ \]?
 """
-_VALUE = re.compile(_DELIMITED + r"| (?: (?i:bearer|basic|token|digest) [ ]++ )? \S++", re.VERBOSE | re.DOTALL)
+_SCHEME = r"(?i:bearer|basic|token|digest|negotiate|ntlm|oauth|sharedkey)"
+_VALUE = re.compile(rf"{_DELIMITED} | (?: {_SCHEME} [ ]++ )? \S++", re.VERBOSE | re.DOTALL)
 _VALUE_IN_LOCATION = re.compile(
     _DELIMITED + r"| (?: (?! [;,&)\s] [ (]? [A-Za-z][\w. ]{1,40}+ = | \) (?:/|$) ) . )++", re.VERBOSE | re.DOTALL
 )
@@ -99,6 +101,11 @@ def may_name_secret(key: str) -> bool:
     """The wider test for settings and query strings, where `STRIPE_KEY` and `key` are likely to be secrets too."""
     words = _words(key)
     return bool(_HOLDS_SECRET.search(words) or (_ANY_KEY.search(words) and not _KEY_OF_DATA.search(words)))
+
+
+def secret_follows(found: re.Match[str]) -> bool:
+    """Whether what follows looks like a secret, and like no word or name."""
+    return bool(_UNLIKE_A_NAME.match(found.string, found.end()))
 
 
 def mask_tokens(text: str) -> str:
@@ -145,6 +152,9 @@ def _assigns_secret(found: re.Match[str], in_location: bool) -> bool:
         # "The password is hunter2", but not "The token is expired".
         word = found.string[found.end() : found.end() + 40].partition(" ")[0].rstrip(".,;:)\n")
         return ends_in_secret(key) and not word.isalpha()
+    if sign and not key.isalpha() and secret_follows(found):
+        # STRIPE_KEY and password_prod may also be columns, so their values decide.
+        return may_name_secret(key)
     if sign == "=":
         return names_secret(key) or (key.isupper() and may_name_secret(key))
     return ends_in_secret(key)
