@@ -17,13 +17,12 @@ RENAMED = LinkReason(Basis.STATED, "the output was renamed from this, by its lif
 EXTERNAL = LinkReason(Basis.STATED, "the output is an external table over these files, by its symlink facet")
 SAME_PATH = LinkReason(Basis.PAIRED, "the output keeps this input's path")
 SAME_NAME = LinkReason(Basis.PAIRED, "one is a topic, and one is named after the other")
-SAME_TABLE = LinkReason(Basis.PAIRED, "each table goes to one of the same name in another system")
+SAME_TABLE = LinkReason(Basis.PAIRED, "each table or file goes to one of the same name in another system")
 SAME_EVENT = LinkReason(Basis.PAIRED, "one event brought the two together")
 AMONG_EVENT = LinkReason(Basis.ASSUMED, "one event brought both, among other inputs and outputs")
 
 # Names are compared by their ends, up to this many folders or words.
 _MAX_ENDING = 12
-_MAX_ALIKE = 100
 # These carry each table or topic by itself, and never join two.
 _CARRIERS = frozenset({"debezium", "kafka_connect", "kafka-connect", "kafkaconnect"})
 _OWN_TOPIC = re.compile(r"__debezium-heartbeat\..*|.*\.transaction|.*(?:schema-?(?:changes|history)|dbhistory).*")
@@ -52,8 +51,9 @@ def find_pairs(run: FoldedRun, names: RunNames) -> Pairs:
     for fqn in inputs.keys() & outputs.keys():
         # It would be its own best match. A move lists each source as an output too, since it drops it.
         del (outputs if fqn in dropped else inputs)[fqn]
-    by_name = _carried(run, inputs, outputs) or _by_name(inputs, outputs) or _replicated(inputs, outputs)
-    pairs = by_name or _by_event(run, names)
+    pairs = _carried(run, inputs, outputs) or _combined(
+        _by_event(run, names), _by_name(inputs, outputs) or _replicated(inputs, outputs)
+    )
     return _with_origins(pairs, names) if run.relations else pairs
 
 
@@ -70,24 +70,56 @@ def _with_origins(pairs: Pairs, names: RunNames) -> Pairs:
     return pairs._replace(origins=origins, settled=frozenset(settled))
 
 
+def _combined(by_event: Pairs, by_name: Pairs | None) -> Pairs:
+    """What an event shows outranks a likeness of names, which can only narrow it down."""
+    if by_name is None:
+        return by_event
+    for target, seen in by_event.sources.items():
+        alike = {source: reason for source, reason in by_name.sources.get(target, {}).items() if source in seen}
+        if alike:
+            seen = {one: reason for one, reason in seen.items() if reason == SAME_EVENT or one not in by_name.placed}
+        by_name.sources[target] = seen | alike
+    return by_name._replace(placed=by_name.placed | by_event.placed)
+
+
 def _carried(run: FoldedRun, inputs: Names, outputs: Names) -> Pairs | None:
     """Change capture names its tables and topics one event at a time, so some may have no partner yet."""
     is_carrier = bool(run.engines & _CARRIERS)
     if not (is_carrier or run.streaming):
         return None
-    # Of any other stream, only a topic that holds a table's schema too.
-    matches = {target: match for target, match in _with_topics(inputs, outputs).items() if is_carrier or match[1] > 1}
-    sources = {target: {source: SAME_NAME} for target, (source, _) in matches.items()}
-    schemas = {name.parts[-2].lower() for name in _of_kind(inputs, DatasetKind.TABLE).values() if len(name.parts) > 1}
-    for fqn, name in _of_kind(outputs, DatasetKind.STREAM).items():
-        if fqn not in sources and schemas and _is_for_something_else(name.parts[-1].lower(), schemas, is_carrier):
+    # A stream that names inputs and outputs in one event may join them, unless a topic holds a table's schema too.
+    may_join = bool(run.batches) and not is_carrier
+    matches = {
+        target: source
+        for target, (source, levels) in _with_topics(inputs, outputs).items()
+        if levels > 1 or not (may_join or _names_another_schema(outputs[target], inputs[source]))
+    }
+    sources = {target: {source: SAME_NAME} for target, source in matches.items()}
+    tables = _of_kind(inputs, DatasetKind.TABLE)
+    schemas = {name.parts[-2].lower() for name in tables.values() if len(name.parts) > 1}
+    topics = {fqn: name.parts[-1].lower() for fqn, name in _of_kind(outputs, DatasetKind.STREAM).items()}
+    # Debezium writes changes of schemas to a topic that is the others' prefix.
+    prefixes = {topic.partition(".")[0] for topic in topics.values() if "." in topic}
+    for fqn, topic in topics.items():
+        if fqn not in sources and schemas and (topic in prefixes or _is_for_something_else(topic, schemas, is_carrier)):
             sources[fqn] = {}
-    pairs = Pairs(sources, {source for source, _ in matches.values()}, is_exclusive=True)
+    pairs = Pairs(sources, set(matches.values()), is_exclusive=True)
     if is_carrier:
         return pairs if sources else None
-    # Any other stream might join tables. It is taken for change capture only if all its outputs are named so.
-    from_tables = len(_of_kind(inputs, DatasetKind.TABLE)) == len(inputs)
-    return pairs if from_tables and matches and len(sources) == len(outputs) else None
+    # Any other stream is taken for change capture only if all its outputs are named so.
+    return pairs if len(tables) == len(inputs) and matches and len(sources) == len(outputs) else None
+
+
+def _names_another_schema(topic: Name, table: Name) -> bool:
+    """cdc.us.orders is not the topic of eu.orders."""
+    if (
+        topic.system.kind is not DatasetKind.STREAM
+        or table.system.kind is not DatasetKind.TABLE
+        or len(table.parts) < 2
+    ):
+        return False
+    levels = topic.parts[-1].lower().split(".")
+    return len(levels) > 2 and levels[-2] not in map(str.lower, table.parts)
 
 
 def _is_for_something_else(topic: str, schemas: Collection[str], is_carrier: bool) -> bool:
@@ -99,7 +131,7 @@ def _is_for_something_else(topic: str, schemas: Collection[str], is_carrier: boo
 
 
 def _by_name(inputs: Names, outputs: Names) -> Pairs | None:
-    """One like name proves little. It takes two, and no more than one side with datasets left over."""
+    """One like name proves little. It takes two, which are all of one side or most of both."""
     if len(inputs) < 2 or len(outputs) < 2:
         return None
     files = _of_kind(inputs, DatasetKind.PATH), _of_kind(outputs, DatasetKind.PATH)
@@ -107,19 +139,20 @@ def _by_name(inputs: Names, outputs: Names) -> Pairs | None:
     sources = {target: {source: SAME_PATH} for target, (source, _) in copies.items()}
     sources |= {target: {source: SAME_NAME} for target, (source, _) in _with_topics(inputs, outputs).items()}
     placed = {source for partners in sources.values() for source in partners}
-    is_one_to_one = len(placed) > 1 and (len(placed) == len(inputs) or len(sources) == len(outputs))
-    return Pairs(sources, placed) if is_one_to_one else None
+    shares = len(placed) / len(inputs), len(sources) / len(outputs)
+    return Pairs(sources, placed) if len(placed) > 1 and (max(shares) == 1 or min(shares) > 0.5) else None
 
 
 def _replicated(inputs: Names, outputs: Names) -> Pairs | None:
-    """Within one system, or with a table left over, like-named tables may well be joined."""
+    """On one server, or with a dataset left over, like-named ones may well be joined."""
+    if not 1 < len(inputs) == len(outputs):
+        return None
     read, written = (
-        {name.parts[-1].lower(): fqn for fqn, name in _of_kind(side, DatasetKind.TABLE).items() if name.parts}
+        {paths.stem(name.parts[-1]).lower(): fqn for fqn, name in side.items() if name.parts}
         for side in (inputs, outputs)
     )
-    if not 1 < len(read) == len(inputs) == len(outputs) or read.keys() != written.keys():
-        return None
-    if {name.prefix for name in inputs.values()} & {name.prefix for name in outputs.values()}:
+    servers = [{(name.prefix, name.place) for name in side.values()} for side in (inputs, outputs)]
+    if len(read) < len(inputs) or read.keys() != written.keys() or servers[0] & servers[1]:
         return None
     return Pairs({written[table]: {source: SAME_TABLE} for table, source in read.items()}, set(inputs))
 
@@ -168,15 +201,22 @@ def _best_matches(inputs: Names, outputs: Names, split: Callable[[Name], Words])
     for fqn, name in inputs.items():
         for ending in _endings(split(name)):
             by_ending[ending].append(fqn)
-    matches = {}
+    targets: dict[Words, list[str]] = defaultdict(list)
     for fqn, name in outputs.items():
-        longest = next((ending for ending in _endings(split(name)) if ending in by_ending), ())
-        sources = by_ending.get(longest, [])
-        if split is _words and 1 < len(sources) <= _MAX_ALIKE:
+        targets[next((ending for ending in _endings(split(name)) if ending in by_ending), ())].append(fqn)
+    matches = {}
+    taken: set[str] = set()
+    for ending in sorted(targets, key=len, reverse=True):
+        sources = by_ending.get(ending, [])
+        if split is _words and len(sources) > 1:
             # Both items and order_items end in items, but only one is called so.
-            sources = [source for source in sources if _whole_levels(inputs[source], len(longest))]
+            sources = [source for source in sources if _whole_levels(inputs[source], len(ending))]
+        if len(sources) > 1:
+            # Of x.csv and old/x.csv, the second has a closer match of its own.
+            sources = [source for source in sources if source not in taken]
         if len(sources) == 1:
-            matches[fqn] = (sources[0], len(longest))
+            taken.update(sources)
+            matches |= dict.fromkeys(targets[ending], (sources[0], len(ending)))
     return matches
 
 
@@ -189,8 +229,8 @@ def _folders(name: Name) -> Words:
 
 
 def _without_extensions(name: Name) -> Words:
-    """A copy may compress or convert a file."""
-    return (*name.place[-1:], *name.parts[:-1], *map(paths.stem, name.parts[-1:]))
+    """A copy may compress or convert a file, or change the letter case of its name."""
+    return (*name.place[-1:], *name.parts[:-1], *(paths.stem(file).lower() for file in name.parts[-1:]))
 
 
 def _words(name: Name) -> Words:
