@@ -1,6 +1,5 @@
 """Which column feeds which. A column link is drawn only beside a table link."""
 
-from collections import Counter
 from collections.abc import Container, Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -71,8 +70,7 @@ class ColumnLinks:
     def _sources_of(self, target: str) -> dict[Field, tuple[Source, ...]]:
         if target not in self._sources:
             dependencies = self._dependencies(target)
-            table_wide = _table_wide(dependencies)
-            pairs = sorted(pair for pair in dependencies if pair not in table_wide)
+            pairs = sorted(pair for pair, dependency in dependencies.items() if dependency != Dependency.ROWS)
             sources = {
                 field: tuple((*pair[1:], dependencies[pair] == Dependency.COPY) for pair in group)
                 for field, group in groupby(pairs, key=itemgetter(0))
@@ -147,13 +145,3 @@ class ColumnLinks:
 
 def _is_between_columns(claim: Claim) -> bool:
     return all(claim[:3])
-
-
-def _table_wide(dependencies: dict[Pair, str]) -> set[Pair]:
-    """Older Spark repeats each join key and filter under every column. Newer Spark lists it once, for the table."""
-    on_rows = [pair for pair, dependency in dependencies.items() if dependency == Dependency.ROWS]
-    if not on_rows:
-        return set()
-    columns = len({pair[0] for pair in dependencies})
-    uses = Counter(pair[1:] for pair in dependencies)
-    return {pair for pair in on_rows if uses[pair[1:]] == columns > 1}

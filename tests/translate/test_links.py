@@ -96,6 +96,7 @@ COLUMN_LINKS = {
         [derived("x", {"c": ["a#c", source("a#k", JOIN)], "k": [source("a#k", COPY, JOIN)]})],
         {"a#c > x#c", "a#k = x#k"},
     ),
+    "so is one under the only column": ([derived("x", {"c": ["a#c", source("a#k", JOIN)]})], {"a#c > x#c"}),
     "columns with no usable name are left out": (
         [derived("x", {"_1": ["a#c"], "c": ["a#*"], "d" * 501: ["a#c"], ".".join("e" * 21): ["a#c"], "f": ["a#c"]})],
         {"a#c > x#f"},
