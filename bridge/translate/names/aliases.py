@@ -14,7 +14,7 @@ _CONNECTION_NAME = r"((?:[a-z0-9.-]++:)?[a-z][a-z0-9-]*+:[a-z]++-[a-z]++\d++:[\w
 _CLOUD_SQL_SOCKET = re.compile(f"/cloudsql/{_CONNECTION_NAME}")
 # The proxy puts its sockets in any folder that it is told to, and Airflow makes a new one for each run.
 _SOCKET_ANYWHERE = re.compile(f"(?:^|[/ ]){_CONNECTION_NAME}")
-_SOCKET_PARAMETERS = ("unix_socket", "unixsocket", "unixsocketpath", "socket", "host")
+_SOCKET_PARAMETERS = ("cloudsqlinstance", "unix_socket", "unix_sock", "unixsocket", "unixsocketpath", "socket", "host")
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0|host\.docker\.internal")
 
 

@@ -15,6 +15,7 @@ _TIME_PARTITION = re.compile(
     r"(?:(?:dt|ds|date|year|month|day|hour|minute|yyyy|mm|dd|hh)=\d|\w+=(?:19|20)\d\d-\d\d-\d\d)[\dTZ:%A ._+-]*",
     re.IGNORECASE,
 )
+_TIME_KEY = re.compile(r"^(?:[ymdh]|yr|year|month|hour|\w*(?:date|dt|day))=", re.IGNORECASE)
 _SOME_DATE = "date=0"
 _FILE = re.compile(
     r"\.(?:csv|tsv|psv|txt|json|jsonl|ndjson|xml|parquet|pq|orc|avro|arrow|feather|xlsx?|dat|log|pdf|tfrecords?"
@@ -86,9 +87,10 @@ def is_file(segment: str) -> bool:
     return _FILE.search(segment) is not None
 
 
-def table_folder(segments: Segments) -> Segments:
-    """The folder that a table would have if this path were its data. A table's files lie right in it."""
-    return segments[:-1] if segments and is_file(segments[-1]) else segments
+def table_folders(segments: Segments) -> list[Segments]:
+    """Where a table would lie if this path were its data. Its files lie right in it, or for Iceberg in data."""
+    folder = segments[:-1] if segments and is_file(segments[-1]) else segments
+    return list(filter(None, [folder, folder[:-1]] if folder[-1:] == ("data",) else [folder]))
 
 
 def stem(segment: str) -> str:
@@ -100,9 +102,10 @@ def stem(segment: str) -> str:
 
 def _dates_as_partitions(segments: Segments) -> Segments:
     kept: list[str] = []
+    values = [_TIME_KEY.sub("", segment) if "=" in segment else segment for segment in segments]
     index = 0
     while index < len(segments):
-        segment, length = segments[index], dates.date_length(segments, index)
+        segment, length = segments[index], dates.date_length(values, index)
         is_last = index == len(segments) - 1
         if is_last and kept and dates.is_date(stem(segment)):
             # clicks/2026-12-19.json is a day of clicks. At the top of a bucket it could be a day of anything.

@@ -1,8 +1,8 @@
 """Names a run's datasets together: what one mention reveals, such as a path's table, holds for the others."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from bridge.translate.edges import RawName
@@ -18,6 +18,8 @@ from bridge.translate.rules import Rules
 from bridge.translate.sql.statements import common_table_names, projects_of_tables
 
 _JDBC_ENGINES = frozenset({"spark", "flink"})
+# A table's folder may be named like a file: orders.parquet. Among more datasets, such names are taken for files.
+_FEW_DATASETS = 100
 
 
 class _Side(NamedTuple):
@@ -106,26 +108,31 @@ class RunNames:
         renamed = table.name._replace(parts=(*table.name.parts[:-1], old.name.parts[-1]), verbatim="")
         return self._namer.checked(previous, renamed, [*old.steps, "the old folder of a renamed table"])
 
-    def _recall_tables(self, raws: Iterable[RawName], knowledge: Knowledge) -> None:
+    def _recall_tables(self, raws: list[RawName], knowledge: Knowledge) -> None:
         folders = {}
         for raw in raws:
             naming = self._name_alone(raw)
             name = naming.name
             is_path = name and name.system.kind is DatasetKind.PATH and naming.outcome is NameOutcome.KEPT
-            if name and is_path and raw not in self._symlinks.table_of and (folder := paths.table_folder(name.parts)):
-                folders[naming.fqn] = name._replace(parts=folder).fqn
-        if folders:
-            tables = knowledge.tables(folders.values())
-            named = {path: self._name_alone(tables[folder]) for path, folder in folders.items() if folder in tables}
-            self._remembered = {path: table for path, table in named.items() if table.name}
+            if name and is_path and raw not in self._symlinks.table_of:
+                itself = [name.parts] if len(raws) <= _FEW_DATASETS and paths.names_a_file(name) else []
+                places = (*itself, *paths.table_folders(name.parts))
+                folders[naming.fqn] = [name._replace(parts=parts).fqn for parts in places]
+        tables = knowledge.tables(chain.from_iterable(folders.values()))
+        for path, nearest_first in folders.items():
+            known = next(filter(None, map(tables.get, nearest_first)), None)
+            if known and (table := self._name_alone(known)).name:
+                self._remembered[path] = table
 
     def _add_projects(self, raws: list[RawName]) -> None:
         short = {raw: name for raw in raws if (name := self._name_alone(raw).name) and services.lacks_project(name)}
         if not short:
             return
         side = Declared(map(self._name_alone, raws))
-        # In an engine's own SQL, the first of three parts is a catalog.
-        written = {} if self._run.engines & _JDBC_ENGINES else projects_of_tables(self._run.sql)
+        # In the SQL of an engine or of another database, the first of three parts is no project.
+        read = filter(None, (self._name_alone(raw).name for raw in self._run.inputs))
+        is_foreign = any(name.system.kind is DatasetKind.TABLE and name.prefix != "bigquery" for name in read)
+        written = {} if is_foreign or self._run.engines & _JDBC_ENGINES else projects_of_tables(self._run.sql)
         for raw, name in short.items():
             project = written.get(name.parts) or self._run.detail("google_project")
             if project and raw not in self._run.temporary and not side.abbreviated_by(name):

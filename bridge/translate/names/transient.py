@@ -8,7 +8,16 @@ import re
 from bridge.translate.names.name import DatasetKind, Name
 
 _PLACEHOLDERS = frozenset({"query", "unknown", "none", "null", "undefined", "n/a", "dual", "subquery", "-"})
-_SQL = re.compile(r"\(\s*(?:select|with)\s|^(?:select\s.*\sfrom|with\s+\w+\s+as)\b", re.IGNORECASE | re.DOTALL)
+_SQL = re.compile(
+    r"""
+      \( (?: \s | /\*.{0,200}?\*/ | --[^\n]{0,200}+\n )*+
+      (?: select[\s*(] | values\s*+\( | with \s++ (?:recursive\s++)?+ [^\s(]++ \s*+ (?: \( | as\b ) )
+    # OpenLineage's Java client puts the database first.
+    | ^ (?: [^\s./]++ \. )? (?: select\s.*\sfrom | with\s+\w+\s+as ) \b
+    | \s join \s++ \S++ (?: \s++ \w++ ){0,2}? \s++ on \s [^=]{1,200}+ =
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
 
 _STAGING_FOLDER = re.compile(
     r"\.spark-bigquery-.*|\.spark-staging-.*|\.sparkStaging|\.hive-staging.*|\.staging|_temporary|_tmp\..*|__magic.*"
@@ -36,6 +45,9 @@ def is_placeholder(name: Name) -> bool:
         return name.prefix not in ("gcs", "s3", "abs") or name.place[-1] == "-"
     if name.system.kind is DatasetKind.PATH and name.prefix != "filesystem":
         return False
+    if name.prefix == "bigquery" and name.parts[-1] == "QUERY":
+        # Spark's connector puts it in the project and the dataset that it was given.
+        return True
     word = name.parts[0].lower()
     if name.system.kind is DatasetKind.STREAM:
         return word == "unknown"

@@ -22,7 +22,7 @@ DATES = """
     2026/12/19 2026/12 2026/1/5 2026/12/19/07/30 2026-12-19 20261219 2026_12_19 19.12.2026 2026-12 202612
     2026-12-19T08:00:00+00:00 20261219T080000Z 2026121907 2026-12-19/07 2026-12/19 2026-W51
     2026/12/19/part-0.csv 2026-12-19/0001.json 2026/12/*.json 2026/*/*/*.json 2026-12-19.json.gz
-    2026-12-19/region=eu region=eu/2026/12/19 scheduled__2026-12-19T00:00:00+00:00
+    2026-12-19/region=eu region=eu/2026/12/19 scheduled__2026-12-19T00:00:00+00:00 year=2026/12/19
 """
 NUMBERS = "census/2020 reports/2026/3 shops/12345678 shops/20261399 zip/10/11 seasons/2025-26 v/2026/summary a/200112"
 
@@ -38,7 +38,8 @@ def test_a_number_is_no_date(path):
 
 
 def test_what_lies_below_a_date_stays_apart():
-    assert fqn("gs://b drop/2026/12/19/staff.csv") == "gcs:b.`drop/staff.csv`"
+    for date in ("2026/12/19", "y=2026/m=12/d=19", "run_date=20261219"):
+        assert fqn(f"gs://b drop/{date}/staff.csv") == "gcs:b.`drop/staff.csv`"
     assert fqn("gs://b 2026-12-19/orders") == "gcs:b.orders"
     assert fqn("file /2026-12-19") == "filesystem:localhost.2026-12-19"
 
@@ -52,6 +53,8 @@ def test_what_lies_below_a_date_stays_apart():
         f"postgres:///var/run/{INSTANCE}/.s.PGSQL.5432",
         f"postgresql://localhost/shop?host=/tmp/k3x9/{INSTANCE}",
         f"postgres://{INSTANCE}",
+        f"postgresql+pg8000:///shop?unix_sock=/cloudsql/{INSTANCE}/.s.PGSQL.5432",
+        "jdbc:postgresql:///shop?cloudSqlInstance=acme%3Aeurope-west1%3Ashop",
     ],
 )
 def test_a_socket_names_its_cloud_sql_instance(namespace):
@@ -82,6 +85,13 @@ def iceberg(*symlinks, path="wh/silver.db/trips", **catalog):
         ("bigquery web.events_20260101", "bigquery:sharded:acme-dw.web.events_"),
         ("bigquery other.mart.fares", "bigquery:other.mart.fares"),
         ("bigquery other-project.mart", "bigquery:other-project.mart"),
+        ("bigquery scratch.QUERY", ""),
+        ("bigquery other.scratch.QUERY", ""),
+        ("bigquery other.web.query", "bigquery:other.web.query"),
+        ("postgres://h shop.(/* all */ select*from from) x", ""),
+        ("postgres://h shop.select a from from (", ""),
+        ("postgres://h shop.(values (1)) t(a)", ""),
+        ("gs://b sales (with tax).csv", "gcs:b.`sales (with tax).csv`"),
     ],
 )
 def test_other_spellings_and_their_look_alikes(item, expected):
@@ -132,6 +142,11 @@ def test_a_table_gets_its_project_in_facets_too():
 def test_the_sql_may_give_a_table_its_project(sql, engine, expected):
     document = event(["bigquery raw.a"], run_facets={"processing_engine": {"name": engine}}, sql={"query": sql})
     assert translated(document).inputs == (expected,)
+
+
+def test_the_sql_of_another_database_gives_no_project():
+    document = event(["trino://t hive.raw.a"], ["bigquery raw.a"], sql={"query": "select * from hive.raw.a"})
+    assert translated(document).outputs == ("bigquery:raw.a",)
 
 
 def test_with_no_project_known_none_is_guessed():
@@ -221,7 +236,7 @@ WRITTEN = event([], [linked("gs://b wh/s", f"{HIVE}s")])
 
 
 @pytest.mark.parametrize("earlier", [WRITTEN, event([linked(f"{HIVE}s", "gs://b wh/s", kind="LOCATION")])])
-@pytest.mark.parametrize("path", ["/wh/s/", "wh/s/day=1/part-00000.orc", "wh/s/*.orc", "wh/s/a.orc"])
+@pytest.mark.parametrize("path", ["/wh/s/", "wh/s/day=1/part-00000.orc", "wh/s/a.orc", "wh/s/data/day=1/0.orc"])
 def test_a_path_is_the_table_that_an_earlier_run_showed(earlier, path):
     assert after(earlier, f"gs://b {path}") == f"{STOCK}s"
 
@@ -238,6 +253,10 @@ def test_a_path_is_the_table_that_an_earlier_run_showed(earlier, path):
 )
 def test_any_other_path_stays_one(earlier, path):
     assert after(earlier, f"gs://b {path}") == f"gcs:b.{path}"
+
+
+def test_a_remembered_folder_may_be_named_like_a_file():
+    assert after(event([], [linked("gs://b wh/s.parquet", f"{HIVE}s")]), "gs://b wh/s.parquet/*") == f"{STOCK}s"
 
 
 def test_remembered_paths_can_be_switched_off():
