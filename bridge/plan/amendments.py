@@ -50,16 +50,11 @@ def withdraw(memory: RunMemory, run_name: str, judge: Judge, new_request_id: Cal
         by_decision: dict[LinkDecision, list[Link]] = {decision: [] for decision in LinkDecision}
         for link in write.links:
             decision = unlinked.get(link.ends) or judge(write, link)
-            by_decision[
-                LinkDecision.KEEP
-                if decision is LinkDecision.LEAVE_TO_GOOGLE and write.progress not in SENT
-                else decision
-            ].append(link)
-        kept, left, gone = (
-            by_decision[LinkDecision.KEEP],
-            by_decision[LinkDecision.LEAVE_TO_GOOGLE],
-            by_decision[LinkDecision.RETRACT] + by_decision[LinkDecision.WITHDRAW],
-        )
+            if decision is LinkDecision.LEAVE_TO_GOOGLE and write.progress not in SENT:
+                decision = LinkDecision.KEEP
+            by_decision[decision].append(link)
+        kept, left = by_decision[LinkDecision.KEEP], by_decision[LinkDecision.LEAVE_TO_GOOGLE]
+        gone = by_decision[LinkDecision.RETRACT] + by_decision[LinkDecision.WITHDRAW]
         if not gone and not left:
             writes.append(write)
             continue

@@ -79,7 +79,7 @@ class FoldedRun:
     ephemeral: set[RawName] = field(default_factory=set)
     # (dataset, its other name, TABLE or LOCATION)
     symlinks: set[tuple[RawName, RawName, str]] = field(default_factory=set)
-    # (dataset, another, the value of a Relation)
+    # (dataset, another, the value of a DatasetRelation)
     relations: set[tuple[RawName, RawName, str]] = field(default_factory=set)
     # The sorted inputs and outputs of each event that reported both in the midst of the run.
     batches: set[tuple[tuple[RawName, ...], tuple[RawName, ...]]] = field(default_factory=set)
