@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 
 import orjson
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from bridge.store import operations
 from bridge.store.counts import tallies
@@ -47,16 +47,16 @@ class DestinationRecord:
     report: DeliveryReport = DeliveryReport()
 
 
-def read_all(connection: Connection) -> dict[str, DestinationRecord]:
+def read_all(connection: Connection, *where: ColumnElement[bool]) -> dict[str, DestinationRecord]:
     return {
         row.name: DestinationRecord(row.paused_by_operator, row.resumes, row.reported_at, _report(row.report))
-        for row in connection.execute(select(destinations))
+        for row in connection.execute(select(destinations).where(*where))
     }
 
 
 def read(database: Database, name: str) -> DestinationRecord:
     with database.read() as connection:
-        return read_all(connection).get(name, DestinationRecord())
+        return read_all(connection, destinations.c.name == name).get(name, DestinationRecord())
 
 
 def publish(database: Database, lease: Lease, report: DeliveryReport, now: float) -> None:

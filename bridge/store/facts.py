@@ -7,6 +7,7 @@ from sqlalchemy import Column, Connection, Double, Index, LargeBinary, Table, Te
 
 from bridge.plan.writes import DAY
 from bridge.store.database import Database
+from bridge.store.ledger.rows import in_chunks
 from bridge.store.packing import pack, unpack
 from bridge.store.schema import metadata
 from bridge.translate.knowledge import Fact, FactKind, Facts, Topic, after_lesson
@@ -49,18 +50,21 @@ class FactBook:
             self._taught.setdefault(topic, []).append(lesson)
 
     def save(self) -> None:
-        rows = [
-            {
-                "key": _key(fqn),
-                "kind": kind.value,
-                "table_key": _key(fact.table_fqn) if fact.table_fqn else None,
-                "taught_at": self._now,
-                "fact": pack(fact.to_json()),
-            }
-            for (kind, fqn), fact in sorted(self.recall(self._taught).items())
-            if self._is_news((kind, fqn), fact)
+        """In short transactions, since each run of a batch may teach a thousand."""
+        news = [
+            (topic, fact) for topic, fact in sorted(self.recall(self._taught).items()) if self._is_news(topic, fact)
         ]
-        if rows:
+        for some in in_chunks(news, _KEYS_PER_QUERY):
+            rows = [
+                {
+                    "key": _key(fqn),
+                    "kind": kind.value,
+                    "table_key": _key(fact.table_fqn) if fact.table_fqn else None,
+                    "taught_at": self._now,
+                    "fact": pack(fact.to_json()),
+                }
+                for (kind, fqn), fact in some
+            ]
             insert = self.database.upsert(facts)
             replaced = {name: insert.excluded[name] for name in ("table_key", "taught_at", "fact")}
             with self.database.write() as connection:
@@ -78,9 +82,8 @@ class FactBook:
 
     def _load(self, topics: Collection[Topic]) -> None:
         fqns = {_key(fqn): fqn for kind, fqn in topics if (kind, fqn) not in self._stored}
-        keys = list(fqns)
-        for start in range(0, len(keys), _KEYS_PER_QUERY):
-            query = select(facts).where(facts.c.key.in_(keys[start : start + _KEYS_PER_QUERY]))
+        for keys in in_chunks(fqns, _KEYS_PER_QUERY):
+            query = select(facts).where(facts.c.key.in_(keys))
             with self.database.read() as connection:
                 for row in connection.execute(query.where(facts.c.kind.in_([kind.value for kind in FactKind]))):
                     self._stored[FactKind(row.kind), fqns[row.key]] = (Fact.from_json(unpack(row.fact)), row.taught_at)
@@ -90,9 +93,7 @@ class FactBook:
 
 def erase(connection: Connection, fqns: Collection[str]) -> None:
     """Forgets these datasets' columns, and every path that is one of them or lies at one of them."""
-    keys = [_key(fqn) for fqn in fqns]
-    for start in range(0, len(keys), _KEYS_PER_QUERY):
-        some = keys[start : start + _KEYS_PER_QUERY]
+    for some in in_chunks(map(_key, fqns), _KEYS_PER_QUERY):
         connection.execute(delete(facts).where(facts.c.key.in_(some) | facts.c.table_key.in_(some)))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
-from sqlalchemy import Connection, delete, select, text, true, update
+from sqlalchemy import Connection, Update, delete, select, text, true, update
 
 from bridge.store.database import Database
 from bridge.store.limits import STALLED_SECONDS
@@ -14,6 +14,7 @@ from bridge.store.schema import leases
 
 LEASE_SECONDS = 15
 RENEW_SECONDS = 5
+STEP_GAP_SECONDS = 0.01
 # PostgreSQL ends a transaction that stalls between statements, but not one whose client froze amid a batch of them.
 END_STALLED = text(
     "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
@@ -112,3 +113,20 @@ def fenced(database: Database, lease: Lease) -> Iterator[Connection]:
         if epoch != lease.epoch:
             raise LeaseLost(lease.name)
         yield connection
+
+
+@contextmanager
+def fenced_step(database: Database, lease: Lease) -> Iterator[Connection]:
+    """One of many transactions in a row. SQLite keeps no line for its lock, so a receiver needs a gap to get it."""
+    with fenced(database, lease) as connection:
+        yield connection
+    if database.is_sqlite:
+        time.sleep(STEP_GAP_SECONDS)
+
+
+def update_in_steps(database: Database, lease: Lease, step: Update, limit: int) -> None:
+    """Repeats a statement that changes at most `limit` rows, until it finds fewer."""
+    changed = limit
+    while changed == limit:
+        with fenced_step(database, lease) as connection:
+            changed = connection.execute(step).rowcount

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select, update
 
 from bridge.store.catalog.schema import EntryState
 from bridge.store.catalog.schema import catalog_entries as entries
@@ -41,10 +41,11 @@ def record(
     database: Database, connection: Connection, destination: str, settled_runs: Sequence[SettledRun], now: float
 ) -> None:
     """Called in the transaction that records the runs' outcomes, where the destination has entries switched on."""
-    _record(connection, destination, _statements(settled_runs, now), now)
+    _record(database, connection, destination, _statements(settled_runs, now), now)
 
 
 def record_if_large(
+    database: Database,
     transaction: Callable[[], AbstractContextManager[Connection]],
     destination: str,
     settled_runs: Sequence[SettledRun],
@@ -56,16 +57,23 @@ def record_if_large(
     said = _statements(settled_runs, now)
     for keys in in_chunks(sorted(said), ENTRIES_PER_STEP):
         with transaction() as connection:
-            _record(connection, destination, {key: said[key] for key in keys}, now)
+            _record(database, connection, destination, {key: said[key] for key in keys}, now)
     return True
 
 
-def _record(connection: Connection, destination: str, said: dict[bytes, Statements], now: float) -> None:
-    one = (entries.c.destination == destination) & (entries.c.key == bindparam("entry"))
+def _record(
+    database: Database, connection: Connection, destination: str, said: dict[bytes, Statements], now: float
+) -> None:
+    ours = entries.c.destination == destination
+    one = ours & (entries.c.key == bindparam("entry"))
+    insert = database.upsert(entries).on_conflict_do_nothing().returning(entries.c.key)
     for keys in in_chunks(sorted(said), KEYS_PER_QUERY):
-        rows = {row.key: row for row in _locked(connection, entries.c.destination == destination, keys)}
-        if new := [_new_row(key, destination, said[key], now) for key in keys if key not in rows]:
-            connection.execute(insert(entries), new)
+        rows = {row.key: row for row in _locked(connection, ours, keys)}
+        if new := [key for key in keys if key not in rows]:
+            inserted = set(connection.scalars(insert, [_new_row(key, destination, said[key], now) for key in new]))
+            # On PostgreSQL, a large run and an ordinary one can bring the same dataset at the same moment.
+            if overtaken := [key for key in new if key not in inserted]:
+                rows |= {row.key: row for row in _locked(connection, ours, overtaken)}
         # An entry that is being erased has to go first. A later run may then bring it back.
         kept = (row for row in rows.values() if row.state != EntryState.ERASING)
         if changes := [change for row in kept if (change := _change(row, said[row.key], now))]:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, select, true, update
 
+from bridge.store.catalog.entries import ENTRIES_PER_STEP
 from bridge.store.catalog.schema import EntryState
 from bridge.store.catalog.schema import catalog_entries as entries
 from bridge.store.database import Database
-from bridge.store.leases import Lease, fenced
+from bridge.store.leases import Lease, fenced, update_in_steps
 from bridge.store.packing import unpack
 from bridge.store.queue.arrivals import bounded
 from bridge.translate.entries import KnownEntry
@@ -68,9 +69,9 @@ class CatalogQueue:
         with self.database.read() as connection:
             if connection.scalar(select(entries.c.key).where(waiting).limit(1)) is None:
                 return
-        keys = select(entries.c.key).where(waiting).with_for_update(skip_locked=True)
-        with fenced(self.database, self._lease) as connection:
-            connection.execute(update(entries).where(self._ours, entries.c.key.in_(keys)).values(due_at=now))
+        some = select(entries.c.key).where(waiting).limit(ENTRIES_PER_STEP).with_for_update(skip_locked=True)
+        step = update(entries).where(self._ours, entries.c.key.in_(some)).values(due_at=now)
+        update_in_steps(self.database, self._lease, step, ENTRIES_PER_STEP)
 
 
 def _wanted(packed: bytes | None) -> DatasetDescription | None:

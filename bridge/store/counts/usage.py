@@ -27,7 +27,8 @@ def add(database: Database, connection: Connection, destination: str, used: Iter
     rows = [
         {"hour": int(now // HOUR), "destination": destination, "producer": producer}
         | {name: sum(getattr(one, name) for one in theirs) for name in COUNTS}
-        for producer, theirs in by_producer.items()
+        # Sorted, so that two threads that record at once lock the rows in one order.
+        for producer, theirs in sorted(by_producer.items())
     ]
     if rows:
         connection.execute(_addition(database), rows)

@@ -1,9 +1,7 @@
 """One destination's queue of runs: take those that are due, store their plans, record their outcomes."""
 
-import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, partial
@@ -17,7 +15,7 @@ from bridge.store.counts import tallies, usage
 from bridge.store.counts.tallies import Total
 from bridge.store.counts.usage import Usage
 from bridge.store.database import Database
-from bridge.store.leases import Lease, fenced
+from bridge.store.leases import Lease, fenced, fenced_step, update_in_steps
 from bridge.store.ledger import recording as ledger
 from bridge.store.ledger.recording import SettledRun
 from bridge.store.queue import processes
@@ -30,7 +28,6 @@ from bridge.store.schema import IS_PENDING, LIVE_LANE, REPLAY_LANE, EventState, 
 MAX_EVENTS_PER_TAKE = 2000
 MAX_BYTES_PER_TAKE = 32 * 1024 * 1024
 RUNS_PER_STEP = 1000
-STEP_GAP_SECONDS = 0.01
 # The types of event that neither begin nor end a run.
 NEWS_TYPES = ("RUNNING", "OTHER")
 TOTALS = {EventState.DELIVERED: Total.DELIVERED, EventState.SKIPPED: Total.SKIPPED, EventState.FAILED: Total.FAILED}
@@ -152,8 +149,8 @@ class RunQueue:
             return []
         # Read only now: until a run is marked as taken, a retraction or an erasure may change it.
         with fenced(self.database, self.lease) as connection:
-            is_still_due = runs.c.due_at.is_not(None)
-            marked = update(runs).where(runs.c.key.in_(self._lock(connection, keys)), is_still_due).values(taken=1)
+            self._lock(connection, keys)
+            marked = update(runs).where(runs.c.key.in_(keys), runs.c.due_at.is_not(None)).values(taken=1)
             found = {row.key: DueRun(*row) for row in connection.execute(marked.returning(*DUE_COLUMNS))}
         pending = select(events.c.run_key, *(events.c[name] for name in PendingEvent._fields))
         with self.database.read() as connection:
@@ -178,50 +175,28 @@ class RunQueue:
             processes.save(self.database, connection, self.destination, described, now)
 
     def record(self, outcomes: Sequence[Outcome], now: float) -> None:
+        """Settles the events, gives the runs back, and notes what they wrote, all in one transaction.
+
+        Only what is too much for one goes first, in steps that are harmless to repeat.
+        """
         if not outcomes:
             return
         settled_runs = [outcome.settled_run for outcome in outcomes if outcome.settled_run]
-        step = partial(_step, self.database, self.lease)
-        is_in_ledger = ledger.record_if_large(self.database, step, self.destination, settled_runs, now)
-        has_entries_left = self._keeps_catalog and not catalog.record_if_large(
-            step, self.destination, settled_runs, now
-        )
+        step = partial(fenced_step, self.database, self.lease)
+        recording = (self.destination, settled_runs, now)
+        needs_ledger = not ledger.record_if_large(self.database, step, *recording)
+        needs_entries = self._keeps_catalog and not catalog.record_if_large(self.database, step, *recording)
         with fenced(self.database, self.lease) as connection:
-            # A receiver locks a run after it inserts the event. So with the lock held, either its event is
-            # visible below, or it makes the run due after us. Ids would not tell: they commit out of order.
-            keys = self._lock(connection, [outcome.key for outcome in outcomes])
+            # A receiver locks a run after it inserts the event. So with the lock held, either `_reschedule` sees
+            # its event, or it makes the run due after us. Ids would not tell: they commit out of order.
+            self._lock(connection, [outcome.key for outcome in outcomes])
             changes = self._settle(connection, outcomes, now)
-            is_news = events.c.event_type.in_(NEWS_TYPES) & events.c.replay_id.is_(None)
-            waiting = select(
-                events.c.run_key,
-                func.min(events.c.changed_at),
-                func.count() > func.count(events.c.replay_id),
-                func.count() == func.count().filter(is_news),
-            )
-            waiting = waiting.where(events.c.run_key.in_(keys), IS_PENDING).group_by(events.c.run_key)
-            left = {key: _StillPending(*rest) for key, *rest in connection.execute(waiting)}
-            rescheduled = ONE_RUN.values(
-                taken=0,
-                amended_by=case((bindparam("is_unfinished", type_=Boolean), runs.c.amended_by)),
-                history=func.coalesce(bindparam("new_history", type_=runs.c.history.type), runs.c.history),
-                memory=func.coalesce(bindparam("new_memory", type_=runs.c.memory.type), runs.c.memory),
-            )
-            connection.execute(
-                rescheduled, [_schedule(outcome, left.get(outcome.key, _StillPending())) for outcome in outcomes]
-            )
-            written = {
-                outcome.written_process.id: outcome.written_process for outcome in outcomes if outcome.written_process
-            }
-            processes.mark_written(connection, self.destination, written.values(), now)
-            columns = dict(outcome.written_columns for outcome in outcomes if outcome.written_columns)
-            processes.mark_columns(connection, self.destination, columns, now)
-            processes.mark_lost(
-                connection, self.destination, {o.lost_process_id for o in outcomes if o.lost_process_id}
-            )
-            if not is_in_ledger:
-                ledger.record(self.database, connection, self.destination, settled_runs, now)
-            if has_entries_left:
-                catalog.record(self.database, connection, self.destination, settled_runs, now)
+            _reschedule(connection, outcomes)
+            self._mark_processes(connection, outcomes, now)
+            if needs_ledger:
+                ledger.record(self.database, connection, *recording)
+            if needs_entries:
+                catalog.record(self.database, connection, *recording)
             usage.add(self.database, connection, self.destination, (o.usage for o in outcomes if o.usage), now)
             tallies.add(self.database, connection, changes, now)
 
@@ -229,10 +204,7 @@ class RunQueue:
         """Ends every run's backoff."""
         waiting = select(runs.c.key).where(self._scheduled, runs.c.tried_at.is_not(None), runs.c.due_at > now)
         some = runs.c.key.in_(waiting.limit(RUNS_PER_STEP).with_for_update(skip_locked=True))
-        hurried = RUNS_PER_STEP
-        while hurried == RUNS_PER_STEP:
-            with _step(self.database, self.lease) as connection:
-                hurried = connection.execute(update(runs).where(some).values(due_at=now)).rowcount
+        update_in_steps(self.database, self.lease, update(runs).where(some).values(due_at=now), RUNS_PER_STEP)
 
     def _candidates(self, now: float, order: TakeOrder, due_since: float) -> list[Select[*tuple[Any, ...]]]:
         lanes = [self._waiting(lane).where(runs.c.due_at.between(due_since, now)) for lane in (LIVE_LANE, REPLAY_LANE)]
@@ -250,10 +222,16 @@ class RunQueue:
     def _waiting(self, lane: int) -> Select[*tuple[Any, ...]]:
         return select(runs.c.key).where(self._scheduled, runs.c.taken == 0, runs.c.lane == lane)
 
-    def _lock(self, connection: Connection, keys: list[bytes]) -> list[bytes]:
+    def _lock(self, connection: Connection, keys: list[bytes]) -> None:
         if not self.database.is_sqlite:
             connection.execute(select(runs.c.key).where(runs.c.key.in_(keys)).order_by(runs.c.key).with_for_update())
-        return keys
+
+    def _mark_processes(self, connection: Connection, outcomes: Sequence[Outcome], now: float) -> None:
+        written = {o.written_process.id: o.written_process for o in outcomes if o.written_process}
+        processes.mark_written(connection, self.destination, written.values(), now)
+        columns = dict(o.written_columns for o in outcomes if o.written_columns)
+        processes.mark_columns(connection, self.destination, columns, now)
+        processes.mark_lost(connection, self.destination, {o.lost_process_id for o in outcomes if o.lost_process_id})
 
     def _settle(self, connection: Connection, outcomes: Sequence[Outcome], now: float) -> tallies.Changes:
         groups: defaultdict[tuple[EventState, Settlement], list[int]] = defaultdict(list)
@@ -277,15 +255,6 @@ class RunQueue:
                 changes[state, self.destination] += moved
                 changes[TOTALS[state], self.destination] += moved
         return changes
-
-
-@contextmanager
-def _step(database: Database, lease: Lease) -> Iterator[Connection]:
-    """One of many transactions in a row. SQLite keeps no line for its lock, so a receiver needs a gap to get it."""
-    with fenced(database, lease) as connection:
-        yield connection
-    if database.is_sqlite:
-        time.sleep(STEP_GAP_SECONDS)
 
 
 def _what_fits(connection: Connection, keys: list[bytes]) -> tuple[list[bytes], list[int]]:
@@ -315,6 +284,25 @@ def _what_fits(connection: Connection, keys: list[bytes]) -> tuple[list[bytes], 
                 ids.append(event_id)
                 room -= size
     return chosen, ids
+
+
+def _reschedule(connection: Connection, outcomes: Sequence[Outcome]) -> None:
+    """A run is due again if it is to be retried, has events that are still pending, or holds links back."""
+    is_news = events.c.event_type.in_(NEWS_TYPES) & events.c.replay_id.is_(None)
+    waiting = select(
+        events.c.run_key,
+        func.min(events.c.changed_at),
+        func.count() > func.count(events.c.replay_id),
+        func.count() == func.count().filter(is_news),
+    ).where(events.c.run_key.in_([outcome.key for outcome in outcomes]), IS_PENDING)
+    left = {key: _StillPending(*rest) for key, *rest in connection.execute(waiting.group_by(events.c.run_key))}
+    given_back = ONE_RUN.values(
+        taken=0,
+        amended_by=case((bindparam("is_unfinished", type_=Boolean), runs.c.amended_by)),
+        history=func.coalesce(bindparam("new_history", type_=runs.c.history.type), runs.c.history),
+        memory=func.coalesce(bindparam("new_memory", type_=runs.c.memory.type), runs.c.memory),
+    )
+    connection.execute(given_back, [_schedule(outcome, left.get(outcome.key, _StillPending())) for outcome in outcomes])
 
 
 def _schedule(outcome: Outcome, left: _StillPending) -> dict[str, object]:
