@@ -1,5 +1,7 @@
 """Errors that are meant for a person. The program reads their class and their parts, never their sentences."""
 
+import traceback
+
 
 class BridgeError(Exception):
     """What went wrong, what to do about it, and the field at fault. It never repeats a payload or a secret."""
@@ -31,3 +33,9 @@ class DataplexFailed(BridgeError):
 
 class NotPossible(BridgeError):
     """The request is well formed, but the bridge's mode or state rules it out."""
+
+
+def where_raised(error: Exception) -> str:
+    """For a fault of the bridge's own. It leaves out the error's text, which could quote an event."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {frame.name}, line {frame.lineno}"

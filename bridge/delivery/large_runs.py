@@ -93,7 +93,12 @@ class LargeRuns:
 
 
 def _sharing_the_interpreter(work: Callable[[], Result]) -> Result:
-    """SQLite's driver gives up the GIL for each row. A thread with the write lock would wait 5 ms each time."""
+    """Keeps this thread's computing from stretching another's transaction, and so from refusing producers.
+
+    SQLite's driver gives up the GIL for each row that it writes or reads, and several times for each statement. The
+    thread with the write lock would wait 5 ms each time, which is over a second even with many rows to a statement.
+    Brief turns slow down threads that compute side by side, so they last only as long as this work.
+    """
     _at_work.append(None)
     sys.setswitchinterval(BRIEF_SWITCH_SECONDS)
     try:

@@ -1,6 +1,5 @@
 """Turns due runs into attempts: folds their events, translates them, and stores the plans before anything is sent."""
 
-import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,9 +8,9 @@ import structlog
 
 from bridge.dataplex.retry import is_exhausted
 from bridge.delivery.routing import runs_to_plan
-from bridge.delivery.translating import in_learning_order, translate_and_learn
-from bridge.errors import BridgeError
-from bridge.events.event import Event, Payload
+from bridge.delivery.translating import fold_in, in_learning_order, translate_and_learn
+from bridge.errors import BridgeError, where_raised
+from bridge.events.event import Payload
 from bridge.plan.memory import Progress, RunMemory
 from bridge.plan.passthrough import plan_messages
 from bridge.plan.writes import (
@@ -28,24 +27,21 @@ from bridge.settings import Mode, Settings
 from bridge.store.database import StoreUnavailable
 from bridge.store.facts import FactBook
 from bridge.store.ledger.recording import SettledRun
-from bridge.store.packing import pack, unpack
+from bridge.store.packing import pack
 from bridge.store.queue import processes
-from bridge.store.queue.arrivals import restored
 from bridge.store.queue.history import History
 from bridge.store.queue.processes import ProcessRecord
+from bridge.store.queue.remembered import fold_of, memory_of
 from bridge.store.queue.runs import DueRun, RunQueue, Settlement, StoredPlan
 from bridge.store.schema import EventState
 from bridge.translate import ids
 from bridge.translate.filters import (
     LEFT_TO_GOOGLE,
     SkipReason,
-    dropped_reason,
     job_dropped_reason,
     run_skip_reason,
-    skip_reason,
     without_dropped_datasets,
 )
-from bridge.translate.fold import FoldedRun
 from bridge.translate.ids import new_request_id
 from bridge.translate.lineage import Lineage, RunState
 from bridge.translate.rules import Rules
@@ -110,9 +106,7 @@ def _plan_or_fail(
     except BridgeError as error:
         reason = f"TRANSLATION_ERROR: {error}"
     except Exception as error:  # noqa: BLE001 - one run's fault must not stop the others
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        # The exception's text could quote the event.
-        where = f"{type(error).__name__} in {frame.name}, line {frame.lineno}"
+        where = where_raised(error)
         log.error("translation failed", job=attempt.run.job_name[:200], error=where)
         reason = f"TRANSLATION_ERROR: {where}. This is a fault in the bridge: replay the event after an upgrade."
     attempt.memory = attempt.lineage = attempt.settled_run = None
@@ -130,9 +124,9 @@ def _plan(
         attempt.failure = Settlement(EventState.FAILED, "TOO_MANY_ATTEMPTS", reason)
         return None
 
-    folded = FoldedRun.from_json(unpack(run.folded)) if run.folded else FoldedRun()
-    events = _fold_pending(attempt, folded, settings)
-    memory = after_replay(RunMemory.from_json(unpack(run.memory)) if run.memory else RunMemory(), run.replays)
+    folded, memory = fold_of(run.folded), after_replay(memory_of(run.memory), run.replays)
+    events, skipped = fold_in(folded, run, run.events, settings)
+    _skip(attempt, skipped)
     is_dropped = job_dropped_reason(run.job_namespace, run.job_name, settings.rules) is not None
     if not events and (run.events or not run.folded or is_dropped):
         if run.folded and not is_dropped and folded.outcome()[0] is RunState.STARTED:
@@ -166,20 +160,6 @@ def _plan(
     return None if (stored.folded, stored.memory) == (run.folded, run.memory) else stored
 
 
-def _fold_pending(attempt: RunAttempt, folded: FoldedRun, settings: Settings) -> list[Event]:
-    """The receiver has filtered once, but the rules may have changed since, and a replay brings skipped events."""
-    run, events = attempt.run, []
-    reason_to_skip = dropped_reason if settings.mode is Mode.PASSTHROUGH else skip_reason
-    for pending in run.events:
-        event = restored(pending.kind, pending.payload, run.job_namespace, run.job_name, run.run_id)
-        if reason := reason_to_skip(event, settings.rules):
-            attempt.skipped[pending.id] = Settlement(EventState.SKIPPED, reason.code, reason.text)
-        else:
-            folded.add(event, pending.key_name)
-            events.append(event)
-    return events
-
-
 def _plan_translation(
     attempt: RunAttempt,
     lineage: Lineage,
@@ -206,9 +186,11 @@ def _plan_translation(
 
 
 def _skip_all(attempt: RunAttempt, reason: SkipReason) -> None:
-    attempt.skipped |= {
-        event.id: Settlement(EventState.SKIPPED, reason.code, reason.text) for event in attempt.run.events
-    }
+    _skip(attempt, {event.id: reason for event in attempt.run.events})
+
+
+def _skip(attempt: RunAttempt, reasons: Mapping[int, SkipReason]) -> None:
+    attempt.skipped |= {id_: Settlement(EventState.SKIPPED, why.code, why.text) for id_, why in reasons.items()}
 
 
 def _carried(memory: RunMemory) -> frozenset[str]:

@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 
 from bridge.dataplex.retry import is_exhausted
-from bridge.delivery.translating import in_learning_order, translate_and_learn
+from bridge.delivery.translating import fold_in, in_learning_order, translate_and_learn
 from bridge.plan.placement import Placement, RunFacts, RunPart, has_named_all, place
-from bridge.settings import Mode, Settings
+from bridge.settings import Settings
 from bridge.store.database import StoreUnavailable
 from bridge.store.facts import FactBook
-from bridge.store.packing import unpack
 from bridge.store.queue import reroute, run_parts
-from bridge.store.queue.arrivals import restored
 from bridge.store.queue.history import History
-from bridge.store.queue.run_parts import OtherPart, memory_of
+from bridge.store.queue.remembered import fold_of, memory_of
+from bridge.store.queue.run_parts import OtherPart
 from bridge.store.queue.runs import DueRun, Outcome, RunQueue
 from bridge.translate import ids
-from bridge.translate.filters import dropped_reason, job_dropped_reason, skip_reason
+from bridge.translate.filters import job_dropped_reason
 from bridge.translate.fold import FoldedRun
 from bridge.translate.lineage import Destination
 from bridge.translate.routed_names import routed_names
@@ -107,13 +106,10 @@ def _placement(
 
 def _folds(run: DueRun, others: Sequence[OtherPart], settings: Settings) -> list[FoldedRun]:
     """Each part that has anything to write."""
-    reason_to_skip, folds = dropped_reason if settings.mode is Mode.PASSTHROUGH else skip_reason, []
+    folds = []
     for packed, events in [(run.folded, run.events), *((part.folded, part.events) for part in others)]:
-        folded = FoldedRun.from_json(unpack(packed)) if packed else FoldedRun()
-        for pending in events:
-            event = restored(pending.kind, pending.payload, run.job_namespace, run.job_name, run.run_id)
-            if not reason_to_skip(event, settings.rules):
-                folded.add(event, pending.key_name)
+        folded = fold_of(packed)
+        fold_in(folded, run, events, settings)
         if folded.first_time:
             folds.append(folded)
     return folds

@@ -16,7 +16,7 @@ from bridge.plan.memory import Progress, RunMemory
 from bridge.store.queue.processes import ProcessRecord
 from bridge.translate.ids import new_request_id
 
-Write = Callable[[], Awaitable[Answer]]
+ApiCall = Callable[[], Awaitable[Answer]]
 
 
 @dataclass
@@ -101,7 +101,7 @@ class Sender:
         await self._first_accepted(result, writes, "run")
         write.progress = Progress.WRITTEN
 
-    async def _first_accepted(self, result: AttemptResult, writes: Sequence[Write], what: str) -> None:
+    async def _first_accepted(self, result: AttemptResult, writes: Sequence[ApiCall], what: str) -> None:
         """Attributes are what Google is likeliest to refuse, and links matter more than they do."""
         refusal = None
         for write in writes:
@@ -146,7 +146,7 @@ class Sender:
             result.meaning, result.answer = Meaning.REFUSED, refusal
             raise AttemptEnded
 
-    async def _call(self, result: AttemptResult, write: Write, has_fallback: bool = False) -> Answer:
+    async def _call(self, result: AttemptResult, write: ApiCall, has_fallback: bool = False) -> Answer:
         """Returns only if the write was made or refused."""
         if not await self._pacer.turn(lambda: not self.is_held and (result.is_probe or not self._breaker.is_tripped)):
             raise AttemptEnded

@@ -1,10 +1,14 @@
-"""Translates a due run with what the store knows. Routing and planning both do, and have to see the same names."""
+"""Folds and translates a due run with what the store knows. Routing and planning have to see the same names."""
 
 from collections.abc import Iterable
 
+from bridge.events.event import Event
+from bridge.settings import Mode, Settings
 from bridge.store.facts import FactBook
-from bridge.store.queue.runs import DueRun
+from bridge.store.queue.arrivals import restored
+from bridge.store.queue.runs import DueRun, PendingEvent
 from bridge.store.queue.statements import statements_of
+from bridge.translate.filters import SkipReason, dropped_reason, skip_reason
 from bridge.translate.fold import FoldedRun
 from bridge.translate.knowledge import Answers, Knowledge
 from bridge.translate.lineage import Lineage, RunState
@@ -15,6 +19,25 @@ from bridge.translate.translation import translate
 def in_learning_order(due: Iterable[DueRun]) -> list[DueRun]:
     """A run learns from those that ended before it."""
     return sorted(due, key=lambda run: max((event.id for event in run.events), default=0))
+
+
+def fold_in(
+    folded: FoldedRun, run: DueRun, pending: Iterable[PendingEvent], settings: Settings
+) -> tuple[list[Event], dict[int, SkipReason]]:
+    """Gives the events that it has added to the fold, and by id why the others are skipped.
+
+    The receiver has filtered once, but the rules may have changed since, and a replay brings skipped events.
+    """
+    reason_to_skip = dropped_reason if settings.mode is Mode.PASSTHROUGH else skip_reason
+    added, skipped = [], {}
+    for row in pending:
+        event = restored(row.kind, row.payload, run.job_namespace, run.job_name, run.run_id)
+        if reason := reason_to_skip(event, settings.rules):
+            skipped[row.id] = reason
+        else:
+            folded.add(event, row.key_name)
+            added.append(event)
+    return added, skipped
 
 
 def translate_and_learn(run: DueRun, folded: FoldedRun, book: FactBook, rules: Rules) -> tuple[Lineage, Answers]:

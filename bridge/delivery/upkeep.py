@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import time
-import traceback
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -11,6 +10,7 @@ import structlog
 from sqlalchemy import Connection
 
 from bridge.dataplex.retry import Backoff
+from bridge.errors import where_raised
 from bridge.operations import running
 from bridge.settings import Settings
 from bridge.settings.live import Reloadable
@@ -27,7 +27,7 @@ log = structlog.get_logger(__name__)
 
 IDLE_SECONDS = 0.5
 # Between the steps of a long chore, so that receivers get their turn at the database.
-BREATH_SECONDS = 0.05
+GAP_SECONDS = 0.05
 SAMPLE_SECONDS = 20
 SWEEP_SECONDS = 60
 ROLLOUT_SECONDS = 3600
@@ -63,7 +63,7 @@ class Upkeep:
                 log.warning("upkeep waits for the database", error=str(error))
                 is_busy = False
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._stopping.wait(), BREATH_SECONDS if is_busy else IDLE_SECONDS)
+                await asyncio.wait_for(self._stopping.wait(), GAP_SECONDS if is_busy else IDLE_SECONDS)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -81,7 +81,7 @@ class Upkeep:
         return any(have_more)
 
     def _apart(self, name: str, chore: Callable[[float], bool], now: float) -> bool:
-        """A statement that always runs out of time holds up only its own chore."""
+        """A chore that always fails, or runs out of time, holds up no other."""
         backoff = self._chore_backoffs[name]
         if not backoff.is_due(now):
             return False
@@ -89,10 +89,13 @@ class Upkeep:
             has_more = chore(now)
         except (StoreUnavailable, LeaseLost) as error:
             log.warning("upkeep waits for the database", chore=name, error=str(error))
-            backoff.fail(time.time())
-            return False
-        backoff.reset()
-        return has_more
+        except Exception:
+            log.exception("a chore raised", chore=name)
+        else:
+            backoff.reset()
+            return has_more
+        backoff.fail(time.time())
+        return False
 
     def _sweep(self, now: float) -> bool:
         if now >= self._next_sweep_at and not retention.sweep(self._database, self._keep_days, now):
@@ -143,9 +146,7 @@ class Upkeep:
 
     def _fault(self, operation: OperationRecord, error: Exception, now: float) -> str:
         self._backoffs[operation.id].fail(now)
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        # The exception's text could quote an event.
-        where = f"{type(error).__name__} in {frame.name}, line {frame.lineno}"
+        where = where_raised(error)
         log.error("an operation raised", id=operation.id, error=where)
         return (
             f"{where}. This is a fault in the bridge: the operation goes on after an upgrade, unless it is cancelled."

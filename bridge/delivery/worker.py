@@ -71,9 +71,12 @@ class DeliveryWorker:
         self._large = LargeRuns(self._wake)
         # When a run last got through. Other runs' failures count only against that.
         self._last_success_at: float | None = None
-        self._resumes, self._should_hurry, self._may_have_strays = 0, False, False
+        self._resumes, self._should_hurry = 0, False
+        # Runs that the store has as taken, although nothing here works on them.
+        self._may_have_strays = False
         self._controls_read_at = self._reported_at = 0.0
         self._reported_health = Health.HEALTHY
+        # The last minute's commits: when, their calls, and their settled events.
         self._recent: deque[tuple[float, int, int]] = deque()
         self._started_at = self._probed_at = time.time()
         self._orders = itertools.cycle((TakeOrder.UNTRIED_FIRST, TakeOrder.DUE))
@@ -167,21 +170,27 @@ class DeliveryWorker:
             order, due_since, self._probed_at = TakeOrder.NEWEST_UNTRIED, self._probed_at, now
         else:
             return POLL_SECONDS
+        return GATHER_SECONDS if await self._take_and_send(now, room, order, due_since, is_probe) else POLL_SECONDS
+
+    async def _take_and_send(self, now: float, room: int, order: TakeOrder, due_since: float, is_probe: bool) -> bool:
+        """Says whether it took any run. Each is sent by a task of its own, which ends in `_on_finished`."""
         await self._in_thread(lambda: require_room_to_deliver(self._queue.database))
         taken = await self._in_thread(
             lambda: self._without_resting(self._queue.take(now, room, order, due_since=due_since), now)
         )
         ordinary, large = self._large.split(taken, lambda run: run)
+
+        def plan(runs: list[DueRun]) -> list[RunAttempt]:
+            return plan_attempts(self._queue, runs, self._settings, now)
+
         if large:
-            plan = partial(plan_attempts, self._queue, large, self._settings, now)
-            self._large.start(large, plan, lambda planned: self._send(planned.result(), is_probe))
+            self._large.start(large, partial(plan, large), lambda planned: self._send(planned.result(), is_probe))
         if ordinary:
-            self._send(
-                await self._in_thread(lambda: plan_attempts(self._queue, ordinary, self._settings, now)), is_probe
-            )
-        return GATHER_SECONDS if taken else POLL_SECONDS
+            self._send(await self._in_thread(partial(plan, ordinary)), is_probe)
+        return bool(taken)
 
     def _without_resting(self, taken: list[DueRun], now: float) -> list[DueRun]:
+        """Puts back the large open runs whose news is still being gathered."""
         resting = {run.key: until for run in taken if (until := rests_until(run)) > now}
         self._queue.record([Outcome(key, retry_at=until, is_resting=True) for key, until in resting.items()], now)
         return [run for run in taken if run.key not in resting]
@@ -201,6 +210,7 @@ class DeliveryWorker:
         return wanted - len(self._in_flight) - len(self._large.runs)
 
     def _on_finished(self, task: asyncio.Task[None]) -> None:
+        """Decides the outcome, which the next pass stores."""
         result, now = self._in_flight.pop(task), time.time()
         if not task.cancelled() and (error := task.exception()):
             self._log.error("a write raised", exc_info=error)

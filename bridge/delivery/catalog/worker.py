@@ -3,7 +3,6 @@
 import asyncio
 import random
 import time
-import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -17,6 +16,7 @@ from bridge.dataplex.connection import Connection
 from bridge.dataplex.pace import Pacer
 from bridge.dataplex.retry import LONGEST_DELAY_SECONDS, Backoff, backoff
 from bridge.delivery.catalog.writer import NOT_OURS, EntryWriter
+from bridge.errors import where_raised
 from bridge.store import destinations
 from bridge.store.catalog.queue import CatalogQueue, DueEntry, EntryOutcome
 from bridge.store.database import StoreUnavailable
@@ -129,9 +129,7 @@ class CatalogWorker:
         try:
             return outcome_of(entry, await writer.send(entry), self._connection, now, random.random())
         except Exception as error:  # noqa: BLE001 - one entry's fault must not stop the others
-            # The exception's text could quote the entry.
-            where = f"{type(error).__name__} in {traceback.extract_tb(error.__traceback__)[-1].name}"
-            return EntryOutcome(entry, where, OUR_FAULT, now + LONGEST_DELAY_SECONDS)
+            return EntryOutcome(entry, where_raised(error), OUR_FAULT, now + LONGEST_DELAY_SECONDS)
 
     def _observe(self, outcomes: list[EntryOutcome], now: float) -> None:
         # Google's message may quote a dataset's name, which a deletion request could not take back from a log.

@@ -14,6 +14,7 @@ from bridge.store.database import Database
 from bridge.store.packing import decompress, unpack
 from bridge.store.queue.filters import EventFilter, conditions
 from bridge.store.queue.history import History
+from bridge.store.queue.remembered import memory_of
 from bridge.store.schema import IS_PENDING, EventState, events, runs
 
 # How many events one page looks at for a filter that no index answers. The cursor goes on from there.
@@ -156,7 +157,7 @@ def detail(connection: Connection, event_id: int) -> StoredEvent | None:
         unpack(row["payload"]) if row["payload"] else None,
         row["due_at"],
         History.unpacked(row["history"]),
-        RunMemory.from_json(unpack(row["memory"])) if row["memory"] else RunMemory(),
+        memory_of(row["memory"]),
     )
 
 

@@ -1,4 +1,4 @@
-"""What runs remember, for the operations that check or change it: verify, retract, erase."""
+"""What runs remember of their events and writes, and how verify, retract and erase read and change that."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -53,10 +53,18 @@ class RememberedRun(NamedTuple):
         return ids.process_id(self.job_namespace, self.job_name)
 
     def memory(self) -> RunMemory:
-        return RunMemory.from_json(unpack(self.packed_memory)) if self.packed_memory else RunMemory()
+        return memory_of(self.packed_memory)
 
     def folded(self) -> FoldedRun | None:
-        return FoldedRun.from_json(unpack(self.packed_fold)) if self.packed_fold else None
+        return fold_of(self.packed_fold) if self.packed_fold else None
+
+
+def memory_of(packed: bytes | None) -> RunMemory:
+    return RunMemory.from_json(unpack(packed)) if packed else RunMemory()
+
+
+def fold_of(packed: bytes | None) -> FoldedRun:
+    return FoldedRun.from_json(unpack(packed)) if packed else FoldedRun()
 
 
 def page(connection: Connection, scope: RunScope, after: bytes, limit: int = PAGE) -> list[RememberedRun]:

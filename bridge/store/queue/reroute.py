@@ -15,7 +15,7 @@ from bridge.store.database import Database
 from bridge.store.leases import Lease, fenced
 from bridge.store.packing import pack
 from bridge.store.queue.arrivals import run_key
-from bridge.store.queue.run_parts import memory_of
+from bridge.store.queue.remembered import memory_of
 from bridge.store.queue.schedule import SETTLE_SECONDS, DueRow, make_due
 from bridge.store.schema import EventState, events, runs
 

@@ -6,13 +6,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, case, exists, func, select, update
 
-from bridge.plan.memory import RunMemory
 from bridge.store.database import Database
 from bridge.store.leases import Lease, fenced
 from bridge.store.ledger.rows import in_chunks
-from bridge.store.packing import unpack
 from bridge.store.queue.arrivals import run_key
-from bridge.store.queue.remembered import RememberedRun
+from bridge.store.queue.remembered import RememberedRun, memory_of
 from bridge.store.queue.runs import MAX_BYTES_PER_TAKE, MAX_EVENTS_PER_TAKE, DueRun, PendingEvent
 from bridge.store.queue.schedule import SETTLE_SECONDS
 from bridge.store.schema import IS_PENDING, EventState, events, processes, runs
@@ -30,10 +28,6 @@ class OtherPart(NamedTuple):
     has_begun: bool
     folded: bytes | None
     events: list[PendingEvent]
-
-
-def memory_of(packed: bytes | None) -> RunMemory:
-    return RunMemory.from_json(unpack(packed)) if packed else RunMemory()
 
 
 def key_names(database: Database, due: Sequence[DueRun]) -> dict[bytes, str | None]:
