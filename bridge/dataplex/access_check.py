@@ -28,7 +28,7 @@ class AccessCheck:
 
     def read_process(self) -> Answer:
         """The producer role may get a process, and may not list or search."""
-        return self._ask(Method.UPDATE_PROCESS, self._client.get_process, api.GetProcessRequest(name=self._name))
+        return self._ask(Method.GET_PROCESS, self._client.get_process, api.GetProcessRequest(name=self._name))
 
     def write_process(self) -> Answer:
         origin = api.Origin(source_type=api.Origin.SourceType.CUSTOM, name="dataplex-bridge")
@@ -41,16 +41,14 @@ class AccessCheck:
         return self._ask(Method.DELETE_LINEAGE_EVENT, self._client.delete_lineage_event, request)
 
     def delete_process(self) -> Answer:
-        return self._ask(
-            Method.DELETE_LINEAGE_EVENT, self._client.delete_process, api.DeleteProcessRequest(name=self._name)
-        )
+        return self._ask(Method.DELETE_PROCESS, self._client.delete_process, api.DeleteProcessRequest(name=self._name))
 
     def _ask(self, method: Method, send: Callable[..., object], request: object) -> Answer:
         return ask(method, send, request, self._timeout)[0]
 
 
 def ask(method: Method, send: Callable[..., Any], request: object, timeout: float) -> tuple[Answer, Any]:
-    """Also gives the reply, or None. `method` is the call that the answer stands for, and decides the remedy's role."""
+    """Also gives the reply, or None."""
     try:
         return Answer(method), send(request=request, timeout=timeout, retry=None)
     except (GoogleAPICallError, GoogleAuthError) as error:

@@ -24,6 +24,7 @@ class Method(StrEnum):
     DELETE_LINEAGE_EVENT = "DeleteLineageEvent"
     DELETE_RUN = "DeleteRun"
     DELETE_PROCESS = "DeleteProcess"
+    GET_PROCESS = "GetProcess"
     GET_RUN = "GetRun"
     LIST_LINEAGE_EVENTS = "ListLineageEvents"
     LIST_PROCESSES = "ListProcesses"
@@ -85,6 +86,7 @@ class Meaning(Enum):
     REFUSED = auto()
 
 
+MAY_PASS = (Meaning.RETRY, Meaning.THROTTLED)
 BLOCKING_CODES = frozenset({"UNAUTHENTICATED", "PERMISSION_DENIED", CREDENTIALS_ERROR})
 BLOCKING_REASONS = frozenset(
     {
@@ -97,7 +99,9 @@ BLOCKING_REASONS = frozenset(
     }
 )
 # Above a process or an entry group there is only the project and the location.
-TOP_LEVEL_METHODS = frozenset({Method.UPDATE_PROCESS, Method.PROCESS_RUN_EVENT, Method.CREATE_ENTRY_GROUP})
+TOP_LEVEL_METHODS = frozenset(
+    {Method.UPDATE_PROCESS, Method.GET_PROCESS, Method.PROCESS_RUN_EVENT, Method.CREATE_ENTRY_GROUP}
+)
 DELETING_METHODS = frozenset(
     {Method.DELETE_LINEAGE_EVENT, Method.DELETE_RUN, Method.DELETE_PROCESS, Method.DELETE_ENTRY}
 )

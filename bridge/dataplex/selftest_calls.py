@@ -9,7 +9,7 @@ from google.cloud import datacatalog_lineage_v1 as api
 from google.cloud.datacatalog_lineage_v1.services.lineage.transports import LineageGrpcTransport
 
 from bridge.dataplex.access_check import ask
-from bridge.dataplex.answers import Answer, Meaning, Method, judge
+from bridge.dataplex.answers import MAY_PASS, Answer, Method, judge
 from bridge.dataplex.catalog_api import entry_message
 from bridge.dataplex.catalog_client import import_catalog_client
 from bridge.dataplex.connection import Connection
@@ -37,7 +37,7 @@ class _Calls:
             answer, reply = ask(method, send, request, self._timeout)
             if answer.code == "OK":
                 return reply
-            if pause is None or judge(answer) not in (Meaning.RETRY, Meaning.THROTTLED):
+            if pause is None or judge(answer) not in MAY_PASS:
                 break
             time.sleep(pause)
         raise CallFailed(answer)

@@ -13,7 +13,8 @@ from bridge.dataplex.answers import CREDENTIALS_ERROR, Answer, remedy_for
 from bridge.dataplex.catalog_client import require_catalog_client
 from bridge.dataplex.connection import Connection
 from bridge.errors import BridgeError
-from bridge.health.status import read_catalog_status
+from bridge.health.catalog import read_catalog_status
+from bridge.intake.kafka_client import require_kafka
 from bridge.settings import Settings, load_settings
 from bridge.settings.secrets import check_secrets
 from bridge.store.database import Database, StoreUnavailable
@@ -23,7 +24,6 @@ from bridge.translate.pages import CatalogPage, page_of
 from bridge.wording import counted
 
 EXAMPLES = 3
-IAM_REASONS = ("", "IAM_PERMISSION_DENIED")
 
 
 class Result(StrEnum):
@@ -60,10 +60,17 @@ def _failure(check: str, error: BridgeError) -> Diagnosis:
 
 
 def _check_settings(settings: Settings) -> Diagnosis:
+    """What `serve` checks before it starts."""
     try:
         settings.require_destination()
         check_secrets(settings)
         require_catalog_client(settings)
+        if settings.kafka:
+            require_kafka(settings)
+        for backend in settings.forward:
+            backend.read_key()
+        if settings.spool_dir and (obstacle := _obstacle_to_writing(settings.spool_dir.expanduser().absolute())):
+            raise BridgeError(obstacle, "Mount a volume there, or name another folder.", "BRIDGE_SPOOL_DIR")
     except BridgeError as error:
         return _failure("settings", error)
     return Diagnosis("settings", Result.OK, f"Valid: {settings.mode} mode, listening on {settings.bind}.")
@@ -90,11 +97,16 @@ def _check_database(settings: Settings) -> Iterator[Diagnosis]:
 
 
 def _check_folder(path: Path) -> Diagnosis:
-    folder = next(parent for parent in path.parents if os.path.exists(parent))  # noqa: PTH110
-    if folder.is_dir() and os.access(folder, os.W_OK | os.X_OK):
-        return Diagnosis("database", Result.OK, f"There is none yet. `serve` will make {path}.")
-    remedy = "Mount a volume there, or name another place in BRIDGE_DATABASE_URL."
-    return Diagnosis("database", Result.FAILED, f"{path} cannot be made: {folder} is no writable folder.", remedy)
+    if obstacle := _obstacle_to_writing(path.parent):
+        remedy = "Mount a volume there, or name another place in BRIDGE_DATABASE_URL."
+        return Diagnosis("database", Result.FAILED, f"{path} cannot be made: {obstacle}", remedy)
+    return Diagnosis("database", Result.OK, f"There is none yet. `serve` will make {path}.")
+
+
+def _obstacle_to_writing(folder: Path) -> str | None:
+    """In a folder that may have to be made first."""
+    nearest = next(place for place in (folder, *folder.parents) if os.path.exists(place))  # noqa: PTH110
+    return None if nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK) else f"{nearest} is no writable folder."
 
 
 def _check_pages(settings: Settings, database: Database) -> Iterator[Diagnosis]:
@@ -142,11 +154,10 @@ def judge_reading(answer: Answer, connection: Connection, *, is_emulated: bool) 
     reached = Diagnosis("api", Result.OK, f"The Data Lineage API answers at {connection.endpoint()}.")
     if answer.code in ("OK", "NOT_FOUND"):
         return [credentials, reached]
-    said = str(answer).replace(answer.cause, f"{answer.code} from GetProcess", 1)
-    failure = Diagnosis("api", Result.FAILED, said, remedy_for(answer, connection))
+    failure = Diagnosis("api", Result.FAILED, str(answer), remedy_for(answer, connection))
     if answer.code in (CREDENTIALS_ERROR, "UNAUTHENTICATED"):
         return [failure._replace(check="credentials")]
-    if answer.code == "PERMISSION_DENIED" and answer.reason in IAM_REASONS:
+    if answer.is_denied_by_iam:
         return [credentials, reached, failure._replace(check="role")]
     if is_emulated and answer.code == "UNAVAILABLE":
         failure = failure._replace(remedy="Start `dataplex-bridge emulator`, or unset BRIDGE_EMULATOR_HOST.")

@@ -1,25 +1,12 @@
 """The process that consumes Kafka. Its library is an extra, so nothing imports it unasked."""
 
-import importlib.util
 import signal
 
-from bridge.errors import BridgeError
 from bridge.intake.receiver import Receiver, open_inbox
 from bridge.operations.reload.following import SettingsFollower
 from bridge.settings import Settings
 from bridge.settings.live import LiveSettings, Replica
 from bridge.store.database import Database
-
-
-def require_kafka(settings: Settings) -> None:
-    if settings.kafka is None:
-        raise BridgeError("not set.", "Name the brokers and the topics, or choose another role.", "BRIDGE_KAFKA")
-    if not importlib.util.find_spec("confluent_kafka"):
-        remedy = "Install the bridge with its extra, `pip install '.[kafka]'`, or run its image."
-        raise BridgeError("Kafka needs confluent-kafka, which is not installed.", remedy)
-    from bridge.intake.kafka import check_options
-
-    check_options(settings.kafka)
 
 
 def consume(settings: Settings, database: Database, replica: Replica) -> None:

@@ -67,6 +67,7 @@ def _require_lasting_store(settings: Settings) -> None:
 
 
 def _run_processes(settings: Settings, replica: Replica, role: str) -> int:
+    from bridge.intake.kafka_client import require_kafka
     from bridge.runtime import consumer, server
     from bridge.runtime.supervisor import Supervisor
     from bridge.store.migrate import open_database, open_now_or_later
@@ -77,7 +78,7 @@ def _run_processes(settings: Settings, replica: Replica, role: str) -> int:
 
     receives = role in RECEIVING
     if consumes := role == "kafka" or (receives and settings.kafka is not None):
-        consumer.require_kafka(settings)
+        require_kafka(settings)
     address, variable = (settings.bind, "BRIDGE_BIND") if receives else (settings.probe_bind, "BRIDGE_PROBE_BIND")
     listener = server.listen(address, variable) if address else None
     spool = Spool(settings.spool_dir, settings.min_free_disk_mb) if settings.spool_dir and receives else None

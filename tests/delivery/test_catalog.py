@@ -10,7 +10,7 @@ from sqlalchemy import select
 from bridge.delivery.catalog.worker import CatalogWorker
 from bridge.emulator import Behaviour, Fault, Quotas
 from bridge.emulator.names import project_number
-from bridge.health.status import read_catalog_status
+from bridge.health.catalog import read_catalog_status
 from bridge.store.catalog import entries as catalog
 from bridge.store.catalog.schema import catalog_entries
 from bridge.translate.entries import entry_key

@@ -5,14 +5,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from typing import Any
 
-from bridge.dataplex.answers import Answer, Meaning, judge, remedy, remedy_for
+from bridge.dataplex.answers import MAY_PASS, Answer, judge, remedy, remedy_for
 from bridge.dataplex.connection import Connection
 from bridge.dataplex.selftest_calls import CallFailed
 from bridge.health.selftest.experiment import Experiment
 from bridge.health.selftest.probes import PROBES, AssumptionProbe, Observation, unknown
 
-# Delivery's remedies for these say that the bridge tries again by itself, which a selftest does not.
-PASSING = (Meaning.RETRY, Meaning.THROTTLED)
+# For errors that may pass. Delivery's remedies say that the bridge tries again by itself, which a selftest does not.
 TRY_AGAIN = "Try again in a minute. If this lasts, `dataplex-bridge doctor` checks the way to Google."
 
 
@@ -38,7 +37,7 @@ def _observe(probe: AssumptionProbe, experiment: Experiment) -> Observation:
 
 
 def remedy_of(answer: Answer, connection: Connection) -> str:
-    return TRY_AGAIN if judge(answer) in PASSING else remedy_for(answer, connection)
+    return TRY_AGAIN if judge(answer) in MAY_PASS else remedy_for(answer, connection)
 
 
 def shareable(probe: AssumptionProbe, seen: Observation, connection: Connection) -> dict[str, Any]:
@@ -66,5 +65,5 @@ def shareable_failure(answer: Answer, connection: Connection) -> dict[str, str]:
     place = connection.destination._replace(project="PROJECT")
     return {
         "error": str(bare),
-        "remedy": TRY_AGAIN if judge(bare) in PASSING else remedy(bare, place, account, options),
+        "remedy": TRY_AGAIN if judge(bare) in MAY_PASS else remedy(bare, place, account, options),
     }
