@@ -94,6 +94,22 @@ def test_bad_settings(doctor):
     assert (list(findings), list(failed(findings))) == (["settings", "database"], ["settings"])
 
 
+def test_it_finds_what_else_would_stop_the_start(doctor, tmp_path):
+    (tmp_path / "notes").touch()
+    backend = {"name": "marquez", "url": "http://127.0.0.1:9", "api_key_file": f"{tmp_path}/absent"}
+    kafka = {"bootstrap_servers": "127.0.0.1:9", "topics": "lineage", "options": {"sasl.usrname": "me"}}
+    for cause, settings in {
+        "notes is no writable folder": {"spool_dir": f"{tmp_path}/notes/spool"},
+        "cannot read": {"forward": json.dumps([backend])},
+        "sasl.usrname": {"kafka": json.dumps(kafka)},
+    }.items():
+        findings = doctor(**settings)
+        assert list(failed(findings)) == ["settings"]
+        assert cause in findings["settings"]["detail"]
+    assert failed(doctor(spool_dir=f"{tmp_path}/spool")) == {}
+    assert not (tmp_path / "spool").exists()
+
+
 def test_an_sqlite_file_that_cannot_be_used(doctor, tmp_path):
     (tmp_path / "notes").write_text("not a database " * 100)
     for place in ("notes", "notes/bridge.db"):

@@ -17,7 +17,8 @@ from bridge.store.packing import unpack
 from bridge.store.queue.arrivals import restored
 from bridge.store.queue.history import History
 from bridge.store.queue.mentions import StoredRun
-from bridge.store.queue.run_parts import AWAITING_ROUTE, memory_of
+from bridge.store.queue.remembered import fold_of, memory_of
+from bridge.store.queue.run_parts import AWAITING_ROUTE
 from bridge.store.schema import EventState
 from bridge.translate.filters import SkipCode
 from bridge.translate.fold import FoldedRun
@@ -229,7 +230,7 @@ def _unlinked(fqn: str, lineage: Lineage, report: TranslationReport) -> DatasetF
 
 def _folded(stored: StoredRun) -> FoldedRun:
     packed = stored.run["folded"] if stored.run else None
-    folded = FoldedRun.from_json(unpack(packed)) if packed else FoldedRun()
+    folded = fold_of(packed)
     for row in reversed(stored.events):
         if row["kind"] == EventKind.DATASET:
             payload = unpack(row["payload"])
