@@ -150,7 +150,7 @@ class TableLinks:
             (claims.job_states_lineage, "the job's lineage facet has no entry for this output"),
             (target in self._untangled, "no SQL statement names both"),
             (target in claims.sql_sources, "the SQL does not read this input to write the output"),
-            (target in claims.assumable, "only the SQL could confirm it, and BRIDGE_SQL is off"),
+            (target in claims.assumable, "the job has SQL, and none that was read confirms it"),
             (target in self._pairs.settled, "the output's own facets say where it comes from"),
             (source in self._pairs.placed, "this input is paired with another output"),
             (target in self._pairs.sources and self._pairs.is_exclusive, "this output is named after another input"),

@@ -53,6 +53,8 @@ class JobSql:
             return ScriptReader(self._parsed, self._dialect, catalog, self._deadline).read()
         except OverLimit as limit:
             return Reading(problem=str(limit))
+        except RecursionError:
+            return Reading(problem="a column passes through too many queries")
 
 
 def forget_readings() -> None:

@@ -1,13 +1,13 @@
 """What INSERT, UPDATE, MERGE and DELETE put into which column."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from bridge.translate.sql.queries import QueryReader
-from bridge.translate.sql.reading import KnownTable
 from bridge.translate.sql.scopes import FromItem, Scope
-from bridge.translate.sql.values import UNKNOWN, UNKNOWN_RELATION, NamedValue, Relation, merged, side_by_side
+from bridge.translate.sql.script_tables import ScriptTables, table_name
+from bridge.translate.sql.values import UNKNOWN, UNKNOWN_RELATION, NamedValue, Relation, side_by_side
 
 
 class TableChange(NamedTuple):
@@ -18,15 +18,21 @@ class TableChange(NamedTuple):
     returned: Relation = UNKNOWN_RELATION
 
 
-class Targets(Protocol):
-    def known(self, node: exp.Table) -> KnownTable: ...
-
-
 class ChangeReader:
-    def __init__(self, queries: QueryReader, targets: Targets, dialect: str) -> None:
-        self._queries, self._expressions, self._targets, self._dialect = queries, queries.expressions, targets, dialect
+    def __init__(self, queries: QueryReader, tables: ScriptTables, dialect: str) -> None:
+        self._queries, self._expressions, self._tables, self._dialect = queries, queries.expressions, tables, dialect
 
     def changes(self, node: exp.Expr, scope: Scope) -> TableChange:
+        change = self._change(node, scope)
+        # Only T-SQL takes a query for the target. Elsewhere an INSERT or a MERGE means the table of that name.
+        query = _query_called(change.target, node)
+        if query and self._dialect == "tsql":
+            return _through(query, change.rows, scope)
+        if query and isinstance(node, exp.Update | exp.Delete):
+            raise NotImplementedError("a target with the name of a WITH clause")
+        return change
+
+    def _change(self, node: exp.Expr, scope: Scope) -> TableChange:
         if isinstance(node, exp.Insert):
             source = node.expression or node.args.get("source")
             return self.insert(node, self._queries.query(source, scope) if source else Relation(), scope)
@@ -37,8 +43,7 @@ class ChangeReader:
             self._expressions.read_subqueries(where, scope)
         own = scope.item((target.alias_or_name.lower(),))
         rows = self._assigned(node.expressions, scope, own) if isinstance(node, exp.Update) else []
-        before = own.qualified.without([name for name, _ in rows]) if own else UNKNOWN_RELATION
-        return TableChange(target, Relation(tuple(rows)), UNKNOWN_RELATION if rows else before)
+        return TableChange(target, Relation(tuple(rows)), own.qualified if own and not rows else UNKNOWN_RELATION)
 
     def insert(self, node: exp.Expr, result: Relation, scope: Scope) -> TableChange:
         target, listed = node.this, []
@@ -66,7 +71,7 @@ class ChangeReader:
         return TableChange(target, rows, rows)
 
     def _by_position(self, target: exp.Table, result: Relation, fixed: set[str], varying: list[str]) -> Relation:
-        known = self._targets.known(target)
+        known = self._tables.as_target(table_name(target))
         if known.complete and not result.unlisted:
             partitions = fixed | set(map(str.lower, varying))
             names = [name for name in known.columns if name.lower() not in partitions] + varying
@@ -86,16 +91,15 @@ class ChangeReader:
         if deleted := node.args.get("tables"):
             target, sources = deleted[0], [node.this, *sources] if node.this else sources
         # T-SQL and MySQL name the target again among the sources, or only its alias.
-        tables = [table for source in sources for table in _joined_tables(source)]
-        same = [table for table in tables if not target.db and table.alias.lower() == target.name.lower()]
+        items = [item for source in sources for item in _with_joins(source, source)]
+        tables = [item for item in items if isinstance(item, exp.Table)]
+        aliased = [item for item in items if not target.db and item.alias.lower() == target.name.lower()]
+        same = [item for item in aliased if isinstance(item, exp.Table)]
         if self._dialect == "tsql" or deleted:
             same = same or [table for table in tables if _lowered(table) == _lowered(target)][:1]
-        for source in sources if same else (target, *sources):
+        for source in sources if same or aliased else (target, *sources):
             self._queries.add_source(source, scope)
-        target = same[0] if same else target
-        if not target.db and target.name.lower() in scope.common_tables:
-            raise NotImplementedError("a change made through a WITH clause")
-        return target
+        return same[0] if same else target
 
     def _merge(self, node: exp.Merge, scope: Scope) -> TableChange:
         target, source_scope = node.this, scope.inner()
@@ -141,7 +145,7 @@ class ChangeReader:
 
     def _by_name(self, target: exp.Table, source: Relation) -> Relation:
         """Spark's `SET *` takes the target's columns from the source, and leaves the source's others."""
-        known = self._targets.known(target)
+        known = self._tables.as_target(table_name(target))
         if not known.complete:
             return source
         return Relation(tuple((name, value) for name in known.columns if (value := source.find(name))))
@@ -180,19 +184,32 @@ def _under(names: list[str], result: Relation) -> Relation:
     return Relation(tuple((name, result.columns[index][1] if fits else UNKNOWN) for index, name in enumerate(names)))
 
 
-def combined(columns: tuple[NamedValue, ...]) -> dict[str, NamedValue]:
-    """Each named column once, by its name in lower case."""
-    found: dict[str, NamedValue] = {}
-    for name, value in columns:
-        if name:
-            spelling, before = found.get(name.lower(), (name, value))
-            found[name.lower()] = (spelling, value if before is value else merged([before, value]))
-    return found
+def _query_called(target: exp.Table, node: exp.Expr) -> exp.Expr | None:
+    """The WITH clause, or the subquery in FROM, that has the target's name."""
+    clause, source = node.args.get("with_"), node.args.get("from_")
+    first = source.this if source else node.this
+    items = [*(clause.expressions if clause else ()), *(_with_joins(first, first) if first else ())]
+    queries = (item for item in items if isinstance(item, exp.CTE | exp.Subquery))
+    return next((query for query in queries if [query.alias.lower()] == _lowered(target)), None)
 
 
-def _joined_tables(node: exp.Expr) -> list[exp.Table]:
-    nodes = [node, *(join.this for join in node.args.get("joins") or ())]
-    return [found for found in nodes if isinstance(found, exp.Table)]
+def _through(query: exp.Expr, rows: Relation, scope: Scope) -> TableChange:
+    """The same change, made to the one table whose columns the query shows under the names in `rows`."""
+    select = query.this
+    shown = {one.alias_or_name.lower(): one.unalias() for one in select.expressions}
+    columns = [shown.get(name.lower()) or exp.column(name) for name in rows.names]
+    owners = {column.text("table").lower() for column in columns}
+    items = _with_joins(select.args["from_"].this, select)
+    tables = [item for item in items if len(items) == 1 or {item.alias_or_name.lower()} == owners]
+    table = tables[0] if len(tables) == 1 and not query.alias_column_names else None
+    if not isinstance(table, exp.Table) or (not table.db and table.name.lower() in scope.common_tables):
+        raise NotImplementedError("a change through a query that does not show its table")
+    renamed = tuple((column.name, value) for column, (_, value) in zip(columns, rows.columns, strict=True))
+    return TableChange(table, Relation(renamed, UNKNOWN_RELATION.unlisted if rows.unlisted else ()))
+
+
+def _with_joins(first: exp.Expr, holder: exp.Expr) -> list[exp.Expr]:
+    return [first, *(join.this for join in holder.args.get("joins") or ())]
 
 
 def _lowered(table: exp.Table) -> list[str]:

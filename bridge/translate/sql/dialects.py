@@ -32,6 +32,10 @@ LOWER_CASE = words("postgres redshift trino hive")
 STRUCT_FIELDS = words("bigquery spark databricks hive trino duckdb redshift clickhouse")
 # `SELECT a + 1 AS b, b * 2` uses the first column in the second.
 LATERAL_ALIASES = words("snowflake redshift spark databricks duckdb clickhouse teradata")
+# `SELECT a INTO b` sets a variable, and makes no table.
+INTO_VARIABLES = words("snowflake oracle mysql teradata")
+# `user` is a function, and a column of that name needs quotes.
+USER_IS_RESERVED = words("postgres redshift tsql oracle")
 # `CAST(a AS text)` is called `a`.
 CASTS_KEEP_NAMES = words("postgres redshift spark databricks")
 

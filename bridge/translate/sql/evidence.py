@@ -238,16 +238,14 @@ class _Evidence:
             is_indirect = "dbt" in self._run.producers and bool(named - self._declared)
             if len(inputs) > 1 < len(claims.outputs) or is_indirect:
                 claims.assumable[target] = []
-            kept = set[Claim]()
-            for claim in () if is_merged else claims.column_lineage.get(target, ()):
+            sent, kept = claims.column_lineage.get(target, set()), set[Claim]()
+            for claim in () if is_merged else sent:
                 if claim[1] in self._declared:
                     is_sure = not self._guesses or claim[1] not in known or self._has(known[claim[1]], claim[2])
                     kept.add(claim if is_sure else _of_tables(claim))
             if target in claims.column_lineage:
-                was, claims.column_lineage[target] = claims.column_lineage[target], kept
-            else:
-                was = kept
-            if was != kept or target in claims.assumable:
+                claims.column_lineage[target] = kept
+            if sent != kept or target in claims.assumable:
                 self._report.note(
                     "Links to {} that only the SQL could confirm are left out, as BRIDGE_SQL is off.", target
                 )

@@ -27,7 +27,8 @@ from bridge.translate.sql.values import (
 _PSEUDO_COLUMNS = words(
     "sysdate systimestamp current_user session_user system_user current_role current_schema current_catalog "
     "current_date current_time current_timestamp current_datetime localtime localtimestamp rownum rowid ctid default "
-    "nextval currval _partitiontime _partitiondate _table_suffix _file_name _metadata input__file__name $action"
+    "nextval currval _partitiontime _partitiondate _table_suffix _file_name input__file__name $action $identity "
+    "tableoid grouping__id nfc nfd nfkc nfkd"
 )
 # Those of Snowflake's streams and stages, and Trino's "$path" and its like, which need their quotes.
 _PSEUDO_PREFIXES = ("metadata$", "$")
@@ -37,7 +38,11 @@ _DATE_PARTS = words(
 )
 # Their result is one of the values given, or an array of them.
 _PICKS = (exp.ArrayAgg, exp.AnyValue, exp.IgnoreNulls, exp.RespectNulls, exp.Limit, exp.Order, exp.Bracket, exp.Explode)
+_BY_KEY = (exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar, exp.GetExtract)
 _WITH_OWN_RULE = (exp.Column, exp.Dot, exp.Query, exp.Exists, exp.Window, exp.Star, exp.Parameter, exp.NextValueFor)
+# Functions that put values side by side, to be taken apart later. By `function_name`.
+_STRUCTS = words("struct arrayszip zip")
+_BUILDERS = _STRUCTS | words("map varmap jsonobject jsonbuildobject jsonbbuildobject")
 
 
 class ExpressionReader:
@@ -74,15 +79,17 @@ class ExpressionReader:
             node = node.expression if isinstance(node, exp.Kwarg | exp.PropertyEQ) else node.this
         if isinstance(node, _WITH_OWN_RULE):
             return self._by_own_rule(node, scope)
-        if isinstance(node, exp.Struct):
-            return self.select_list(node.expressions, scope.inner()).as_struct()
+        if _builds(node):
+            return self._built(node, scope)
         if isinstance(node, exp.Array):
             return merged(self.value(element, scope) for element in node.expressions).part()
+        if _takes_by_key(node):
+            whole = self._computed(list(node.iter_expressions()), scope)
+            # Keys are strings, which are masked, so nothing tells which of the values that were put in it is meant.
+            return UNKNOWN if whole.members else whole
         if isinstance(node, _PICKS) and isinstance(node.this, exp.Expr):
             picked = self.value(node.this, scope).part()
             choice = self._computed([child for child in node.iter_expressions() if child is not node.this], scope)
-            if isinstance(node, exp.Bracket) and any(key.is_string for key in node.expressions):
-                picked = picked.changed()
             return Value(picked.origins | choice.origins, picked.doubts | choice.doubts, picked.members)
         return self._computed(list(node.iter_expressions()), scope)
 
@@ -101,13 +108,25 @@ class ExpressionReader:
         found = []
         while waiting:
             node = waiting.pop()
-            if isinstance(node, _WITH_OWN_RULE):
+            if isinstance(node, _WITH_OWN_RULE) or _builds(node) or _takes_by_key(node):
                 found.append(self.value(node, scope).changed())
             elif isinstance(node, exp.Kwarg | exp.PropertyEQ):
                 waiting.append(node.expression)
             elif not isinstance(node, exp.DataType):
                 waiting += node.iter_expressions()
         return merged(found)
+
+    def _built(self, node: exp.Expr, scope: Scope) -> Value:
+        if isinstance(node, exp.Cast):
+            value, struct = self.value(node.this, scope), node.to.find(exp.ColumnDef)
+            names = [self.name(field) for field in struct.parent.expressions] if struct and struct.parent else []
+            if not value.members or len(value.members.columns) != len(names):
+                return value.changed()
+            return Relation(tuple(zip(names, value.spread(len(names)), strict=True))).as_struct()
+        if function_name(node) in _STRUCTS:
+            return self.select_list(node.expressions, scope.inner()).as_struct()
+        # A map's keys and its values, or the arguments of an object.
+        return Relation(tuple(("", self.value(part, scope).changed()) for part in node.iter_expressions())).as_struct()
 
     def _by_own_rule(self, node: exp.Expr, scope: Scope) -> Value:
         if isinstance(node, exp.Query):
@@ -155,7 +174,10 @@ class ExpressionReader:
             names = [self.name(alias) for alias in node.aliases]
             if node.this.key == "stack":
                 return stacked(names, [self.value(argument, scope) for argument in node.this.iter_expressions()])
-            return Relation(tuple((name, self.value(node.this, scope).changed()) for name in names))
+            value = self.value(node.this, scope)
+            is_numbered = isinstance(node.this, exp.Posexplode)
+            values = [value.changed()] * len(names) if is_numbered else value.spread(len(names))
+            return Relation(tuple(zip(names, values, strict=True)))
         if not isinstance(node, exp.Alias) and (
             isinstance(node, exp.Inline | exp.Posexplode)
             or (self._dialect in ("duckdb", "clickhouse") and node.find(exp.Columns))
@@ -189,7 +211,7 @@ class ExpressionReader:
             star, relation = node, next((s.joined for s in scope.outwards() if s.items), UNKNOWN_RELATION)
         if star.args.get("ilike") or any(isinstance(c, exp.Column) and c.table for c in star.args.get("except_") or ()):
             # The pattern is masked, or only a field or one table's column is left out.
-            return Relation(unlisted=(lambda name: UNKNOWN,))
+            return UNKNOWN_RELATION
         relation = relation.without([column.name for column in star.args.get("except_") or ()])
         for alias in star.args.get("replace") or ():
             relation = _replaced(relation, alias.alias, self.name(alias.args["alias"]), self.value(alias.this, scope))
@@ -205,15 +227,13 @@ class ExpressionReader:
         word = path[-1].lower()
         if len(path) == 1 and (value := scope.listed(path[0])):
             return value
-        if not node.this.quoted and (word in _PSEUDO_COLUMNS or (len(path) == 1 and _is_date_part(node))):
-            return CONSTANT
-        if self._dialect in ("snowflake", "trino") and word.startswith(_PSEUDO_PREFIXES):
+        if self._is_no_column(node, word):
             return CONSTANT
         if len(path) > 1:
             return self.path(path, scope)
         if (item := scope.item((word,))) and self._means_row(node):
             return item.qualified.as_struct()
-        alias = next((outer.aliases[word] for outer in scope.outwards() if word in outer.aliases), None)
+        alias = scope.alias(word)
         if alias is None or any(origin.field[-1].lower() == word for origin in alias.origins):
             return self._variable(word) or scope.column(path[0]) or alias or UNKNOWN
         # A column of that name would win, and `b AS a, a AS b` suggests that there is one.
@@ -231,21 +251,45 @@ class ExpressionReader:
             if len(path) > 1 and self._dialect not in dialects.STRUCT_FIELDS:
                 item = scope.item(lowered[-2:-1])
                 return (item and item.qualified.find(path[-1])) or UNKNOWN
-            value = scope.listed(path[0]) or scope.aliases.get(lowered[0]) or self._variable(lowered[0])
+            value = scope.listed(path[0]) or scope.alias(lowered[0]) or self._variable(lowered[0])
             value, fields = value or scope.column(path[0]), path[1:]
         value = value or UNKNOWN
         for name in fields:
             value = value.member(name)
         return value
 
+    def _is_no_column(self, node: exp.Column, word: str) -> bool:
+        if self._dialect in ("snowflake", "trino") and word.startswith(_PSEUDO_PREFIXES):
+            return True
+        if self._dialect in ("spark", "databricks") and "_metadata" in (word, node.table.lower()):
+            return True
+        is_keyword = _is_date_part(node) or (word == "user" and self._dialect in dialects.USER_IS_RESERVED)
+        return not node.this.quoted and (word in _PSEUDO_COLUMNS or (is_keyword and not node.table))
+
     def _means_row(self, node: exp.Column) -> bool:
         """A table's name, where a column could have that name too."""
         if self._dialect == "bigquery":
             return True
-        parent = node.parent
-        function = parent.name if isinstance(parent, exp.Anonymous) else type(parent).__name__
-        takes_row = any(word in function.lower() for word in ("json", "arrayagg", "hstore", "paren", "order"))
+        function = function_name(node.parent) if node.parent else ""
+        takes_row = any(word in function for word in ("json", "arrayagg", "hstore", "paren", "order", "count"))
         return self._dialect in ("postgres", "duckdb") and takes_row
+
+
+def function_name(node: exp.Expr) -> str:
+    """In lower case and without underscores, so that it is the same whether sqlglot knows the function or not."""
+    return (node.name if isinstance(node, exp.Anonymous) else node.key).lower().replace("_", "")
+
+
+def _builds(node: exp.Expr) -> bool:
+    """Whether it makes a struct, a map or an object, or gives a struct's fields their names."""
+    if isinstance(node, exp.Cast):
+        return bool(node.to.find(exp.ColumnDef))
+    return isinstance(node, exp.Func) and function_name(node) in _BUILDERS
+
+
+def _takes_by_key(node: exp.Expr) -> bool:
+    is_keyed = isinstance(node, exp.Bracket) and any(key.is_string for key in node.expressions)
+    return is_keyed or isinstance(node, _BY_KEY)
 
 
 def _is_date_part(node: exp.Column) -> bool:

@@ -24,6 +24,8 @@ _OTHER_OBJECTS = words("index function schema database sequence stage format sta
 _RUNS_OTHER_SQL = words("call exec execute do")
 # Drivers fill these in, so they are values.
 _PLACEHOLDER = re.compile(r"(?<![\w)])%(?:\(\w+\))?s\b")
+# As in `(SELECT ... FOR XML PATH, TYPE).value('.', 'text')`. sqlglot takes the columns before it for parts of a name.
+_XML_VALUE = re.compile(r"(?<=\))\.value\((?:\s*+N?'[^']*+'\s*+,?){2}\)", re.IGNORECASE)
 
 
 class ParsedStatement(NamedTuple):
@@ -81,7 +83,7 @@ def _changes_defaults(statement: tuple[str, ...]) -> bool:
 def _parsed(statement: Statement, dialect: str, deadline: Deadline) -> list[ParsedStatement]:
     if statement.depth > MAX_DEPTH:
         return [ParsedStatement(None, statement.words)]
-    text = _PLACEHOLDER.sub("NULL", statement.text)
+    text = _XML_VALUE.sub("", _PLACEHOLDER.sub("NULL", statement.text))
     if tree := _tree(text, dialect, deadline):
         return [ParsedStatement(tree, statement.words)]
     texts, unread = plainer_forms(text, dialect)

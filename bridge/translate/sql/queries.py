@@ -1,15 +1,16 @@
 """From a query to its result: WITH, FROM, the select list, and unions."""
 
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from bridge.translate.sql.expressions import ExpressionReader
 from bridge.translate.sql.limits import Deadline
 from bridge.translate.sql.reading import UNSEEN_TABLE
-from bridge.translate.sql.row_functions import element_rows, function_rows, pivoted
-from bridge.translate.sql.scopes import CommonTable, FromItem, Scope
+from bridge.translate.sql.row_functions import element_rows, function_rows, matched, pivoted
+from bridge.translate.sql.scopes import FromItem, Scope, TableContent
+from bridge.translate.sql.script_tables import ScriptTables, table_name
 from bridge.translate.sql.values import UNKNOWN, UNKNOWN_RELATION, Relation, Value, by_name, by_position, merged
 
 _READ_APART = ("with_", "from_", "joins", "laterals", "expressions", "into", "this", "expression")
@@ -17,23 +18,25 @@ _READ_APART = ("with_", "from_", "joins", "laterals", "expressions", "into", "th
 _ROUNDS = 8
 
 
-class Session(Protocol):
-    """What a script knows at one statement."""
-
-    def table(self, node: exp.Table) -> CommonTable: ...
-
-    def note_aliases(self, names: list[str]) -> None: ...
-
-    def variable(self, name: str) -> tuple[Value, frozenset[str]] | None: ...
+class Variable(NamedTuple):
+    value: Value
+    # The keys of the tables that were read to set it.
+    tables: frozenset[str]
 
 
 class QueryReader:
     """For one statement. `tables` gathers those that it reads, in any clause."""
 
     def __init__(
-        self, dialect: str, deadline: Deadline, session: Session, change: Callable[[exp.Expr, Scope], CommonTable]
+        self,
+        dialect: str,
+        deadline: Deadline,
+        script: ScriptTables,
+        variables: Mapping[str, Variable],
+        change: Callable[[exp.Expr, Scope], TableContent],
     ) -> None:
-        self._dialect, self._deadline, self._session, self._change = dialect, deadline, session, change
+        self._dialect, self._deadline, self._change = dialect, deadline, change
+        self._script, self._variables = script, variables
         self.expressions = ExpressionReader(dialect, deadline, self._variable, self.query)
         self.tables: set[str] = set()
 
@@ -66,8 +69,6 @@ class QueryReader:
         self.add_joins(node, scope)
         scope.windows = {window.name.lower(): window for window in node.args.get("windows") or ()}
         self._read_clauses(node, scope)
-        if node.args.get("match"):
-            return UNKNOWN_RELATION
         if node.args.get("connect"):
             scope.add(FromItem(("",), Relation(), Relation((("level", Value()),))))
         result = self.expressions.select_list(node.expressions, scope)
@@ -111,7 +112,7 @@ class QueryReader:
         elif join.kind in ("SEMI", "ANTI"):
             scope.items.append(item)
         elif join.method == "NATURAL":
-            shared = [name for name, _ in scope.joined.columns if item.unqualified.listed(name)]
+            shared = [name for name in scope.joined.names if item.unqualified.listed(name)]
             scope.add(item, shared, join.side)
         else:
             scope.add(item, [self.expressions.name(name) for name in join.args.get("using") or ()], join.side)
@@ -121,14 +122,16 @@ class QueryReader:
         aliased = node if node.args.get("alias") or not isinstance(inner, exp.Expr) else inner
         alias, columns = aliased.alias.lower(), self._column_aliases(aliased)
         names: tuple[str, ...] = (alias,)
-        self._session.note_aliases([alias, *columns])
+        self._script.note_aliases([alias, *columns])
         if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier | exp.Dot | exp.Parameter):
             path = [part.name for part in node.parts]
             if self._is_array(path, scope):
                 return element_rows(self.expressions.path(path, scope).part(), alias or path[-1], Relation())
             names = names if alias else tuple(map(str.lower, path))
             common = scope.common_tables.get(path[0].lower()) if len(path) == 1 else None
-            relation = self._use(common or self._session.table(node))
+            relation = self._use(common or self._script.content(table_name(node)))
+        elif isinstance(inner, exp.MatchRecognize):
+            relation = matched(inner, self._item(inner.this, scope).qualified, self.expressions)
         elif isinstance(inner, exp.Query | exp.Values):
             # Only a lateral subquery sees the sources before it.
             sees_others = isinstance(node, exp.Lateral) or isinstance(inner, exp.Values)
@@ -169,10 +172,10 @@ class QueryReader:
         return by_position(branches) if branches[1:] else branches[0]
 
     def _common_table(
-        self, node: exp.Expr, clause: exp.Expr, scope: Scope, known: dict[str, CommonTable]
-    ) -> CommonTable:
+        self, node: exp.Expr, clause: exp.Expr, scope: Scope, known: dict[str, TableContent]
+    ) -> TableContent:
         name, columns, body = node.alias.lower(), self._column_aliases(node), node.this.unnest()
-        self._session.note_aliases([name])
+        self._script.note_aliases([name])
         outside, self.tables = self.tables, set()
         # T-SQL and Oracle have no word RECURSIVE, and Snowflake does without it.
         may_recur = clause.args.get("recursive") or self._dialect in ("tsql", "oracle", "snowflake")
@@ -182,29 +185,29 @@ class QueryReader:
                 anchor = anchor.this
             relation = self.query(anchor, scope).renamed(columns)
             for _ in range(_ROUNDS):
-                known[name] = CommonTable(relation, frozenset())
+                known[name] = TableContent(relation)
                 before, relation = relation, self.query(body, scope).renamed(columns)
                 if relation.columns == before.columns:
                     break
         else:
             relation = self.query(node.this, scope).renamed(columns)
         read, self.tables = self.tables, outside
-        return CommonTable(relation, frozenset(read))
+        return TableContent(relation, frozenset(read))
 
     def _read_clauses(self, node: exp.Expr, scope: Scope) -> None:
         for clause in node.iter_expressions():
             if clause.arg_key not in _READ_APART:
                 self.expressions.read_subqueries(clause, scope)
 
-    def _use(self, common: CommonTable) -> Relation:
+    def _use(self, common: TableContent) -> Relation:
         self.tables |= common.tables
         return common.relation
 
     def _variable(self, name: str) -> Value | None:
-        if not (found := self._session.variable(name)):
+        if not (found := self._variables.get(name)):
             return None
-        self.tables |= found[1]
-        return found[0]
+        self.tables |= found.tables
+        return found.value
 
     def _unseen(self, node: object, scope: Scope) -> Relation:
         if isinstance(node, exp.Expr):

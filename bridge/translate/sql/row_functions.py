@@ -1,11 +1,20 @@
-"""What stands in FROM and makes rows of values: UNNEST, FLATTEN, explode and their kind, PIVOT and UNPIVOT."""
+"""What stands in FROM and makes rows of values: UNNEST, FLATTEN, explode and their kind, PIVOT and MATCH_RECOGNIZE."""
 
 from sqlglot import exp
 
 from bridge.events.text import MASK
-from bridge.translate.sql.expressions import ExpressionReader
+from bridge.translate.sql.expressions import ExpressionReader, function_name
 from bridge.translate.sql.scopes import FromItem, Scope
-from bridge.translate.sql.values import CONSTANT, UNKNOWN, Relation, Value, merged, side_by_side, stacked
+from bridge.translate.sql.values import (
+    CONSTANT,
+    UNKNOWN,
+    UNKNOWN_RELATION,
+    Relation,
+    Value,
+    merged,
+    side_by_side,
+    stacked,
+)
 
 # Functions whose rows come from their arguments alone, and the columns that each gives if the query names none.
 _COLUMNS = {
@@ -33,7 +42,7 @@ def function_rows(
     """None for a function that may read tables of its own."""
     if isinstance(call, exp.Unnest):
         return _unnested(call, alias, names, scope, reader, dialect)
-    function = (call.name if isinstance(call, exp.Anonymous) else call.key).lower().replace("_", "")
+    function = function_name(call)
     function = "flatten" if (function, dialect) == ("explode", "snowflake") else function
     if function not in _COLUMNS:
         return None
@@ -41,10 +50,12 @@ def function_rows(
     value = merged(argument.changed() for argument in arguments)
     if function == "stack" and names:
         columns = list(stacked(names, arguments).columns)
+    elif function.startswith("explode") and len(names) > 1:
+        columns = list(zip(names, arguments[0].part().spread(len(names)), strict=True))
     elif function.startswith("inline"):
         fields = arguments[0].part().as_relation()
         if names and fields.unlisted:
-            fields = Relation(tuple(("", value) for _ in names))
+            fields = Relation(tuple(zip(names, value.spread(len(names)), strict=True)))
         return FromItem((alias,), fields.renamed(names), fields.renamed(names))
     else:
         if "explode" in function and len(names) <= len(_COLUMNS[function]) and arguments:
@@ -93,13 +104,21 @@ def _unnested(
         names, position = names[:-1], Relation(((names[-1], whole),))
     if len(names) == len(elements):
         values = elements
-    elif len(elements) == 1 and elements[0].members and len(elements[0].members.columns) == len(names):
-        values = [value for _, value in elements[0].members.columns]
     else:
         # A map or an array of rows gives several columns.
-        values = [whole if len(elements) == 1 else UNKNOWN] * len(names)
+        values = elements[0].spread(len(names)) if len(elements) == 1 else [UNKNOWN] * len(names)
     relation = side_by_side([Relation(tuple(zip(names, values, strict=True))), position])
     return FromItem((alias,), relation, relation)
+
+
+def matched(clause: exp.MatchRecognize, source: Relation, reader: ExpressionReader) -> Relation:
+    """MATCH_RECOGNIZE gives its partition's keys and its measures. Each variable of the pattern is a source's row."""
+    scope = Scope(joined=source)
+    variables = {column.table.lower() for column in clause.find_all(exp.Column)}
+    scope.items += [FromItem((variable,), source, source) for variable in variables]
+    measures = [measure.this for measure in clause.args.get("measures") or ()]
+    result = reader.select_list([*(clause.args.get("partition_by") or ()), *measures], scope)
+    return side_by_side([result, UNKNOWN_RELATION]) if clause.text("rows").upper().startswith("ALL") else result
 
 
 def pivoted(pivot: exp.Expr, item: FromItem, reader: ExpressionReader, dialect: str) -> Relation:
@@ -107,7 +126,7 @@ def pivoted(pivot: exp.Expr, item: FromItem, reader: ExpressionReader, dialect: 
     scope.add(item)
     fields = pivot.args.get("fields") or []
     if len(fields) != 1 or not isinstance(fields[0], exp.In):
-        return Relation(unlisted=(lambda _: UNKNOWN,))
+        return UNKNOWN_RELATION
     if pivot.args.get("unpivot"):
         return _unpivoted(pivot, fields[0], scope, reader, dialect)
     key = fields[0].this

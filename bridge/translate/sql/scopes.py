@@ -17,16 +17,18 @@ class FromItem(NamedTuple):
     unqualified: Relation
 
 
-class CommonTable(NamedTuple):
+class TableContent(NamedTuple):
+    """What a table, a WITH clause or a query holds."""
+
     relation: Relation
-    # The tables that it reads. They count only once it is used.
-    tables: frozenset[str]
+    # The keys of the lasting tables behind it. They count as read only once it is used.
+    tables: frozenset[str] = frozenset()
 
 
 @dataclass(slots=True)
 class Scope:
     outer: "Scope | None" = None
-    common_tables: Mapping[str, CommonTable] = field(default_factory=dict)
+    common_tables: Mapping[str, TableContent] = field(default_factory=dict)
     items: list[FromItem] = field(default_factory=list)
     # The items' columns, as `*` gives them.
     joined: Relation = field(default_factory=Relation)
@@ -58,6 +60,13 @@ class Scope:
             found = [item for item in scope.items if item.names[-len(qualifier) :] == qualifier]
             if found := [item for item in found if item.names == qualifier] or found:
                 return found[0] if len(found) == 1 else FromItem(qualifier, Relation(), Relation())
+        return None
+
+    def alias(self, name: str) -> Value | None:
+        """A subquery that has sources of its own does not see the select list around it."""
+        for scope in self.outwards():
+            if name in scope.aliases or scope.items:
+                return scope.aliases.get(name)
         return None
 
     def listed(self, name: str) -> Value | None:

@@ -30,11 +30,12 @@ class Value:
     origins: frozenset[Origin] = frozenset()
     # Sources that are not settled: UNSEEN, or in lower case the name of a column that several tables could hold.
     doubts: frozenset[str] = frozenset()
-    # Of a struct that the query built, or an array of them.
+    # Of a struct, map or object that the query built, or an array of them. Each comes from some of `origins` only.
     members: "Relation | None" = field(default=None, compare=False)
 
     def changed(self) -> "Value":
-        return Value(frozenset(origin._replace(flow=Flow.CHANGE) for origin in self.origins), self.doubts)
+        origins = frozenset(origin._replace(flow=Flow.CHANGE) for origin in self.origins)
+        return Value(origins, self.doubts, self.members and _computed_members([self]))
 
     def part(self) -> "Value":
         origins = frozenset(origin._replace(flow=max(origin.flow, Flow.PART)) for origin in self.origins)
@@ -45,6 +46,13 @@ class Value:
             return self.members.find(name) or UNKNOWN
         origins = (o if o.flow is Flow.CHANGE else o._replace(field=(*o.field, name)) for o in self.origins)
         return Value(frozenset(origins), self.doubts)
+
+    def spread(self, count: int) -> list["Value"]:
+        """Over several columns, as a map's keys and values are, or a struct's fields."""
+        if not self.members:
+            return [self.changed()] * count
+        values = [] if self.members.unlisted else [value for _, value in self.members.columns]
+        return values if len(values) == count else [UNKNOWN] * count
 
     def as_relation(self) -> "Relation":
         """A struct's fields, as columns."""
@@ -66,11 +74,24 @@ def merged(values: Iterable[Value]) -> Value:
     if len(values) < 2:
         return values[0] if values else CONSTANT
     structs = [value.members for value in values if value.members]
-    members = by_position(structs) if len(structs) == len(values) else None
+    is_aligned = len(structs) == len(values) and not any(struct.unlisted for struct in structs)
+    members = by_position(structs) if is_aligned else None
     origins = frozenset().union(*(value.origins for value in values))
     if structs and not members:
         origins = frozenset().union(*(value.changed().origins for value in values))
+        members = _computed_members(values)
     return Value(origins, frozenset().union(*(value.doubts for value in values)), members)
+
+
+def _computed_members(arguments: list[Value]) -> "Relation":
+    """The field `a` of IF(ok, STRUCT(a, b), NULL) comes from `ok` and `a`, and not from `b`."""
+
+    def member(name: str) -> Value | None:
+        found = [value for argument in arguments if argument.members and (value := argument.members.find(name))]
+        others = [argument for argument in arguments if not argument.members]
+        return merged([*found, *others]).changed() if found else None
+
+    return Relation(unlisted=(member,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +108,10 @@ class Relation:
     def __post_init__(self) -> None:
         if len(self.columns) > MAX_COLUMNS:
             raise OverLimit(f"a query in it has over {MAX_COLUMNS:,} columns")
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self.columns)
 
     @cached_property
     def _by_name(self) -> dict[str, list[NamedValue]]:
@@ -170,6 +195,16 @@ def by_position(branches: list[Relation]) -> Relation:
         return (value := first.find(name)) and merged([value, UNKNOWN])
 
     return Relation(columns, (of_first,) if first.unlisted else (), (of_first,) if first.unexpected else ())
+
+
+def combined(columns: tuple[NamedValue, ...]) -> dict[str, NamedValue]:
+    """Each named column once, by its name in lower case."""
+    found: dict[str, NamedValue] = {}
+    for name, value in columns:
+        if name:
+            spelling, before = found.get(name.lower(), (name, value))
+            found[name.lower()] = (spelling, value if before is value else merged([before, value]))
+    return found
 
 
 def stacked(names: list[str], arguments: list[Value]) -> Relation:

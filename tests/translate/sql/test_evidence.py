@@ -12,7 +12,7 @@ from bridge.translate.knowledge import Fact, FactKind, Knowledge, after_lesson
 from bridge.translate.rules import Rules
 from bridge.translate.sql import limits, parsing
 from bridge.translate.sql.cache import forget_readings
-from bridge.translate.translation import translate
+from bridge.translate.translation import explain, translate
 from tests.translate.runs import BARE, columns, dataset, derived, event, fold, schema, tables, translated
 
 MERGED = {"id": ["a#id", "b#id"]}
@@ -138,6 +138,14 @@ CASES = {
         job("e", "x", "with __dbt__cte__paid as (select k from acme.d.a) select k from __dbt__cte__paid", "dbt"),
         "a#k=x#k a>x",
     ),
+    "a copy of a table's shape takes nothing from it": (
+        job("ab", "x", "create temp table t as select k from a limit 0; insert t select k from b; select k from t"),
+        "b#k=x#k b>x",
+    ),
+    "a model is no table": (
+        job("a", "x", "create model d.m as select k from a; insert into x select * from a"),
+        "a>x",
+    ),
     "a query goes to the only output": (job("a", "x", "select k as id from a"), "a#k=x#id a>x"),
     "but not in Spark, which may go on with it": (job("a", "x", "select k as id from a", "spark"), "a>x"),
     "a star has the columns of its target": (
@@ -163,6 +171,17 @@ def test_the_basis_is_the_best_evidence():
         "b": "sql",
         "c": "assumed",
     }
+
+
+def test_a_link_that_the_sql_rules_out_is_not_blamed_on_a_setting():
+    _, report = explain(fold(job("a", "xy", "truncate table y; insert into x select * from a")), Rules())
+    assert [pair.reason for pair in report.left_out] == ["the job has SQL, and none that was read confirms it"]
+
+
+def test_select_into_a_variable_makes_no_table():
+    a, x = (f"snowflake://acme-main SHOP.S.{name}" for name in "AX")
+    lineage = translated(job([a], [x], "begin select max(ts) into latest from a; insert into x select * from a; end"))
+    assert [(link.source[-1], link.target[-1]) for link in lineage.table_links] == [("A", "X")]
 
 
 def test_a_table_that_only_the_sql_names_has_the_letter_case_of_its_database():
@@ -280,6 +299,13 @@ def test_sql_beyond_a_limit_costs_a_note_and_no_table_link(sql, why):
     lineage = translated(job("a", "x", sql))
     assert links(lineage) == "a>x"
     assert why in "".join(lineage.notes)
+
+
+def test_a_long_chain_of_stars_costs_a_note_and_no_table_link():
+    chain = "".join(f", w{n + 1} as (select * from w{n})" for n in range(300))
+    lineage = translated(job("a", [shaped("x", "k")], f"with w0 as (select * from a){chain} select * from w300", "dbt"))
+    assert links(lineage) == "a>x"
+    assert "too many queries" in "".join(lineage.notes)
 
 
 def test_sql_at_the_limit_of_depth_is_read():

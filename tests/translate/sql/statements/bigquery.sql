@@ -182,3 +182,9 @@ UPDATE s.x t SET address.city = (SELECT ANY_VALUE(town) FROM s.a WHERE a.id = t.
 -- a > x
 -- x.has: a.tag a.tags; x.j: a.raw; x.all: a.tags
 CREATE TABLE s.x AS SELECT tag IN UNNEST(tags) has, PARSE_JSON(raw, wide_number_mode => 'round') j, (SELECT STRING_AGG(t) FROM UNNEST(tags) t) `all` FROM s.a
+
+-- A field of a struct that has passed through a function
+-- a > x
+-- x.lat: a.la a.ok; x.lon: a.lo
+CREATE TABLE s.x AS SELECT chosen.lat, typed.lon FROM (
+SELECT IF(ok, STRUCT(la AS lat, lo AS lon), NULL) AS chosen, STRUCT<lat FLOAT64, lon FLOAT64>(la, lo) AS typed FROM s.a)

@@ -148,3 +148,8 @@ CREATE TABLE s.x AS SELECT v FROM s.v
 -- a b > x
 -- x.n: b.amount; x.kind: a.kind b.kind
 CREATE TABLE s.x AS SELECT coalesce((SELECT sum(amount) FROM s.b WHERE b.k = a.id), 0) n, CASE WHEN kind IN (SELECT b.kind FROM s.b) THEN 1 END kind FROM s.a
+
+-- Words that look like columns
+-- a > x
+-- x.k: a.k
+CREATE TABLE s.x AS SELECT k, user AS who, tableoid::regclass AS part, count(t) AS n FROM s.a t GROUP BY 1, 2, 3

@@ -157,3 +157,19 @@ create temp table w clone s.a; delete from w where id < 0; create or replace tab
 -- a > x
 -- x.id: a.id
 create table s.x as select id, a.metadata$action as change from s.a
+
+-- A masked key does not tell which value of an object is meant
+-- a > x
+-- x.whole: a.p a.q
+CREATE TABLE s.x AS SELECT o:k::int AS one, o['j'] AS other, o AS whole FROM (SELECT OBJECT_CONSTRUCT('k', p, 'j', q) o FROM s.a)
+
+-- A subquery's column is not an alias of the select list around it
+-- a b > x
+-- x.id: a.k; x.highest: b.id
+CREATE TABLE s.x AS SELECT a.k AS id, (SELECT MAX(id) FROM s.b) AS highest FROM s.a
+
+-- A temporary table is overwritten
+-- a b > x y
+-- x.v: a.p; y.v: b.q
+CREATE TEMP TABLE t AS SELECT p AS v FROM s.a; INSERT INTO s.x (v) SELECT v FROM t;
+INSERT OVERWRITE INTO t SELECT q FROM s.b; INSERT INTO s.y (v) SELECT v FROM t

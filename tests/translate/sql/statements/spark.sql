@@ -102,3 +102,9 @@ MERGE INTO s.x AS t USING (SELECT k AS id, v FROM s.a) AS u ON t.id <=> u.id WHE
 -- a > x
 -- x.total: a.v
 CREATE TABLE s.x AS SELECT window.start AS since, sum(v) AS total FROM s.a GROUP BY window(ts, '5 minutes')
+
+-- The keys of a written map do not come from its values
+-- a > x
+-- x.v: a.p a.q; x.n: a.ns
+CREATE TABLE s.x AS SELECT k, v, z.ns AS n, _metadata.file_name AS file FROM s.a
+LATERAL VIEW explode(map('p', p, 'q', q)) m AS k, v LATERAL VIEW explode(arrays_zip(ns, ms)) e AS z

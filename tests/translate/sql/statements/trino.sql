@@ -74,3 +74,14 @@ UPDATE s.x SET v = (SELECT max(w) FROM s.a WHERE a.id = x.id)
 -- a > x
 -- x.id: a.id
 CREATE TABLE s.x AS SELECT id, "$path" AS file FROM s.a
+
+-- A cast names the fields of a row
+-- a > x
+-- x.lat: a.la
+CREATE TABLE s.x AS SELECT place.lat FROM (SELECT CAST(ROW(la, lo) AS ROW(lat double, lon double)) AS place FROM s.a)
+
+-- MATCH_RECOGNIZE
+-- a > x
+-- x.symbol: a.symbol; x.bottom: a.price
+CREATE TABLE s.x AS SELECT * FROM s.a MATCH_RECOGNIZE (PARTITION BY symbol ORDER BY ts MEASURES LAST(down.price) AS bottom
+ONE ROW PER MATCH PATTERN (down+) DEFINE down AS price < PREV(price))

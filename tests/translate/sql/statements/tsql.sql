@@ -137,3 +137,32 @@ ALTER VIEW s.x AS SELECT k AS id FROM s.a
 -- a > x
 --
 SELECT k AS id INTO s.x_new FROM s.a; DROP TABLE s.x; EXEC sp_rename 's.x_new', 'x'
+
+-- A temporary table and a variable are used again
+-- a b > x y
+-- x.v: a.p; x.n: a.m; y.v: b.q; y.n: b.m
+SELECT TOP 0 v INTO #t FROM s.y
+INSERT INTO #t SELECT p FROM s.a
+DECLARE @n int = (SELECT MAX(m) FROM s.a)
+INSERT INTO s.x (v, n) SELECT v, @n FROM #t
+DELETE FROM #t
+INSERT INTO #t SELECT q FROM s.b
+SET @n = (SELECT MAX(m) FROM s.b)
+INSERT INTO s.y (v, n) SELECT v, @n FROM #t
+
+-- UPDATE of a WITH clause changes its table
+-- a > x
+-- x.region: a.name
+WITH pending AS (SELECT o.region AS old, a.name FROM s.x o JOIN s.a ON a.zip = o.zip) UPDATE pending SET old = name
+
+-- MERGE into a WITH clause
+-- a > x
+-- x.id: a.k; x.v: a.p
+WITH live AS (SELECT * FROM s.x WHERE is_live = 1) MERGE INTO live USING s.a ON a.k = live.id
+WHEN MATCHED THEN UPDATE SET v = a.p WHEN NOT MATCHED THEN INSERT (id) VALUES (a.k);
+
+-- Text joined by way of XML
+-- a b > x
+-- x.titles: b.title
+SELECT STUFF((SELECT ', ' + b.title FROM s.b WHERE b.k = a.id FOR XML PATH(''), TYPE).value('.', 'nvarchar(max)'), 1, 2, '') AS titles
+INTO s.x FROM s.a

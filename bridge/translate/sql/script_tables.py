@@ -1,0 +1,238 @@
+"""What a script's tables hold at each statement. What flows through its own temporary tables is linked end to end."""
+
+from collections.abc import Collection, Mapping
+
+from sqlglot import exp
+
+from bridge.translate.names.identifiers import Identifier
+from bridge.translate.sql.limits import Deadline
+from bridge.translate.sql.reading import (
+    UNSEEN_TABLE,
+    KnownTable,
+    KnownTables,
+    Reading,
+    TableName,
+    TableWrite,
+    is_nameless,
+    nameless,
+)
+from bridge.translate.sql.scopes import TableContent
+from bridge.translate.sql.values import (
+    CONSTANT,
+    UNKNOWN,
+    UNKNOWN_RELATION,
+    Flow,
+    Origin,
+    Relation,
+    Value,
+    combined,
+    merged,
+    side_by_side,
+)
+
+UNSEEN_CONTENT = TableContent(UNKNOWN_RELATION, frozenset({UNSEEN_TABLE}))
+_SESSION_SCHEMAS = ("_session", "pg_temp", "global_temp")
+
+
+class ScriptTables:
+    """A passing table will not outlast the script, and is kept here. What goes into any other is put in `reading`."""
+
+    def __init__(self, catalog: KnownTables, reading: Reading, last_removals: Mapping[TableName, int]) -> None:
+        """`last_removals` has the position of the last statement that drops or renames each name."""
+        self._catalog, self._reading = catalog, reading
+        # Of the statement that is being read.
+        self.position = 0
+        by_position = sorted(last_removals.items(), key=lambda removal: removal[1])
+        self._ends = {self._in_catalog(name).key: position for name, position in by_position}
+        # Temporary tables by their names, and the other passing ones by their keys.
+        self._passing: dict[str, TableContent] = {}
+        # Tables that it has created or altered, so that the catalog no longer describes them.
+        self._reshaped: dict[str, KnownTable] = {}
+        # The columns that T-SQL's INSERT skips, by key.
+        self._generated: dict[str, Collection[str]] = {}
+
+    def content(self, name: TableName) -> TableContent:
+        if passing := self._passing.get(self._key(name)):
+            return passing
+        self._reading.names.add(name)
+        known = self._shape(name)
+
+        def column(name: str) -> Value:
+            return UNKNOWN if is_nameless(known.key) else Value(frozenset({Origin(known.key, (name,), Flow.COPY)}))
+
+        relation = Relation(
+            tuple((name, column(name)) for name in known.columns),
+            () if known.complete else (column,),
+            (column,) if known.complete and known.remembered else (),
+        )
+        return TableContent(relation, frozenset({known.key}))
+
+    def as_target(self, name: TableName) -> KnownTable:
+        """With the columns that an INSERT fills."""
+        key, known = self._key(name), self._shape(name)
+        if passing := self._passing.get(key):
+            known = KnownTable(key, passing.relation.names, complete=not passing.relation.unlisted)
+        return known._replace(columns=tuple(c for c in known.columns if c not in self._generated.get(key, ())))
+
+    def note_aliases(self, names: list[str]) -> None:
+        self._reading.aliases.update(map(str.lower, names))
+
+    def create(self, name: TableName, made: TableContent, *, is_temporary: bool, may_exist: bool = False) -> None:
+        known = self._in_catalog(name)
+        if is_temporary or name[-1].text.startswith("#"):
+            self._reading.temporary.add(name[-1].text.lower())
+            self._passing[nameless(name).key] = made
+            return
+        self._note_written(name)
+        if self._ends.get(known.key, 0) > self.position or is_nameless(known.key):
+            self._reading.gone.add(known.key)
+            self._passing[known.key] = made
+            return
+        write = self._record(known, made.relation, made.tables)
+        if not may_exist or not known.columns:
+            write.created = _shape_of(made.relation)
+            if write.created[1] or known.remembered:
+                self._reshaped[known.key] = KnownTable(known.key, *write.created)
+
+    def create_result(self, made: TableContent) -> None:
+        """The rows of a plain query go to the job's output, unless a statement has written that."""
+        target = self._catalog.result
+        if target and target.key not in self._reading.writes:
+            columns, are_all = _shape_of(made.relation)
+            self._record(target, made.relation, made.tables).created = (columns, target.complete and are_all)
+
+    def set_generated(self, name: TableName, columns: Collection[str]) -> None:
+        self._generated[self._key(name)] = columns
+
+    def forget_order(self, name: TableName) -> None:
+        key = self._key(name)
+        if (write := self._reading.writes.get(key)) and write.created:
+            write.created = (write.created[0], False)
+            self._reshaped[key] = KnownTable(key, *write.created)
+
+    def write(self, name: TableName, rows: Relation, sources: Collection[str]) -> None:
+        if name[-1].text.startswith("#") and self._key(name) not in self._passing:
+            # It was made where the script does not show.
+            self.create(name, UNSEEN_CONTENT, is_temporary=True)
+        if passing := self._passing.get(key := self._key(name)):
+            self._passing[key] = _added(passing, rows, sources)
+        else:
+            self._note_written(name)
+            self._record(self._shape(name), rows, sources)
+
+    def empty(self, name: TableName) -> None:
+        if passing := self._passing.get(key := self._key(name)):
+            self._passing[key] = emptied(passing)
+
+    def drop(self, name: TableName) -> None:
+        self._passing.pop(self._key(name), None)
+
+    def rename(self, renamed: list[tuple[TableName, TableName]]) -> None:
+        """All at once. Each takes along what the script has put in it."""
+        writes = self._reading.writes
+        taken = [self._passing.pop(self._key(old), None) or writes.pop(self._key(old), None) for old, _ in renamed]
+        for (old, new), content in zip(renamed, taken, strict=True):
+            self._reading.names.add(old)
+            if isinstance(content, TableContent):
+                self.create(new, content, is_temporary=len(old) == 1 and old[0].text.lower() in self._reading.temporary)
+            elif content:
+                self._note_written(new)
+                self._reading.gone.add(self._in_catalog(old).key)
+                writes[self._in_catalog(new).key] = content
+
+    def change_columns(self, name: TableName, added: list[str], mentioned: list[str]) -> None:
+        key = self._key(name)
+        if passing := self._passing.get(key):
+            relation = side_by_side([passing.relation, empty_relation(added)]) if added else UNKNOWN_RELATION
+            self._passing[key] = passing._replace(relation=relation)
+            return
+        self._reshaped[key] = KnownTable(key)
+        if write := self._reading.writes.get(key):
+            write.created, write.writes_more = ((), False), True
+            for column in mentioned:
+                write.columns.pop(column.lower(), None)
+
+    def doubt(self, words: Collection[str], deadline: Deadline) -> None:
+        """A statement that was not read may have put anything in the passing tables that it names."""
+        self._reading.unread_words.update(words)
+        for key, passing in self._passing.items():
+            deadline.step()
+            if key.lstrip(UNSEEN_TABLE).rpartition(".")[2].lower() in self._reading.unread_words:
+                self._passing[key] = _added(passing, *UNSEEN_CONTENT)
+
+    def _record(self, known: KnownTable, rows: Relation, sources: Collection[str]) -> TableWrite:
+        write = self._reading.writes.setdefault(known.key, TableWrite())
+        # `SELECT *` from a table of unknown shape has the columns that the target is said to have.
+        implied = [(name, value) for name in known.written if not rows.listed(name) and (value := rows.possible(name))]
+        # A column that is computed from others of its table also comes from what the script has put in those.
+        earlier = [
+            (name, write.columns[origin.field[0].lower()][1].changed())
+            for name, value in rows.columns
+            for origin in value.origins
+            if origin.table == known.key and name.lower() != origin.field[0].lower() in write.columns
+        ]
+        write.columns = combined((*write.columns.values(), *rows.columns, *implied, *earlier))
+        write.sources.update(sources)
+        write.writes_more |= bool(rows.unlisted or rows.unexpected) or not all(rows.names)
+        return write
+
+    def _note_written(self, name: TableName) -> None:
+        self._reading.names.add(name)
+        self._reading.written_names.add(name)
+
+    def _key(self, name: TableName) -> str:
+        own = nameless(name).key
+        return own if own in self._passing else self._in_catalog(name).key
+
+    def _in_catalog(self, name: TableName) -> KnownTable:
+        return self._catalog.tables.get(name) or nameless(name)
+
+    def _shape(self, name: TableName) -> KnownTable:
+        known = self._in_catalog(name)
+        return self._reshaped.get(known.key, known)
+
+
+def table_name(table: exp.Table) -> TableName:
+    parts = [Identifier(part.name, bool(part.args.get("quoted"))) for part in table.parts]
+    last = table.this
+    # The parser takes T-SQL's marks off.
+    if isinstance(last, exp.Parameter):
+        return (Identifier(f"@{last.name}"),)
+    if last.args.get("temporary") or last.args.get("global_"):
+        return (Identifier(f"#{last.name}"),)
+    if table.catalog and not table.db:
+        parts.insert(1, Identifier(""))
+    return tuple(parts[1:] if len(parts) == 2 and parts[0].text.lower() in _SESSION_SCHEMAS else parts)
+
+
+def empty_relation(names: Collection[str]) -> Relation:
+    return Relation(tuple((name, CONSTANT) for name in names))
+
+
+def emptied(table: TableContent) -> TableContent:
+    columns = empty_relation(table.relation.names).columns
+    return TableContent(Relation(columns, (lambda _: CONSTANT,) if table.relation.unlisted else ()))
+
+
+def _shape_of(relation: Relation) -> tuple[tuple[str, ...], bool]:
+    return tuple(filter(None, relation.names)), all(relation.names) and not relation.unlisted
+
+
+def _added(table: TableContent, rows: Relation, sources: Collection[str]) -> TableContent:
+    """A passing table after a write."""
+    before = table.relation
+    new = combined(rows.columns)
+    columns = [
+        (name, merged([value, new.pop(name.lower(), (name, rows.possible(name) or CONSTANT))[1]]))
+        for name, value in before.columns
+    ]
+    columns += [(name, merged([value, before.possible(name) or CONSTANT])) for name, value in new.values()]
+
+    def unlisted(name: str) -> Value | None:
+        return (value := before.possible(name)) and merged([value, rows.possible(name) or CONSTANT])
+
+    is_open = before.unlisted or (rows.unlisted and not before.columns)
+    relation = Relation(
+        tuple(columns), (unlisted if before.unlisted else rows.possible,) if is_open else (), before.unexpected
+    )
+    return TableContent(relation, table.tables.union(sources))
