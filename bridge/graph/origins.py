@@ -48,7 +48,7 @@ class Origins(LedgerAnswer):
 
 
 def origins(database: Database, rules: Rules, query: ReachQuery, *, listed: int | None = None) -> Origins:
-    """With `listed`, only so many of the nearest sources are given. The tests of all are looked at."""
+    """With `listed`, only so many of the nearest sources are given, with their past links. All tests count."""
     with read_by_key(database) as connection:
         fqn, column, starts = starts_of(connection, rules, query.name)
         found = follow(connection, starts, query, upstream=True)
@@ -58,7 +58,11 @@ def origins(database: Database, rules: Rules, query: ReachQuery, *, listed: int 
         rows = by_id(connection, ids.values())
         writers = users(connection, ids.values(), query.period, writes=True, limit=MAX_RESULTS + 1)
         jobs = {job: job_of(row) for job, row in jobs_by_id(connection, {job for _, job in writers}).items()}
-        failing, past = failing_tests(connection, reached), ended_links(connection, found, query, upstream=True)
+        failing = failing_tests(connection, reached)
+        if listed:
+            theirs = {node.key for node in found.distances if node.fqn in ids}
+            found.explored = [key for key in found.explored if key in theirs]
+        past = ended_links(connection, found, query, upstream=True)
     built_by: defaultdict[int, list[Job]] = defaultdict(list)
     columns = defaultdict(list)
     for dataset, job in writers:
