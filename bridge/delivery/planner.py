@@ -25,7 +25,7 @@ from bridge.plan.writes import (
 )
 from bridge.settings import Mode, Settings
 from bridge.store.database import StoreUnavailable
-from bridge.store.facts import FactBook
+from bridge.store.knowledge import FactBook
 from bridge.store.ledger.recording import SettledRun
 from bridge.store.packing import pack
 from bridge.store.queue import processes

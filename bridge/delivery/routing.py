@@ -7,7 +7,7 @@ from bridge.delivery.translating import fold_in, in_learning_order, translate_an
 from bridge.plan.placement import Placement, RunFacts, RunPart, has_named_all, place
 from bridge.settings import Settings
 from bridge.store.database import StoreUnavailable
-from bridge.store.facts import FactBook
+from bridge.store.knowledge import FactBook
 from bridge.store.queue import reroute, run_parts
 from bridge.store.queue.history import History
 from bridge.store.queue.remembered import fold_of, memory_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bridge.events.event import Event
 from bridge.settings import Mode, Settings
-from bridge.store.facts import FactBook
+from bridge.store.knowledge import FactBook
 from bridge.store.queue.arrivals import restored
 from bridge.store.queue.runs import DueRun, PendingEvent
 from bridge.store.queue.statements import statements_of

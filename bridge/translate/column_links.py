@@ -1,8 +1,6 @@
 """Which column feeds which. A column link is drawn only beside a table link."""
 
 from collections.abc import Container, Iterator
-from itertools import groupby
-from operator import itemgetter
 
 from bridge.translate.claims import Claim, RunClaims
 from bridge.translate.edges import Dependency
@@ -69,12 +67,11 @@ class ColumnLinks:
 
     def _sources_of(self, target: str) -> dict[Field, tuple[Source, ...]]:
         if target not in self._sources:
-            dependencies = self._dependencies(target)
-            pairs = sorted(pair for pair, dependency in dependencies.items() if dependency != Dependency.ROWS)
-            sources = {
-                field: tuple((*pair[1:], dependencies[pair] == Dependency.COPY) for pair in group)
-                for field, group in groupby(pairs, key=itemgetter(0))
-            }
+            grouped: dict[Field, list[Source]] = {}
+            for (field, source, source_field), dependency in sorted(self._dependencies(target).items()):
+                if dependency != Dependency.ROWS:
+                    grouped.setdefault(field, []).append((source, source_field, dependency == Dependency.COPY))
+            sources = {field: tuple(found) for field, found in grouped.items()}
             if target not in self._claims.sql_columns:
                 sources = {field: self._without_alias(field, found) for field, found in sources.items()}
             self._sources[target] = sources
@@ -144,4 +141,5 @@ class ColumnLinks:
 
 
 def _is_between_columns(claim: Claim) -> bool:
-    return all(claim[:3])
+    target_column, source, source_column, _ = claim
+    return bool(target_column and source and source_column)

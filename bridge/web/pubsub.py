@@ -12,18 +12,18 @@ class _Message(msgspec.Struct):
     data: str = ""
 
 
-class _Envelope(msgspec.Struct):
+class _Push(msgspec.Struct):
     message: _Message
     subscription: str
 
 
-_ENVELOPES = msgspec.json.Decoder(_Envelope)
+_PUSHES = msgspec.json.Decoder(_Push)
 
 
 def message_data(body: bytes) -> bytes:
     """What was published. A subscription with no wrapper sends just that."""
     try:
-        data = _ENVELOPES.decode(body).message.data
+        data = _PUSHES.decode(body).message.data
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return body
     try:

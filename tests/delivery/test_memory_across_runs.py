@@ -2,8 +2,8 @@
 
 import time
 
-from bridge.store import facts
-from bridge.store.facts import FactBook
+from bridge.store import knowledge
+from bridge.store.knowledge import FactBook
 from bridge.store.queue import retention
 from bridge.store.schema import EventState
 from bridge.translate.edges import RawName
@@ -43,7 +43,7 @@ def test_a_schema_goes_with_an_erasure_or_with_age(in_process, database):
     assert remembered(database) == {"b": ("id",), "c": ("name",)}
     carry_out(bridge, "erase", dataset="bigquery:shop.mart.b")
     bridge.stop_delivery()
-    for seconds, left in ((facts.KEPT_SECONDS - 3600, {"c": ("name",)}), (facts.KEPT_SECONDS + 3600, {})):
+    for seconds, left in ((knowledge.KEPT_SECONDS - 3600, {"c": ("name",)}), (knowledge.KEPT_SECONDS + 3600, {})):
         retention.sweep(database, {EventState.FAILED: 30}, time.time() + seconds)
         assert remembered(database) == left
 
@@ -57,7 +57,7 @@ def test_a_path_is_forgotten_with_its_table(database):
     book.learn(paths)
     book.save()
     with database.write() as connection:
-        facts.erase(connection, ["hive:a"])
+        knowledge.erase(connection, ["hive:a"])
     del paths[gone := (FactKind.TABLE, "gcs:lake.a")]
     assert FactBook(database, 0).recall([gone, *paths]) == paths
 

@@ -15,7 +15,7 @@ from bridge.operations.erase.position import ErasePhase, ErasePosition
 from bridge.operations.erase.targets import Target
 from bridge.operations.retract import ledger_links, withdrawal
 from bridge.plan.amendments import Withdrawal, after_erasure, without_prose
-from bridge.store import facts, operations
+from bridge.store import knowledge, operations
 from bridge.store import previews as stored_previews
 from bridge.store.catalog import entries as catalog
 from bridge.store.database import Database
@@ -86,7 +86,7 @@ class EraseSteps:
                 ledger_removal.erase_dataset(self.database, connection, self.target.dataset)
                 gone.append(self.target.dataset)
             catalog.erase(connection, gone, self.now)
-            facts.erase(connection, gone)
+            knowledge.erase(connection, gone)
             erased = before - self.target.count_ledger_links(connection)
             operations.advance(connection, self.operation.id, ErasePosition(ErasePhase.DELIVERY).to_json(), erased)
         return True

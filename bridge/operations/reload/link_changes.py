@@ -15,7 +15,7 @@ from bridge.operations.retract.today import Today, today_of, translated
 from bridge.plan.memory import RunMemory
 from bridge.settings import Settings
 from bridge.store.database import Database
-from bridge.store.facts import FactBook
+from bridge.store.knowledge import FactBook
 from bridge.store.ledger.removal import LedgerJob
 from bridge.store.queue import left_out, remembered
 from bridge.store.queue.remembered import RememberedRun, RunScope

@@ -7,7 +7,7 @@ import structlog
 from bridge.plan.memory import Progress, RunMemory
 from bridge.plan.writes import LinkTiming, link_timing, without_retracted
 from bridge.store.database import StoreUnavailable
-from bridge.store.facts import FactBook
+from bridge.store.knowledge import FactBook
 from bridge.store.queue.remembered import RememberedRun
 from bridge.translate.filters import job_dropped_reason
 from bridge.translate.fold import FoldedRun

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple_
 
 from bridge.plan.writes import DAY, MEMORY_SECONDS
-from bridge.store import facts, forwards, previews
+from bridge.store import forwards, knowledge, previews
 from bridge.store.counts import tallies
 from bridge.store.database import Database
 from bridge.store.ledger import forgetting
@@ -34,7 +34,7 @@ def sweep(database: Database, keep_days: Mapping[EventState, float], now: float)
             database, runs, runs.c.due_at.is_(None) & (runs.c.last_received_at < now - MEMORY_SECONDS) & unused
         ),
         _sweep_rows(database, processes, processes.c.seen_at < now - MEMORY_SECONDS),
-        _sweep_rows(database, facts.facts, facts.facts.c.taught_at < now - facts.KEPT_SECONDS),
+        _sweep_rows(database, knowledge.facts, knowledge.facts.c.taught_at < now - knowledge.KEPT_SECONDS),
         _sweep_rows(database, operations, operations.c.finished_at < now - OPERATIONS_KEPT_SECONDS),
         _sweep_rows(database, operation_effects, ~exists().where(operations.c.id == operation_effects.c.operation_id)),
         _sweep_rows(database, samples, samples.c.minute < last_old_sample.correlate(None).scalar_subquery()),
