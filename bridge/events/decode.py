@@ -35,9 +35,13 @@ class TooDeep(InvalidEvent):
     """The JSON may be sound, but it is nested too deeply to parse."""
 
 
-def unzipped(stream: io.BufferedReader) -> io.BufferedReader | gzip.GzipFile:
+def is_gzip(start: bytes) -> bool:
     """No JSON begins with the first byte of gzip, so no header or file name is needed to tell the two apart."""
-    return gzip.GzipFile(fileobj=stream) if stream.peek(1).startswith(b"\x1f") else stream
+    return start.startswith(b"\x1f")
+
+
+def unzipped(stream: io.BufferedReader) -> io.BufferedReader | gzip.GzipFile:
+    return gzip.GzipFile(fileobj=stream) if is_gzip(stream.peek(1)) else stream
 
 
 def as_text(body: bytes, charset: str | None = None) -> str:

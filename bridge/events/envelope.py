@@ -2,10 +2,11 @@
 
 import uuid
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired, Required
 
 import orjson
-from pydantic import BaseModel, Field, PlainValidator, ValidationError
+from pydantic import PlainValidator, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
 
 from bridge.events.event import Event, EventKind, InvalidEvent, Payload
 from bridge.events.scrub import values
@@ -60,29 +61,33 @@ def _entries(value: object) -> list[object]:
     raise ValueError
 
 
-class _Run(BaseModel):
-    run_id: Annotated[str, _required(values.run_id, MAX_RUN_ID_CHARS), Field(alias="runId")]
-    facets: Any = None
+class _Run(TypedDict):
+    runId: Annotated[str, _required(values.run_id, MAX_RUN_ID_CHARS)]
+    facets: NotRequired[Any]
 
 
-class _Job(BaseModel):
+class _Job(TypedDict):
     namespace: Annotated[str, _required(values.location, MAX_JOB_NAMESPACE_CHARS)]
     name: Annotated[str, _required(values.name, MAX_JOB_NAME_CHARS)]
-    facets: Any = None
+    facets: NotRequired[Any]
 
 
-class _Envelope(BaseModel):
+class _Envelope(TypedDict, total=False):
     """The fields without which an event means nothing. All that is optional is left to the allow-list."""
 
-    job: _Job | None = None
-    run: _Run | None = None
-    event_time: Annotated[str, _required(normal_time), Field(alias="eventTime")]
-    event_type: Annotated[str | None, PlainValidator(_event_type), Field(alias="eventType")] = None
-    inputs: Annotated[list[object] | None, PlainValidator(_entries)] = None
-    outputs: Annotated[list[object] | None, PlainValidator(_entries)] = None
-    dataset: Any = None
-    producer: Annotated[str | None, PlainValidator(values.location)] = None
-    schema_url: Annotated[str | None, PlainValidator(values.location), Field(alias="schemaURL")] = None
+    job: _Job | None
+    run: _Run | None
+    eventTime: Required[Annotated[str, _required(normal_time)]]
+    eventType: Annotated[str | None, PlainValidator(_event_type)]
+    inputs: Annotated[list[object], PlainValidator(_entries)]
+    outputs: Annotated[list[object], PlainValidator(_entries)]
+    dataset: Any
+    producer: Annotated[str | None, PlainValidator(values.location)]
+    schemaURL: Annotated[str | None, PlainValidator(values.location)]
+
+
+_ENVELOPES = TypeAdapter(_Envelope)
+_OWN_FIELDS = ("eventTime", "eventType", "producer", "schemaURL")
 
 
 def accept(document: object, policy: ScrubPolicy) -> Event:
@@ -91,15 +96,10 @@ def accept(document: object, policy: ScrubPolicy) -> Event:
         # An item of a batch that could not be parsed.
         raise document
     envelope = _validate(document)
-    payload = _present(
-        eventTime=envelope.event_time,
-        eventType=envelope.event_type,
-        producer=envelope.producer,
-        schemaURL=envelope.schema_url,
-    )
-    if envelope.job:
-        return _event_of_job(envelope, envelope.job, payload, scrubber(policy))
-    dataset = scrubber(policy).dataset(envelope.dataset)
+    payload: Payload = {key: value for key in _OWN_FIELDS if (value := envelope.get(key))}
+    if job := envelope.get("job"):
+        return _event_of_job(envelope, job, payload, scrubber(policy))
+    dataset = scrubber(policy).dataset(envelope.get("dataset"))
     if dataset is None:
         raise InvalidEvent("dataset", f"is not valid; {_REMEDIES['dataset']}")
     return Event(EventKind.DATASET, payload | {"dataset": dataset}, "", "", "")
@@ -113,7 +113,7 @@ def _validate(document: object) -> _Envelope:
     if document.get("job") is None and (document.get("dataset") is None or document.get("run") is not None):
         raise InvalidEvent("job", f"is missing; {_REMEDIES['job']}")
     try:
-        return _Envelope.model_validate(document)
+        return _ENVELOPES.validate_python(document)
     except ValidationError as error:
         first = error.errors(include_input=False, include_url=False, include_context=False)[0]
     # Raised out here, because pydantic's error carries the unscrubbed input.
@@ -123,16 +123,17 @@ def _validate(document: object) -> _Envelope:
 
 
 def _event_of_job(envelope: _Envelope, job: _Job, payload: Payload, scrub: Scrubber) -> Event:
-    inputs = [kept for kept in map(scrub.dataset, envelope.inputs or ()) if kept]
-    outputs = [kept for kept in map(scrub.dataset, envelope.outputs or ()) if kept]
-    run_facets = scrub.run_facets(envelope.run.facets) if envelope.run else {}
-    job_facets = scrub.job_facets(job.facets, run_facets, inputs + outputs)
-    payload["job"] = _present(namespace=job.namespace, name=job.name, facets=job_facets)
+    run, namespace, name = envelope.get("run"), job["namespace"], job["name"]
+    inputs = [*filter(None, map(scrub.dataset, envelope.get("inputs", ())))]
+    outputs = [*filter(None, map(scrub.dataset, envelope.get("outputs", ())))]
+    run_facets = scrub.run_facets(run.get("facets")) if run else {}
+    job_facets = scrub.job_facets(job.get("facets"), run_facets, inputs + outputs)
+    payload["job"] = _with_facets({"namespace": namespace, "name": name}, job_facets)
     payload["inputs"], payload["outputs"] = inputs, outputs
-    if envelope.run is None:
-        return Event(EventKind.JOB, payload, job.namespace, job.name, _job_run_id(payload))
-    payload["run"] = _present(runId=envelope.run.run_id, facets=run_facets)
-    return Event(EventKind.RUN, payload, job.namespace, job.name, envelope.run.run_id)
+    if run is None:
+        return Event(EventKind.JOB, payload, namespace, name, _job_run_id(payload))
+    payload["run"] = _with_facets({"runId": run["runId"]}, run_facets)
+    return Event(EventKind.RUN, payload, namespace, name, run["runId"])
 
 
 def _job_run_id(payload: Payload) -> str:
@@ -144,5 +145,5 @@ def _job_run_id(payload: Payload) -> str:
     return str(uuid.uuid5(_JOB_RUNS, identity.decode()))
 
 
-def _present(**fields: object) -> Payload:
-    return {key: value for key, value in fields.items() if value}
+def _with_facets(owner: Payload, facets: Payload) -> Payload:
+    return owner | {"facets": facets} if facets else owner

@@ -6,23 +6,27 @@ that returns they may be acknowledged, the refused ones too. After StoreUnavaila
 
 import time
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from bridge.events.decode import TooLarge
 from bridge.events.envelope import accept
-from bridge.events.event import InvalidEvent
+from bridge.events.event import Event, InvalidEvent
 from bridge.intake.spooling import SpoolingInbox
-from bridge.settings import Mode
+from bridge.settings import Mode, Settings
 from bridge.settings.live import LiveSettings
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.queue import arrivals
 from bridge.store.queue.arrivals import Arrival
 from bridge.store.queue.inbox import Inbox
-from bridge.translate.filters import dropped_reason, skip_reason
+from bridge.translate.filters import SkipReason, dropped_reason, skip_reason
 from bridge.translate.names.jobs import with_lasting_name
 from bridge.translate.routed_names import names_in_event
 from bridge.translate.routes import choose_destination, may_send
 
+# A batch's events go through each step so many at a time, which keeps the step in the processor's cache.
+AT_A_TIME = 20
 # Where keys are off, these name the producers. The list is closed because the names become metric labels.
 INTEGRATIONS = ("airflow", "dbt", "spark", "flink", "hive", "trino", "dagster", "debezium", "prefect")
 
@@ -58,6 +62,12 @@ class Receipt(NamedTuple):
     refusal: InvalidEvent | None
 
 
+class _Routed(NamedTuple):
+    event: Event
+    destination: str
+    skip_reason: SkipReason | None
+
+
 def open_inbox(live: LiveSettings, database: Database) -> Inbox:
     settings = live.current
     limits = settings.max_backlog, settings.min_free_disk_mb
@@ -72,13 +82,10 @@ class Receiver:
 
     def judge(self, documents: Iterable[object], caller: Caller, size: int) -> list[Judged]:
         """What to store for each. `size` is that of the message that brought them, in bytes."""
-        now, judged = time.time(), list[Judged]()
-        for document in documents:
-            try:
-                judged.append(Judged(self._arrival(document, caller, now), None))
-            except InvalidEvent as refusal:
-                # Its traceback would keep the document in memory.
-                judged.append(Judged(_rejection(document, caller, refusal, size, now), refusal.with_traceback(None)))
+        now, judged, remaining = time.time(), list[Judged](), iter(documents)
+        while scrubbed := [self._scrubbed(document, caller, size, now) for document in islice(remaining, AT_A_TIME)]:
+            routed = [self._routed(one, caller) if isinstance(one, Event) else one for one in scrubbed]
+            judged += [Judged(_arrival(one, caller, now), None) if isinstance(one, _Routed) else one for one in routed]
         return judged
 
     async def store(self, judged: Sequence[Judged]) -> list[Receipt]:
@@ -96,23 +103,39 @@ class Receiver:
         """For a message that holds no document. The Python client hides our reply, so only this note will be seen."""
         await self.store([Judged(_rejection(None, caller, refusal, size, time.time()), refusal)])
 
-    def _arrival(self, document: object, caller: Caller, now: float) -> Arrival:
-        """The row for one event. Raises if it is none, or if the caller may not send it."""
+    def _scrubbed(self, document: object, caller: Caller, size: int, now: float) -> Event | Judged:
+        """The event, or its rejection if it is none or the caller may not send it."""
+        settings = self._live.current
+        try:
+            event = accept(document, settings.scrub_policy)
+            _check_namespace(event, caller.key_name, settings)
+        except InvalidEvent as refusal:
+            # Its traceback would keep the document in memory.
+            return Judged(_rejection(document, caller, refusal, size, now), refusal.with_traceback(None))
+        return event
+
+    def _routed(self, event: Event, caller: Caller) -> _Routed:
         settings, key_name = self._live.current, caller.key_name
-        event = accept(document, settings.scrub_policy)
-        limits = settings.key_namespaces.get(key_name or "")
-        if limits is not None and event.job_name and not may_send(limits, event.job_namespace):
-            message = f"the key {key_name} may not send jobs of {event.job_namespace[:100]!r}. See key_namespaces."
-            raise NamespaceNotAllowed("job.namespace", message)
         if settings.mode is not Mode.PASSTHROUGH:
             event = with_lasting_name(event, settings.rules)
         # For this event alone. Delivery decides for the whole run.
         job, datasets = (event.job_namespace, event.job_name), names_in_event(event, settings.rules, key_name)
         destination = choose_destination(settings.routes, self._default, key_name, *job, datasets)
-        reason = self._reason_to_skip(event, settings.rules)
-        arrival = arrivals.accepted(event, str(destination), _producer(event.payload, caller), key_name, reason, now)
-        arrival["is_backfill"] = caller.is_backfill
-        return arrival
+        return _Routed(event, str(destination), self._reason_to_skip(event, settings.rules))
+
+
+def _check_namespace(event: Event, key_name: str | None, settings: Settings) -> None:
+    limits = settings.key_namespaces.get(key_name or "")
+    if limits is not None and event.job_name and not may_send(limits, event.job_namespace):
+        message = f"the key {key_name} may not send jobs of {event.job_namespace[:100]!r}. See key_namespaces."
+        raise NamespaceNotAllowed("job.namespace", message)
+
+
+def _arrival(routed: _Routed, caller: Caller, now: float) -> Arrival:
+    event, destination, skipped = routed
+    arrival = arrivals.accepted(event, destination, _producer(event.payload, caller), caller.key_name, skipped, now)
+    arrival["is_backfill"] = caller.is_backfill
+    return arrival
 
 
 def _rejection(document: object, caller: Caller, refusal: InvalidEvent, size: int, now: float) -> Arrival:
@@ -125,5 +148,9 @@ def _rejection(document: object, caller: Caller, refusal: InvalidEvent, size: in
 def _producer(document: object, caller: Caller) -> str:
     if caller.key_name:
         return caller.key_name
-    url = str(document.get("producer", ""))[:500].lower() if isinstance(document, dict) else ""
-    return next((name for name in INTEGRATIONS if name in url), "other")
+    return _integration_in(str(document.get("producer", ""))[:500] if isinstance(document, dict) else "")
+
+
+@lru_cache(maxsize=256)
+def _integration_in(url: str) -> str:
+    return next((name for name in INTEGRATIONS if name in url.lower()), "other")

@@ -8,7 +8,7 @@ import structlog
 
 from bridge.store.database import StoreUnavailable
 from bridge.store.queue.arrivals import Arrival
-from bridge.store.queue.commits import Request, SharedCommits, parts
+from bridge.store.queue.commits import Arrivals, Outcome, SharedCommits, parts
 from bridge.store.queue.inbox import ANSWER_WITHIN_SECONDS, BacklogFull, Inbox
 from bridge.store.schema import EventState
 from bridge.store.spool import Spool
@@ -76,15 +76,9 @@ class SpoolingInbox:
             raise _neither(outage, error) from None
         return [keep and next(is_new) for keep in is_kept]
 
-    def _answer(self, group: list[Request]) -> None:
-        try:
-            is_new = iter(self.spool.add([arrival for arrivals, _ in group for arrival in arrivals]))
-        except Exception as error:  # noqa: BLE001 - handed to the requests that wait for it
-            for _, answer in group:
-                answer.set_exception(error)
-        else:
-            for arrivals, answer in group:
-                answer.set_result([next(is_new) for _ in arrivals])
+    def _answer(self, requests: list[Arrivals]) -> list[Outcome]:
+        is_new = iter(self.spool.add([arrival for request in requests for arrival in request]))
+        return [[next(is_new) for _ in request] for request in requests]
 
     def _drain_until_closed(self) -> None:
         is_busy = False

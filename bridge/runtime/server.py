@@ -71,6 +71,8 @@ def run(make_app: Callable[[], AsgiApp], listener: socket.socket, workers: int, 
 
 
 class _Logger(Logger):  # type: ignore[misc]
+    access_log_enabled = False
+
     def setup(self, cfg: object) -> None:
         """Leaves gunicorn's records to the bridge's own handler."""
         logging.getLogger("gunicorn.error").propagate = True

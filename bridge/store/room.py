@@ -45,7 +45,8 @@ class IntakeFloor:
             self._needed = spare_bytes(total) + _needed_by_backlog(self._database, path)
             self._measured_at = time.monotonic()
         floor = max(least_free_bytes(total, self._min_free_disk_mb), self._needed)
-        _require(self._database, path, floor, "no event is taken")
+        if free < floor:
+            _require(self._database, path, floor, "no event is taken")
 
 
 def disk_shortage(database: Database, min_free_disk_mb: int | None) -> DiskFull | None:

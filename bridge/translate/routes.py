@@ -76,6 +76,8 @@ def choose_destination(
     datasets: Iterable[str] = (),
 ) -> Destination:
     """`datasets` are fully qualified names. They are read only if a route asks about them."""
+    if not routes:
+        return default
     fitting = fitting_routes(routes, key, namespace, job)
     claim = first_claim(fitting, set(datasets)) if fitting and fitting[0].dataset else None
     return claim.destination if claim else unclaimed_destination(fitting, default)

@@ -12,7 +12,7 @@ from typing import Self, TypeVar
 
 from werkzeug.http import parse_options_header
 
-from bridge.events.decode import GZIP_ERRORS, MAX_BODY_BYTES, TooLarge, as_text, unzipped
+from bridge.events.decode import GZIP_ERRORS, MAX_BODY_BYTES, TooLarge, as_text, is_gzip
 from bridge.events.event import InvalidEvent
 from bridge.web.exchange import Exchange
 from bridge.web.problems import Refusal
@@ -133,9 +133,8 @@ def inflated(sent: bytes, content_encoding: str, max_bytes: int = MAX_BODY_BYTES
     if encoding not in (*PLAIN, "gzip", "x-gzip", "deflate"):
         raise InvalidEvent("Content-Encoding", "the bridge reads gzip, deflate or plain JSON. Use one of them.")
     try:
-        stream = unzipped(io.BufferedReader(io.BytesIO(sent)))
-        if isinstance(stream, gzip.GzipFile):
-            return stream.read(max_bytes + 1)
+        if is_gzip(sent):
+            return gzip.GzipFile(fileobj=io.BytesIO(sent)).read(max_bytes + 1)
         return sent if encoding in PLAIN else zlib.decompressobj().decompress(sent, max_bytes + 1)
     except EOFError:
         raise InvalidEvent("body", "its gzip stream is cut short. Send it again.") from None

@@ -85,13 +85,17 @@ class Span(NamedTuple):
 
 def possible_dialects(declared: str, systems: Iterable[str]) -> Dialects:
     """The declared dialect; else those of the engine and the datasets' namespaces; else every one."""
-    if (known := _SYNTAX.get(_system(declared[:40]))) is not None:
-        return frozenset({known})
-    names = {_system(system[:40]) for system in systems} - _STORAGE
-    return frozenset(_SYNTAX[name] for name in names) if names and names <= _SYNTAX.keys() else ANY_DIALECT
+    return _dialects_of(declared[:40], frozenset([system[:40] for system in systems]))
 
 
 @lru_cache(maxsize=256)
+def _dialects_of(declared: str, systems: frozenset[str]) -> Dialects:
+    if (known := _SYNTAX.get(_system(declared))) is not None:
+        return frozenset({known})
+    names = set(map(_system, systems)) - _STORAGE
+    return frozenset(_SYNTAX[name] for name in names) if names and names <= _SYNTAX.keys() else ANY_DIALECT
+
+
 def _system(text: str) -> str:
     found = _SYSTEM.match(text.lower())
     return found[1] if found else ""

@@ -1,13 +1,15 @@
 """Exact counts that cost nothing to read, however many events are stored."""
 
+import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
 
-from sqlalchemy import Connection, Executable, bindparam, delete, func, literal_column, select, tuple_
+from sqlalchemy import Connection, delete, func, select, tuple_
 
 from bridge.store.database import Database
+from bridge.store.many_rows import ManyRows
 from bridge.store.schema import EventState, tallies
 
 
@@ -43,9 +45,14 @@ class Tallies:
 
 
 def add(database: Database, connection: Connection, changes: Changes, now: float) -> None:
-    rows = [{"name": str(n), "subject": s, "value": v, "changed_at": now} for (n, s), v in sorted(changes.items()) if v]
-    if rows:
-        connection.execute(_addition(database), rows)
+    # Each PostgreSQL connection counts in rows of its own, so no replica ever waits for another's commit.
+    shard = 0 if database.is_sqlite else connection.info.setdefault("shard", random.randrange(1, 2**31))
+    rows = [
+        {"name": str(name), "subject": subject, "shard": shard, "value": value, "changed_at": now}
+        for (name, subject), value in sorted(changes.items())
+        if value
+    ]
+    _addition(database).write(connection, rows)
 
 
 def read(connection: Connection) -> Tallies:
@@ -80,13 +87,7 @@ def compact(database: Database) -> None:
 
 
 @cache
-def _addition(database: Database) -> Executable:
-    # Each PostgreSQL connection counts in rows of its own, so no replica ever waits for another's commit.
-    shard = literal_column("0" if database.is_sqlite else "pg_backend_pid()")  # type: ignore[var-annotated]
-    insert = database.upsert(tallies).values(
-        shard=shard, **{name: bindparam(name) for name in ("name", "subject", "value", "changed_at")}
-    )
-    return insert.on_conflict_do_update(
-        tallies.primary_key.columns,
-        set_={"value": tallies.c.value + insert.excluded.value, "changed_at": insert.excluded.changed_at},
-    )
+def _addition(database: Database) -> ManyRows:
+    insert = database.upsert(tallies)
+    added = {"value": tallies.c.value + insert.excluded.value, "changed_at": insert.excluded.changed_at}
+    return ManyRows(database, insert.on_conflict_do_update(tallies.primary_key.columns, set_=added), tallies.c.keys())

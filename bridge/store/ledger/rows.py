@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 import orjson
 from sqlalchemy import ARRAY, ColumnElement, Connection, Select, Table, any_, bindparam, func, select
 
 from bridge.store.database import Database
+from bridge.store.many_rows import ROWS_PER_STATEMENT
 
 Item = TypeVar("Item")
 # How a column of a row that exists is changed: SQL in which {old} and {new} stand for its two values.
@@ -35,11 +37,15 @@ def upsert(
     ordered = sorted(map(tuple, rows))
     if not ordered:
         return
-    statement = _upsert_statement(database, table, merge)
-    if database.is_sqlite:
-        connection.exec_driver_sql(statement, ordered)
-    else:
-        connection.exec_driver_sql(statement, tuple(map(list, zip(*ordered, strict=True))))
+    if not database.is_sqlite:
+        columns = tuple(map(list, zip(*ordered, strict=True)))
+        connection.exec_driver_sql(_upsert_statement(database, table, merge), columns)
+        return
+    # Many to a statement, for the reason that `many_rows` gives. With two sizes, few statements are compiled.
+    whole = len(ordered) - len(ordered) % ROWS_PER_STATEMENT
+    for size, some in ((ROWS_PER_STATEMENT, ordered[:whole]), (1, ordered[whole:])):
+        if values := [tuple(chain(*chunk)) for chunk in in_chunks(some, size)]:
+            connection.exec_driver_sql(_upsert_statement(database, table, merge, size), values)
 
 
 def lock(database: Database, connection: Connection, *, alone: bool) -> None:
@@ -88,10 +94,10 @@ def in_chunks(items: Iterable[Item], size: int = IDS_PER_QUERY) -> Iterator[list
 
 
 @cache
-def _upsert_statement(database: Database, table: Table, merge: Merge) -> str:
+def _upsert_statement(database: Database, table: Table, merge: Merge, rows: int = 1) -> str:
     # Plain SQL, because SQLAlchemy's work on each row would take longer than the database's.
     if database.is_sqlite:
-        source = f"VALUES ({', '.join('?' for _ in table.c)})"
+        source = "VALUES " + ", ".join([f"({', '.join('?' for _ in table.c)})"] * rows)
     else:
         types = (column.type.compile(database.engine.dialect).partition(" COLLATE")[0] for column in table.c)
         source = f"SELECT * FROM unnest({', '.join(f'%b::{name}[]' for name in types)})"

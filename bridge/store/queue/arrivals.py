@@ -55,7 +55,7 @@ def accepted(
     has_run = event.kind is not EventKind.DATASET
     sent_name = event.payload["job"]["name"] if has_run else ""
     return {
-        "state": EventState.SKIPPED.value if skip_reason else EventState.PENDING.value,
+        "state": str(EventState.SKIPPED if skip_reason else EventState.PENDING),
         "received_at": now,
         "changed_at": now,
         "destination": destination,
@@ -64,7 +64,7 @@ def accepted(
         "producer": producer,
         "key_name": key_name,
         "sender": None,
-        "kind": event.kind.value,
+        "kind": str(event.kind),
         "event_type": event.payload.get("eventType"),
         "event_time": event.payload["eventTime"],
         "job_key": job_key(event.job_name) if has_run else None,
@@ -119,6 +119,7 @@ def bounded(text: str) -> str:
     return text[:MAX_REASON_LENGTH].replace("\0", "").encode(errors="replace").decode()
 
 
+@lru_cache(maxsize=1024)
 def _time_prefix(run_id: str) -> bytes:
     """Producers' run ids are UUIDv7, which begin with the time. Keys that do so too go to their index's end.
 

@@ -4,8 +4,9 @@ import asyncio
 import queue
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future
+from functools import partial
 
 from bridge.store.database import StoreUnavailable
 from bridge.store.queue.arrivals import Arrival
@@ -14,32 +15,63 @@ MAX_EVENTS_PER_COMMIT = 1000
 # Well past every time limit that a commit is under.
 STUCK_SECONDS = 120
 
-Request = tuple[Sequence[Arrival], Future[list[bool]]]
+Arrivals = Sequence[Arrival]
+# Of one request: which of its events were new, or why none was stored.
+Outcome = list[bool] | Exception
+
+
+class _Submission:
+    """Requests that the writer answers together."""
+
+    def __init__(self, *requests: Arrivals) -> None:
+        self.requests = list(requests)
+        self.outcomes: Future[list[Outcome]] = Future()
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.requests))
+
+
+class _Turn:
+    """The requests of one turn of an event loop. Waking the writer and the loop for each would cost far more."""
+
+    def __init__(self, commit: Callable[[_Submission], Coroutine[None, None, list[Outcome]]]) -> None:
+        self.submission, self.is_open, self._is_over = _Submission(), True, asyncio.Event()
+        # The loop starts it after the other requests that are ready.
+        self._task = asyncio.create_task(self._run(commit))
+
+    async def outcome_of(self, arrivals: Arrivals) -> Outcome:
+        position = len(self.submission.requests)
+        self.submission.requests.append(arrivals)
+        # Not the task itself, which a client that goes away would cancel for all.
+        await self._is_over.wait()
+        return self._task.result()[position]
+
+    async def _run(self, commit: Callable[[_Submission], Coroutine[None, None, list[Outcome]]]) -> list[Outcome]:
+        self.is_open = False
+        try:
+            return await commit(self.submission)
+        finally:
+            self._is_over.set()
 
 
 class SharedCommits:
-    def __init__(self, name: str, answer: Callable[[list[Request]], None]) -> None:
-        """`answer` commits a group, and tells each request which of its events were new. `name` is for errors."""
-        self._name, self._answer = name, answer
-        self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+    def __init__(self, name: str, commit: Callable[[list[Arrivals]], list[Outcome]]) -> None:
+        """`commit` stores a group of requests, and gives the outcome of each. `name` is for errors."""
+        self._name, self._commit = name, commit
+        self._submissions: queue.SimpleQueue[_Submission | None] = queue.SimpleQueue()
+        self._turn: tuple[object, _Turn] | None = None
         self._busy_since: float | None = None
         self._writer = threading.Thread(target=self._write_until_closed, name=f"{name} commits", daemon=True)
         self._writer.start()
 
-    def store(self, arrivals: Sequence[Arrival], seconds: float) -> list[bool]:
+    def store(self, arrivals: Arrivals, seconds: float) -> list[bool]:
         return [is_new for part in parts(arrivals) for is_new in self._awaited(part, seconds)]
 
-    async def store_async(self, arrivals: Sequence[Arrival], seconds: float) -> list[bool]:
-        # Lets the loop judge the other events of its turn first, so that they all share one commit.
-        await asyncio.sleep(0)
+    async def store_async(self, arrivals: Arrivals, seconds: float) -> list[bool]:
         stored: list[bool] = []
         for part in parts(arrivals):
-            answer = self._submit(part)
-            try:
-                async with asyncio.timeout(seconds):
-                    stored += await asyncio.wrap_future(answer)
-            except TimeoutError:
-                raise self._too_slow(answer, seconds) from None
+            stored += _unless_failed(await self._open_turn(seconds).outcome_of(part))
         return stored
 
     def probe(self, seconds: float) -> None:
@@ -52,40 +84,69 @@ class SharedCommits:
             raise StoreUnavailable(f"The thread that commits to the {self._name} is stuck.", "Restart the bridge.")
 
     def close(self) -> None:
-        self._requests.put(None)
+        self._submissions.put(None)
         self._writer.join(STUCK_SECONDS)
 
-    def _submit(self, arrivals: Sequence[Arrival]) -> Future[list[bool]]:
-        answer: Future[list[bool]] = Future()
-        self._requests.put((arrivals, answer))
-        return answer
+    def _open_turn(self, seconds: float) -> _Turn:
+        key = asyncio.get_running_loop(), seconds
+        known, turn = self._turn or (None, None)
+        if not (turn and known == key and turn.is_open and turn.submission.size < MAX_EVENTS_PER_COMMIT):
+            turn = _Turn(partial(self._awaited_async, seconds=seconds))
+            self._turn = key, turn
+        return turn
 
-    def _awaited(self, arrivals: Sequence[Arrival], seconds: float) -> list[bool]:
-        answer = self._submit(arrivals)
+    async def _awaited_async(self, submission: _Submission, seconds: float) -> list[Outcome]:
+        self._submissions.put(submission)
         try:
-            return answer.result(seconds)
+            async with asyncio.timeout(seconds):
+                return await asyncio.wrap_future(submission.outcomes)
         except TimeoutError:
-            raise self._too_slow(answer, seconds) from None
+            return [self._give_up(submission, seconds)] * len(submission.requests)
 
-    def _too_slow(self, answer: Future[list[bool]], seconds: float) -> StoreUnavailable:
-        answer.cancel()
+    def _awaited(self, arrivals: Arrivals, seconds: float) -> list[bool]:
+        self._submissions.put(submission := _Submission(arrivals))
+        try:
+            (outcome,) = submission.outcomes.result(seconds)
+        except TimeoutError:
+            outcome = self._give_up(submission, seconds)
+        return _unless_failed(outcome)
+
+    def _give_up(self, submission: _Submission, seconds: float) -> StoreUnavailable:
+        submission.outcomes.cancel()
         return StoreUnavailable(f"The {self._name} took more than {seconds:g} s to commit.")
 
     def _write_until_closed(self) -> None:
-        while (first := self._requests.get()) is not None:
-            group, size = [first], len(first[0])
-            while size < MAX_EVENTS_PER_COMMIT and not self._requests.empty():
-                if (request := self._requests.get()) is None:
-                    self._requests.put(None)
+        while (first := self._submissions.get()) is not None:
+            group, size = [first], first.size
+            while size < MAX_EVENTS_PER_COMMIT and not self._submissions.empty():
+                if (submission := self._submissions.get()) is None:
+                    self._submissions.put(None)
                     break
-                group.append(request)
-                size += len(request[0])
-            if wanted := [request for request in group if request[1].set_running_or_notify_cancel()]:
+                group.append(submission)
+                size += submission.size
+            if wanted := [submission for submission in group if submission.outcomes.set_running_or_notify_cancel()]:
                 self._busy_since = time.monotonic()
-                self._answer(wanted)
+                outcomes = iter(self._outcomes([request for submission in wanted for request in submission.requests]))
                 self._busy_since = None
+                for submission in wanted:
+                    submission.outcomes.set_result([next(outcomes) for _ in submission.requests])
+
+    def _outcomes(self, requests: list[Arrivals]) -> list[Outcome]:
+        try:
+            return self._commit(requests)
+        except Exception as error:  # noqa: BLE001 - handed to the requests that wait for it
+            if len(requests) == 1 or isinstance(error, StoreUnavailable):
+                return [error] * len(requests)
+        # One request's row is at fault. The others must not pay for it.
+        return [outcome for request in requests for outcome in self._outcomes([request])]
 
 
-def parts(arrivals: Sequence[Arrival]) -> list[Sequence[Arrival]]:
+def _unless_failed(outcome: Outcome) -> list[bool]:
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def parts(arrivals: Arrivals) -> list[Arrivals]:
     """A large batch takes turns with other requests. If it fails midway, its retry finds duplicates."""
     return [arrivals[start : start + MAX_EVENTS_PER_COMMIT] for start in range(0, len(arrivals), MAX_EVENTS_PER_COMMIT)]

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 
 from sqlalchemy import Connection, delete, select
 
@@ -12,11 +13,11 @@ from bridge.store.counts.tallies import Total
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.ledger import facts
 from bridge.store.limits import STALLED_SECONDS
+from bridge.store.many_rows import ManyRows
 from bridge.store.queue.arrivals import EVENT_COLUMNS, Arrival
 from bridge.store.queue.begun import BegunRuns, key_if_renamed
-from bridge.store.queue.commits import Request, SharedCommits
+from bridge.store.queue.commits import Arrivals, Outcome, SharedCommits
 from bridge.store.queue.intake_signs import replayed_backlog
-from bridge.store.queue.many_rows import ManyRows
 from bridge.store.queue.schedule import SETTLE_SECONDS, DueRow, make_due
 from bridge.store.queue.skipped import facts_in
 from bridge.store.room import IntakeFloor
@@ -79,22 +80,12 @@ class Inbox:
     def close(self) -> None:
         self._commits.close()
 
-    def _answer(self, group: list[Request]) -> None:
-        try:
-            self._floor.require_room()
-            group = self._without_full_destinations(group)
-            is_new = iter(self._commit([arrival for arrivals, _ in group for arrival in arrivals]) if group else ())
-        except Exception as error:  # noqa: BLE001 - handed to the requests that wait for it
-            if len(group) > 1 and not isinstance(error, StoreUnavailable):
-                # One request's row is at fault. The others must not pay for it.
-                for request in group:
-                    self._answer([request])
-            else:
-                for _, answer in group:
-                    answer.set_exception(error)
-        else:
-            for arrivals, answer in group:
-                answer.set_result([next(is_new) for _ in arrivals])
+    def _answer(self, requests: list[Arrivals]) -> list[Outcome]:
+        self._floor.require_room()
+        refusals = self._refusals_at_cap(requests)
+        taken = [request for request, refusal in zip(requests, refusals, strict=True) if not refusal]
+        is_new = iter(self._commit([arrival for request in taken for arrival in request]) if taken else ())
+        return [refusal or [next(is_new) for _ in request] for request, refusal in zip(requests, refusals, strict=True)]
 
     def _commit(self, arrivals: list[Arrival]) -> list[bool]:
         said = facts_in(arrivals, self._rules(), time.time())
@@ -124,14 +115,14 @@ class Inbox:
             inserted[content] -= 1
         return is_new
 
-    def _without_full_destinations(self, group: list[Request]) -> list[Request]:
-        wanted = [{a["destination"] for a in arrivals if a["state"] == EventState.PENDING} for arrivals, _ in group]
+    def _refusals_at_cap(self, requests: list[Arrivals]) -> list[BacklogFull | None]:
+        wanted = [{a["destination"] for a in request if a["state"] == EventState.PENDING} for request in requests]
         full = {destination for destination in set[str]().union(*wanted) if self._is_full(destination)}
-        for (_, answer), destinations in zip(group, wanted, strict=True):
-            if blocked := destinations & full:
-                remedy = "Mend what `dataplex-bridge status` shows, or raise BRIDGE_MAX_BACKLOG."
-                answer.set_exception(BacklogFull(f"The backlog for {min(blocked)} is at its cap.", remedy))
-        return [request for request in group if not request[1].done()]
+        remedy = "Mend what `dataplex-bridge status` shows, or raise BRIDGE_MAX_BACKLOG."
+        return [
+            BacklogFull(f"The backlog for {min(blocked)} is at its cap.", remedy) if blocked else None
+            for blocked in (destinations & full for destinations in wanted)
+        ]
 
     def _is_full(self, destination: str) -> bool:
         if time.monotonic() < self._roomy_until.get(destination, 0):
@@ -153,15 +144,15 @@ def _due_row(arrival: Arrival) -> DueRow:
 
 def _tally(arrivals: list[Arrival], is_new: list[bool]) -> tallies.Changes:
     changes: tallies.Changes = Counter()
-    for arrival, fresh in zip(arrivals, is_new, strict=True):
-        state, producer = arrival["state"], arrival["producer"]
+    alike = Counter(zip(map(itemgetter("state", "producer", "destination"), arrivals), is_new, strict=True))
+    for ((state, producer, destination), fresh), number in alike.items():
         if not fresh:
-            changes[Total.DUPLICATE, producer] += 1
+            changes[Total.DUPLICATE, producer] += number
             continue
-        changes[state, arrival["destination"]] += 1
-        changes[Total.REJECTED if state == EventState.REJECTED else Total.RECEIVED, producer] += 1
+        changes[state, destination] += number
+        changes[Total.REJECTED if state == EventState.REJECTED else Total.RECEIVED, producer] += number
         if state == EventState.SKIPPED:
-            changes[Total.SKIPPED, arrival["destination"]] += 1
+            changes[Total.SKIPPED, destination] += number
     return changes
 
 

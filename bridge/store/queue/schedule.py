@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from sqlalchemy import ColumnElement, Connection, case
 
 from bridge.store.database import Database
-from bridge.store.queue.many_rows import ManyRows
+from bridge.store.many_rows import ManyRows
 from bridge.store.schema import REPLAY_LANE, runs
 
 # A run waits this long after its first unsent event, so that its neighbours share its writes.

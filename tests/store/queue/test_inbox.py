@@ -1,5 +1,6 @@
 """An event is acknowledged only once it is committed, once, and only while there is room for it."""
 
+import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,7 +15,7 @@ from bridge.store.database import StoreUnavailable
 from bridge.store.queue import arrivals, browse, commits
 from bridge.store.queue import inbox as inbox_module
 from bridge.store.queue.filters import EventFilter
-from bridge.store.queue.inbox import Inbox
+from bridge.store.queue.inbox import BacklogFull, Inbox
 from tests.support.events import run_event
 from tests.support.stored import T0, arrival, counts, store
 from tests.support.waiting import wait_for
@@ -52,7 +53,7 @@ def send_behind_a_slow_commit(database, inbox, requests):
         first = senders.submit(inbox.store, [arrival(run_event("first"))])
         wait_for(lambda: disk.commits)
         others = [senders.submit(inbox.store, request) for request in requests]
-        wait_for(lambda: inbox._commits._requests.qsize() == len(requests))
+        wait_for(lambda: inbox._commits._submissions.qsize() == len(requests))
         assert not first.done()
         disk.released.set()
     return disk, others
@@ -168,3 +169,20 @@ def test_sqlite_commits_to_disk_and_can_give_space_back(sqlite_database):
         ]
     full, incremental = 2, 2
     assert found == ["wal", full, incremental]
+
+
+def test_requests_of_one_turn_share_a_commit_and_each_has_its_own_outcome(sqlite_database, open_inbox):
+    inbox, disk = open_inbox(sqlite_database, max_backlog=1), SlowDisk(sqlite_database)
+    disk.released.set()
+    inbox.store([arrival(run_event("first"))])
+    in_eu = [[arrival(run_event(name), destination="shop/eu")] for name in ("gone", "a", "a")]
+
+    async def send_together():
+        tasks = [asyncio.create_task(inbox.store_async(one)) for one in (*in_eu, [arrival(run_event("over"))])]
+        await asyncio.sleep(0)
+        # The server does this to the request of a client that has gone.
+        tasks[0].cancel()
+        return await asyncio.gather(*tasks[1:], return_exceptions=True)
+
+    new, repeated, over_the_cap = asyncio.run(send_together())
+    assert (new, repeated, type(over_the_cap), disk.commits) == ([True], [False], BacklogFull, 2)
