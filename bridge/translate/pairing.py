@@ -204,7 +204,7 @@ def _best_matches(inputs: Names, outputs: Names, split: Callable[[Name], Words])
     targets: dict[Words, list[str]] = defaultdict(list)
     for fqn, name in outputs.items():
         targets[next((ending for ending in _endings(split(name)) if ending in by_ending), ())].append(fqn)
-    matches = {}
+    matches: dict[str, tuple[str, int]] = {}
     taken: set[str] = set()
     for ending in sorted(targets, key=len, reverse=True):
         sources = by_ending.get(ending, [])
