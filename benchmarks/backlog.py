@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from statistics import median
 
 import psycopg
 
@@ -79,16 +80,17 @@ def _costs(rig: Rig, kind: str, url: str) -> tuple[float, float, float]:
     with Emulator(quotas=None) as emulator, rig.serving(url, emulator.address, writes_per_minute=24_000) as bridge:
         roots = [bridge.process.pid, *([rig.postgres.pid] if kind == "postgresql" else [])]
 
-        def progress() -> tuple[float, int]:
-            return cpu_seconds(*roots), bridge.status()["events"]["delivered"]
+        def cost_of_delivering() -> float:
+            cpu, delivered = cpu_seconds(*roots), bridge.status()["events"]["delivered"]
+            time.sleep(seconds)
+            cpu, delivered = cpu_seconds(*roots) - cpu, bridge.status()["events"]["delivered"] - delivered
+            expect(delivered, "nothing was delivered")
+            return float(cpu / delivered)
 
         bridge.call("POST", f"{steer}/resume")
         wait_for(lambda: emulator.calls.total() > 200, "delivery to warm up")
-        cpu_before, delivered_before = progress()
-        time.sleep(seconds)
-        cpu_after, delivered_after = progress()
-        expect(delivered_after > delivered_before, "nothing was delivered")
-        to_deliver = (cpu_after - cpu_before) / (delivered_after - delivered_before)
+        # One window can meet a checkpoint, or a slow moment of the machine.
+        to_deliver = median(cost_of_delivering() for _ in range(rig.size(5, 1)))
 
         bridge.call("POST", f"{steer}/pause")
         post(bridge.url, 2)
