@@ -16,6 +16,7 @@ from bridge.events.event import InvalidEvent
 MAX_BODY_BYTES = 32 * 1024 * 1024
 # orjson's own limit. Spark flattens its plan trees into lists, so real events stay within a few dozen levels.
 MAX_DEPTH = 1024
+PIECE_BYTES = 1024 * 1024
 
 GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 
@@ -25,6 +26,9 @@ _PADDING = " \t\r\n\0"
 _LONGEST_EXACT_INTEGER = 40
 _STRUCTURE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]++|[\]}]++|,', re.DOTALL)
 _ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
+_PIECES = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw] | str)
+# Each level reads the text once more. A facet's long lists lie no deeper.
+_LEVELS_IN_PIECES = 10
 
 
 class TooLarge(InvalidEvent):
@@ -116,8 +120,8 @@ def decode_text(text: str, first_line: int = 1) -> object:
         raise InvalidEvent("body", "is empty; send one OpenLineage event as a JSON object")
     # Errors are raised outside the handlers: the parsers' exceptions carry the whole unscrubbed text.
     try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError:
+        return orjson.loads(text) if len(text) <= PIECE_BYTES else _in_pieces(text, _LEVELS_IN_PIECES)
+    except (ValueError, RecursionError):
         pass
     try:
         return _LENIENT.decode(text)
@@ -127,6 +131,16 @@ def decode_text(text: str, first_line: int = 1) -> object:
     except json.JSONDecodeError as error:
         refusal = InvalidEvent("body", _describe(error, first_line))
     raise refusal
+
+
+def _in_pieces(text: str | memoryview, levels: int) -> object:
+    """No other thread runs during one call of a parser, and for 30 MB ordinary events would wait seconds."""
+    if len(text) <= PIECE_BYTES or not levels:
+        return orjson.loads(text)
+    pieces = _PIECES.decode(text)
+    if isinstance(pieces, dict):
+        return {key: _in_pieces(memoryview(piece), levels - 1) for key, piece in pieces.items()}
+    return pieces if isinstance(pieces, str) else [_in_pieces(memoryview(piece), levels - 1) for piece in pieces]
 
 
 def too_large() -> TooLarge:

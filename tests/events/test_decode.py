@@ -94,3 +94,21 @@ def test_only_an_array_has_items():
     assert decode_array('{"a": [1]}') is None
     with pytest.raises(InvalidEvent, match="cut short"):
         decode_array('[{"a": 1},')
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"a": [1, {"b": "Zürich 東京", "c": [[], {}, null, 1.5]}], "a2": "' + "x" * 50 + '"}',
+        '{"twice": [1, 2, 3, 4], "twice": [5, 6, 7, 8]}',
+        "[" * 30 + "1" + "]" * 30,
+        '{"slips": [NaN, "x\\ud83d", 1e999], "a": 1234567890123}',
+    ],
+    ids=["mixed", "repeated key", "deep", "slips"],
+)
+def test_a_document_read_in_pieces_is_the_same(text, monkeypatch):
+    whole = decode_text(text)
+    monkeypatch.setattr("bridge.events.decode.PIECE_BYTES", 8)
+    assert decode_text(text) == whole
+    with pytest.raises(InvalidEvent, match="cut short"):
+        decode_text(text[:-1])
