@@ -40,12 +40,14 @@ def drawn_by_parser(dialect: str, job: Job) -> Links:
     )
 
 
-def accuracy(cases: list[tuple[Job, Links]]) -> None:
-    readers: dict[str, Callable[[str, Job], Links]] = {
-        "the bridge, with schemas": partial(drawn_by_bridge, with_schemas=True),
-        "the bridge, with none": partial(drawn_by_bridge, with_schemas=False),
-        "openlineage-sql": drawn_by_parser,
-    }
+Reader = Callable[[str, Job], Links]
+BRIDGE: dict[str, Reader] = {
+    "the bridge, with schemas": partial(drawn_by_bridge, with_schemas=True),
+    "the bridge, with none": partial(drawn_by_bridge, with_schemas=False),
+}
+
+
+def accuracy(kind: str, cases: list[tuple[Job, Links]], readers: dict[str, Reader]) -> None:
     true = sum(len(links) for _, links in cases)
     rows = []
     for dialect in NAMESPACES:
@@ -54,7 +56,7 @@ def accuracy(cases: list[tuple[Job, Links]]) -> None:
             found, false = sum(len(got & links) for got, links in drawn), sum(len(got - links) for got, links in drawn)
             rows.append((dialect, reader, 100 * found / true, 100 * false / max(found + false, 1)))
     head = ("Dialect", "Reader", "True links found, %", "False among those drawn, %")
-    table(f"{len(cases):,} generated jobs with {true:,} true column links.", head, rows)
+    table(f"{len(cases):,} generated {kind} with {true:,} true column links.", head, rows)
 
 
 def cost(cases: list[tuple[Job, Links]]) -> None:
@@ -80,7 +82,10 @@ def cost(cases: list[tuple[Job, Links]]) -> None:
 @click.option("--jobs", "size", default=300, show_default=True)
 def main(size: int) -> None:
     cases = list(jobs(range(FIRST_SEED, FIRST_SEED + size)))
-    accuracy(cases)
+    singles, scripts = ([case for case in cases if (len(case[0].statements) > 1) == many] for many in (False, True))
+    accuracy("statements", singles, BRIDGE | {"openlineage-sql": drawn_by_parser})
+    # openlineage-sql gives each step of a script, which is not false, and cannot be scored from end to end.
+    accuracy("scripts", scripts, BRIDGE)
     cost(cases)
 
 
