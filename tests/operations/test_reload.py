@@ -1,10 +1,11 @@
 import signal
+import time
 
 import pytest
 
 from bridge.operations.reload.following import SettingsFollower
 from bridge.settings import Settings
-from bridge.settings.live import LiveSettings, Reloadable
+from bridge.settings.live import LiveSettings, Reloadable, Replica
 from bridge.store import reloads
 from tests.support.events import drawn, link_of, run_event
 from tests.support.operations import links
@@ -123,6 +124,22 @@ def test_a_replica_follows_the_reloads_since_its_start_and_says_when_it_cannot(d
     assert early.current.rules.column_links is False
     (problem,) = bridge.get("status")["problems"]
     assert "rules.of_a_later_release" in problem["remedy"]
+
+
+def test_a_reload_just_before_a_process_first_reports_is_in_force_before_it_works(database, in_process, monkeypatch):
+    settings, report = in_process().settings, reloads.report
+    live = LiveSettings(settings, Replica(started_at=time.monotonic() - 60))
+
+    def reload_and_report(*arguments):
+        with database.write() as connection:
+            reloads.publish(
+                database, connection, 1, Reloadable.of(settings).to_json() | {"rules": {"column_links": False}}
+            )
+        report(*arguments)
+
+    monkeypatch.setattr(reloads, "report", reload_and_report)
+    SettingsFollower(live, database, "starting").catch_up()
+    assert live.current.rules.column_links is False
 
 
 def test_sighup_reaches_every_worker_and_a_delivery_replica_with_another_file(serve, emulator, tmp_path):

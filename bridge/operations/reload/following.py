@@ -27,11 +27,20 @@ class SettingsFollower:
         self._seen_id = 0
         self._error: str | None = None
         self._digest, self._changed_at = Reloadable.of(live.current).digest, time.monotonic()
-        self._report_at = 0.0
+        self._report_at, self._is_listed = 0.0, False
         self._lock = threading.Lock()
 
     def news(self) -> InForce | None:
         """The settings of a reload that it has not seen yet. One from before the replica started is no news."""
+        news = self._unseen_reload()
+        if news is None and not self._is_listed:
+            # Until its first report, the status can call a reload in force without waiting for this process.
+            self.report()
+            self._is_listed = True
+            return self._unseen_reload()
+        return news
+
+    def _unseen_reload(self) -> InForce | None:
         with self._database.read() as connection:
             latest = reloads.latest(self._database, connection)
             if latest is None or latest.operation_id <= self._seen_id:
