@@ -18,7 +18,8 @@ from bridge.graph.questions import MAX_RESULTS, Depth, GraphLinkEnds, Question, 
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import by_id
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import CURRENT, LedgerLink, LinkWithJobs, Node, Period, links_into
+from bridge.store.ledger.link_jobs import links_into
+from bridge.store.ledger.links import CURRENT, LedgerLink, LinkWithJobs, Node, Period
 from bridge.store.ledger.names import AmbiguousDataset, find
 from bridge.translate.rules import Rules
 

@@ -15,7 +15,8 @@ from bridge.store.database import Database
 from bridge.store.ledger.datasets import JobRow, jobs_by_id
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.link_history import JobLinkHistory
-from bridge.store.ledger.links import JobLink, Node, Period, links_into
+from bridge.store.ledger.link_jobs import links_into
+from bridge.store.ledger.links import JobLink, Node, Period
 from bridge.store.ledger.recording import RECENT_RUNS
 from bridge.store.ledger.timeline import OPEN
 from bridge.store.queue.filters import Moment, Words

@@ -11,8 +11,9 @@ from bridge.graph.walk import Walk, past_links, walk
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import CURRENT, LedgerLink, Node, Period, links_among
+from bridge.store.ledger.links import CURRENT, LedgerLink, Node, Period
 from bridge.store.ledger.rows import IDS_PER_QUERY
+from bridge.store.ledger.steps import links_among
 from bridge.translate.lineage import RunState
 from bridge.translate.rules import Rules
 

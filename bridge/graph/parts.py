@@ -18,7 +18,8 @@ from bridge.store.ledger import datasets as ledger_datasets
 from bridge.store.ledger.columns import columns_of
 from bridge.store.ledger.datasets import DatasetFilter
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import LinkWithJobs, Node, links_into
+from bridge.store.ledger.link_jobs import links_into
+from bridge.store.ledger.links import LinkWithJobs, Node
 from bridge.store.queue.filters import Words
 from bridge.translate.rules import Rules
 

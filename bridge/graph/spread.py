@@ -18,8 +18,8 @@ from bridge.graph.columns import levels_of, overlap
 from bridge.graph.reach import Reach
 from bridge.store.ledger.columns import columns_of
 from bridge.store.ledger.keys import dataset_id, field_path, field_text
-from bridge.store.ledger.links import CURRENT, Node, Period, staging_links
-from bridge.store.ledger.readers import NOT_RECORDED, Reader, Scope, Take, clearings, readers, takes
+from bridge.store.ledger.links import CURRENT, Node, Period
+from bridge.store.ledger.readers import NOT_RECORDED, Reader, Scope, Take, clearings, readers, staging_links, takes
 from bridge.store.ledger.timeline import OPEN, PRESENT
 from bridge.translate.lineage import GAP_TEXTS, Gap, GapText, UseKind, inputs_over_limit
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
 
-from bridge.store.ledger.links import Key, LedgerLink, Node, Period, step
+from bridge.store.ledger.links import Key, LedgerLink, Node, Period
+from bridge.store.ledger.steps import step
 
 
 @dataclass(slots=True)

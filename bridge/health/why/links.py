@@ -11,7 +11,9 @@ from bridge.store.ledger import endings
 from bridge.store.ledger.datasets import by_id
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.link_history import JobLinkHistory
-from bridge.store.ledger.links import CURRENT, JobLink, LedgerLink, LinkWithJobs, Period, jobs_behind, step
+from bridge.store.ledger.link_jobs import jobs_behind
+from bridge.store.ledger.links import CURRENT, JobLink, LedgerLink, LinkWithJobs, Period
+from bridge.store.ledger.steps import step
 from bridge.store.queue import mentions
 from bridge.store.queue.arrivals import run_key
 from bridge.translate.lineage import Ending

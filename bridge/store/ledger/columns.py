@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, bindparam, or_, select
 
+from bridge.store.ledger.conditions import within
 from bridge.store.ledger.keys import column_range, dataset_id
-from bridge.store.ledger.links import Node, Period, within
+from bridge.store.ledger.links import Node, Period
 from bridge.store.ledger.rows import fetch, finds_any, rows_in_ranges
 from bridge.store.ledger.schema import column_links, facts, inputs
 

@@ -8,12 +8,14 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, false, func, null, or_, select, true, tuple_
 
+from bridge.store.ledger.conditions import in_period, within
 from bridge.store.ledger.facts import HAS_DASHBOARD
 from bridge.store.ledger.job_summaries import attempts, summaries
 from bridge.store.ledger.keys import indexed
-from bridge.store.ledger.links import CURRENT, MAX_NODE_LINKS, Period, in_period, is_linked, linked_count, step
-from bridge.store.ledger.rows import among, fetch, in_chunks, listing, rows_with_ids
+from bridge.store.ledger.links import CURRENT, MAX_NODE_LINKS, Period, ends_of
+from bridge.store.ledger.rows import among, fetch, finds_any, in_chunks, listing, rows_with_ids
 from bridge.store.ledger.schema import datasets, jobs, rhythms, runs, table_links, uses
+from bridge.store.ledger.steps import step
 
 
 class DatasetRow(NamedTuple):
@@ -145,7 +147,7 @@ def most_read(
     Only the count that includes past links has an index. It reads down that, until no later row can get in.
     """
     order = datasets.c["downstream", "id"]
-    query = _DATASETS.add_columns(linked_count(CURRENT, upstream=False)).where(*_conditions(wanted))
+    query = _DATASETS.add_columns(_linked_count(CURRENT, upstream=False)).where(*_conditions(wanted))
     query = query.order_by(*(column.desc() for column in order)).limit(limit)
     best: list[tuple[tuple[int, int], DatasetRow]] = []
     rest = query
@@ -223,7 +225,7 @@ def _jobs_query(with_sql: bool, all_runs: bool, no_runs: bool) -> Select[*tuple[
 
 @lru_cache(maxsize=64)
 def _link_counts_query(period: Period) -> Select[*tuple[Any, ...]]:
-    return select(datasets.c.id, linked_count(period, upstream=True), linked_count(period, upstream=False))
+    return select(datasets.c.id, _linked_count(period, upstream=True), _linked_count(period, upstream=False))
 
 
 @lru_cache(maxsize=64)
@@ -248,7 +250,7 @@ def _conditions(wanted: DatasetFilter) -> list[ColumnElement[bool]]:
     if wanted.most_downstream is not None:
         conditions.append(~_has_downstream(wanted.most_downstream + 1))
     if wanted.linked_in is not None:
-        conditions.append(is_linked(wanted.linked_in))
+        conditions.append(_is_linked(wanted.linked_in))
     if wanted.overdue_at is not None:
         overdue = select(rhythms.c.dataset_id).where(rhythms.c.overdue_at < wanted.overdue_at)
         conditions.append(datasets.c.id.in_(overdue))
@@ -261,4 +263,18 @@ def _is_read(since: float) -> ColumnElement[bool]:
 
 def _has_downstream(least: int) -> ColumnElement[bool]:
     """Counts current links only where the stored count, which includes past ones, is high enough."""
-    return (datasets.c.downstream >= least) & (linked_count(CURRENT, upstream=False) >= least)
+    return (datasets.c.downstream >= least) & (_linked_count(CURRENT, upstream=False) >= least)
+
+
+@lru_cache(maxsize=64)
+def _is_linked(period: Period) -> ColumnElement[bool]:
+    """For a query of `datasets`."""
+    ends = (select(end).where(end == datasets.c.id) for end in ends_of(table_links))
+    return or_(*(finds_any(within(query, table_links, period)) for query in ends))
+
+
+def _linked_count(period: Period, *, upstream: bool) -> ColumnElement[int]:
+    """For a query of `datasets`: how many others each is built from directly, or how many are built from it."""
+    near, far = reversed(ends_of(table_links)) if upstream else ends_of(table_links)
+    query = select(func.count(far.distinct())).where(near == datasets.c.id, far != datasets.c.id)
+    return within(query, table_links, period).correlate(datasets).scalar_subquery()

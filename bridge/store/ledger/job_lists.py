@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, or_, select, true, tuple_
 
+from bridge.store.ledger.conditions import in_period
 from bridge.store.ledger.job_summaries import attempts, owner_text, schedules, summaries
 from bridge.store.ledger.keys import digest
-from bridge.store.ledger.links import CURRENT, in_period
+from bridge.store.ledger.links import CURRENT
 from bridge.store.ledger.rows import name_of, rows_with_ids
 from bridge.store.ledger.schema import datasets, jobs, uses
 from bridge.translate.job_node import is_job_node

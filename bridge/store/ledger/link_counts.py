@@ -8,8 +8,9 @@ from sqlalchemy import Integer, cast, func, select
 
 from bridge.store.counts import tallies
 from bridge.store.database import Database
+from bridge.store.ledger.conditions import in_period
 from bridge.store.ledger.life import is_silent
-from bridge.store.ledger.links import CURRENT, in_period
+from bridge.store.ledger.links import CURRENT
 from bridge.store.ledger.schema import jobs, table_links
 
 LINKS_PER_QUERY = 10_000

@@ -12,7 +12,7 @@ from bridge.store.ledger import endings
 from bridge.store.ledger.datasets import IS_DATASET, RunRow
 from bridge.store.ledger.endings import Output
 from bridge.store.ledger.keys import output_id
-from bridge.store.ledger.links import MAX_NODE_LINKS, JobLink, Node, Period, step
+from bridge.store.ledger.links import MAX_NODE_LINKS, JobLink, Node, Period
 from bridge.store.ledger.rows import in_chunks, name_of, rows_with_ids
 from bridge.store.ledger.schema import (
     VERSIONS_OF,
@@ -28,6 +28,7 @@ from bridge.store.ledger.schema import (
     versions,
     writes,
 )
+from bridge.store.ledger.steps import step
 from bridge.store.ledger.timeline import joined, run_key
 from bridge.translate.job_node import is_job_node
 from bridge.translate.lineage import Ending

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, false, func, select, true
 
+from bridge.store.ledger.conditions import has_ended_since_the_run, holds, in_period
 from bridge.store.ledger.datasets import users
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.life import is_silent
-from bridge.store.ledger.links import MAX_NODE_LINKS, Node, Period, holds, in_period
+from bridge.store.ledger.links import MAX_NODE_LINKS, Node, Period
 from bridge.store.ledger.rows import among, fetch, finds_any, in_chunks, listing, name_of, rows_with_ids
 from bridge.store.ledger.schema import (
     column_links,
@@ -29,7 +30,7 @@ from bridge.store.ledger.schema import (
     writes,
 )
 from bridge.store.ledger.timeline import OPEN, PRESENT
-from bridge.translate.job_node import is_job_node
+from bridge.translate.job_node import JOB_NODE_PREFIX, is_job_node
 from bridge.translate.lineage import Basis
 
 # The gap of a reader that has no usage, as after an upgrade. The others are the values of `Gap`.
@@ -264,3 +265,36 @@ def _held_until(scope: Scope) -> ColumnElement[float]:
 def _is_silent(table: Table, scope: Scope) -> ColumnElement[bool]:
     """Dormancy is a matter of the present."""
     return is_silent(table, bindparam("now")) if scope.period.at in (None, PRESENT) else false()
+
+
+def staging_links(connection: Connection, dataset_ids: Collection[int], now: float) -> list[tuple[str, str, int]]:
+    """The ends and the job of each link from these datasets into a staging table.
+
+    A staging table was dropped or renamed after its job's latest run, and a current link still leads out of it. The
+    link into it is past, but the job has not gone silent, and its next run will need the source again.
+    """
+    built_from = select(table_links.c.job_id).where(table_links.c.source_id == bindparam("staging"))
+    # The link into a job's node goes on holding, and the one out of it is what has ended.
+    sources_of_nodes = defaultdict(list)
+    for source, node in rows_with_ids(connection, _INTO_NODES, table_links.c.source_id, dataset_ids):
+        if is_job_node(node):
+            sources_of_nodes[node].append(source)
+    starts = [*dataset_ids, *map(dataset_id, sources_of_nodes)]
+    candidates = rows_with_ids(connection, _INTO_ENDED, table_links.c.source_id, starts, now=now)
+    is_read = built_from.where(holds(table_links, PRESENT)).limit(1)
+    return [
+        (source, target, job)
+        for start, target, job, id_ in candidates
+        if connection.execute(is_read, {"staging": id_}).first()
+        for source in sources_of_nodes.get(start, [start])
+    ]
+
+
+_INTO_NODES = select(name_of(table_links.c.source_id), name_of(table_links.c.target_id)).where(
+    table_links.c.in_latest_run, name_of(table_links.c.target_id).startswith(JOB_NODE_PREFIX)
+)
+_INTO_ENDED = (
+    select(name_of(table_links.c.source_id), name_of(table_links.c.target_id), *table_links.c["job_id", "target_id"])
+    .join_from(table_links, jobs, jobs.c.id == table_links.c.job_id)
+    .where(table_links.c.in_latest_run, has_ended_since_the_run(PRESENT), ~is_silent(table_links, bindparam("now")))
+)
