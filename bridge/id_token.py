@@ -70,9 +70,12 @@ class GoogleIdTokenProvider(TokenProvider):
 class IapJwtProvider(TokenProvider):
     """Passes IAP with a JWT that the service account signs. IAP's default OAuth client takes no program's ID token."""
 
-    def __init__(self, config: dict[str, str], clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, config: dict[str, str], clock: Callable[[], float] = time.time, sign_url: str = SIGN_JWT_URL
+    ) -> None:
         super().__init__(config)
         self._clock = clock
+        self._sign_url = sign_url
         self._audience = str(config.get("audience") or "").strip()
         if not self._audience.startswith("https://"):
             raise ValueError(
@@ -109,7 +112,7 @@ class IapJwtProvider(TokenProvider):
             return str(jwt.encode(credentials.signer, claims).decode())
         with AuthorizedSession(credentials) as session:
             reply = session.post(
-                SIGN_JWT_URL.format(email), json={"payload": json.dumps(claims)}, timeout=TIMEOUT_SECONDS
+                self._sign_url.format(email), json={"payload": json.dumps(claims)}, timeout=TIMEOUT_SECONDS
             )
         if not reply.ok:
             raise RefreshError(

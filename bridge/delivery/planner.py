@@ -165,7 +165,7 @@ class Planner:
         folded = fold_of(run.folded)
         memory = after_replay(memory_of(run.memory), run.replays)
         had_failed = _has_failed(folded)
-        events, skipped = fold_in(folded, run, run.events, settings)
+        events, skipped = fold_in(folded, run, run.events, settings, self._database.limits)
         attempt.skip(skipped)
         has_events = len(skipped) < len(run.events)
         hold_ends = run.first_received_at + settings.hold_seconds
@@ -196,7 +196,8 @@ class Planner:
             self._plan_ledger(attempt, wanted)
         else:
             self._plan_links(attempt, wanted, memory)
-        attempt.history.notes += [note for note in notes_on_fold(folded) if note not in attempt.history.notes]
+        notes = notes_on_fold(folded, self._database.limits)
+        attempt.history.notes += [note for note in notes if note not in attempt.history.notes]
         return pack(folded.to_json())
 
     def _plan_without_fold(self, attempt: RunAttempt, memory: RunMemory) -> None:

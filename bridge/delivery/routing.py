@@ -9,6 +9,7 @@ from bridge.plan.placement import Placement, RunFacts, RunPart, has_named_all, p
 from bridge.settings import Settings
 from bridge.store.database import StoreUnavailable
 from bridge.store.knowledge import KnownDatasets
+from bridge.store.limits import Limits
 from bridge.store.queue import reroute, run_parts
 from bridge.store.queue.history import History
 from bridge.store.queue.remembered import fold_of, memory_of
@@ -92,7 +93,7 @@ def _placement(
     by_dataset = any(route.dataset for route in fitting)
     try:
         memory = memory_of(run.memory)
-        folds = _folds(run, others, settings) if by_dataset else []
+        folds = _folds(run, others, settings, queue.database.limits) if by_dataset else []
         datasets: set[str] = set()
         for folded in folds:
             if lineage := desire_and_learn(run, folded, RunMemory(), known_datasets, settings.rules).lineage:
@@ -120,12 +121,12 @@ def _placement(
     return placement
 
 
-def _folds(run: DueRun, others: Sequence[OtherPart], settings: Settings) -> list[FoldedRun]:
+def _folds(run: DueRun, others: Sequence[OtherPart], settings: Settings, limits: Limits) -> list[FoldedRun]:
     """Each part that has anything to write."""
     folds = []
     for packed, events in [(run.folded, run.events), *((part.folded, part.events) for part in others)]:
         folded = fold_of(packed)
-        fold_in(folded, run, events, settings)
+        fold_in(folded, run, events, settings, limits)
         if folded.first_time:
             folds.append(folded)
     return folds

@@ -20,4 +20,8 @@ class Timings(NamedTuple):
     idle: float = 0.5
     # Between two tries to make the entry group. Google allows one account 10 writes of groups a minute.
     entry_group: float = 10
+    # Between two probes, if the second is of a run that has just come.
+    new_run_probe: float = 1
+    # The most CPU time that a job's SQL gets before its run counts as heavy.
+    quick_sql: float = 0.3
     retry: Delays = Delays()

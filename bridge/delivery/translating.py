@@ -8,6 +8,7 @@ from bridge.plan.desired import Desired, LinkTiming, desired
 from bridge.plan.memory import RunMemory
 from bridge.settings import Mode, Settings
 from bridge.store.knowledge import KnownDatasets
+from bridge.store.limits import Limits
 from bridge.store.queue.arrivals import restored
 from bridge.store.queue.runs import DueRun, PendingEvent
 from bridge.store.queue.statements import statements_of
@@ -18,8 +19,6 @@ from bridge.translate.lineage import RunState, inputs_over_limit
 from bridge.translate.names.naming import Namer
 from bridge.translate.rules import Rules
 
-# Of a run's inputs, and of its outputs.
-MAX_DATASETS = 100_000
 _TOO_MANY = "too_many_datasets"
 
 
@@ -29,7 +28,7 @@ def in_learning_order(due: Iterable[DueRun]) -> list[DueRun]:
 
 
 def fold_in(
-    folded: FoldedRun, run: DueRun, pending: Iterable[PendingEvent], settings: Settings
+    folded: FoldedRun, run: DueRun, pending: Iterable[PendingEvent], settings: Settings, limits: Limits
 ) -> tuple[list[Event], dict[int, SkipReason]]:
     """Gives the events to pass through, and by id why some are skipped. In translate mode the fold is all that is kept.
 
@@ -45,14 +44,14 @@ def fold_in(
         else:
             folded.add(event, row.key_name)
             to_pass += [event] if passes_through else []
-    _limit_datasets(folded, settings.rules)
+    _limit_datasets(folded, settings.rules, limits.datasets_per_run)
     return to_pass, skipped
 
 
-def _limit_datasets(folded: FoldedRun, rules: Rules) -> None:
+def _limit_datasets(folded: FoldedRun, rules: Rules, limit: int) -> None:
     """Each dataset costs memory wherever the run is translated. Which stay does not depend on the order of events."""
-    if max(len(folded.inputs), len(folded.outputs)) > MAX_DATASETS:
-        kept = set(heapq.nsmallest(MAX_DATASETS, folded.inputs))
+    if max(len(folded.inputs), len(folded.outputs)) > limit:
+        kept = set(heapq.nsmallest(limit, folded.inputs))
         cut = folded.inputs - kept
         cut |= {other for raw, other, _ in folded.symlinks if raw in cut}
         namer = Namer(rules, folded.key, folded.job_namespace)
@@ -60,12 +59,14 @@ def _limit_datasets(folded: FoldedRun, rules: Rules) -> None:
         stand_ins = folded.cut_inputs.union(map(inputs_over_limit, filter(None, fqns)))
         folded.details["cut_inputs"] = ("", " ".join(sorted(stand_ins)))
         folded.inputs = kept
-        folded.outputs = set(heapq.nsmallest(MAX_DATASETS, folded.outputs))
+        folded.outputs = set(heapq.nsmallest(limit, folded.outputs))
         folded.details[_TOO_MANY] = ("", "yes")
 
 
-def notes_on_fold(folded: FoldedRun) -> list[str]:
-    return [f"Only the first {MAX_DATASETS:,} inputs and outputs by name are kept."] if folded.detail(_TOO_MANY) else []
+def notes_on_fold(folded: FoldedRun, limits: Limits) -> list[str]:
+    if not folded.detail(_TOO_MANY):
+        return []
+    return [f"Only the first {limits.datasets_per_run:,} inputs and outputs by name are kept."]
 
 
 def desire_and_learn(

@@ -193,7 +193,7 @@ class DeliveryWorker:
             order = next(self._orders)
         elif (self._breaker.next_probe_at or 0) <= now:
             order, self._probed_at = TakeOrder.PROBE, now
-        elif now - self._probed_at >= self._timings.retry.first:
+        elif now - self._probed_at >= self._timings.new_run_probe:
             # A new run does not wait out a backoff that other runs have earned.
             order = TakeOrder.NEWEST_UNTRIED
             due_since = self._probed_at
@@ -211,9 +211,8 @@ class DeliveryWorker:
         )
         ordinary, heavy = self._heavy.split(taken, lambda run: run, self._sizes.is_large)
         if ordinary:
-            attempts = await self._in_thread(
-                lambda: plan_attempts(self._queue, ordinary, self._settings, now, read_if_quick)
-            )
+            read = partial(read_if_quick, max_seconds=self._timings.quick_sql)
+            attempts = await self._in_thread(lambda: plan_attempts(self._queue, ordinary, self._settings, now, read))
             self._send([attempt for attempt in attempts if not attempt.is_slow], is_probe)
             heavy += [attempt.run for attempt in attempts if attempt.is_slow]
 

@@ -34,6 +34,8 @@ class Limits(NamedTuple):
     rows_per_step: int = 1000
     # Runs that write no more to the ledger are recorded in one transaction.
     rows_at_once: int = 5000
+    # The inputs that a run's fold keeps, and its outputs.
+    datasets_per_run: int = 100_000
     events_per_scan: int = SCAN_LIMIT
     # For the search of the events in one state that name a dataset.
     scan_seconds: float = 1

@@ -176,7 +176,7 @@ def fail_whole_jobs(emulator, code, events):
 def test_a_good_run_among_many_that_keep_failing_waits_for_no_probe(in_process, emulator):
     bad = runs(40, "badteam")
     fail_whole_jobs(emulator, "INTERNAL", bad)
-    bridge = in_process(writes_per_minute=1200).deliver(retry=Delays(3600, 3600))
+    bridge = in_process(writes_per_minute=1200).deliver(retry=Delays(3600, 3600), new_run_probe=3600)
     bridge.send(*bad[:30])
     bridge.send(run_event("good"))
     bridge.send(*bad[30:])
@@ -192,10 +192,9 @@ def test_runs_that_keep_failing_are_not_blamed_on_the_network(in_process, emulat
     wait_for(lambda: "Google answers other calls" in (bridge.destination()["remedy"] or ""), "the right remedy")
 
 
-def test_a_new_run_ends_a_pause_that_one_job_caused(in_process, emulator, monkeypatch):
-    monkeypatch.setattr("bridge.delivery.breaker.backoff", lambda *_: 3600)
+def test_a_new_run_ends_a_pause_that_one_job_caused(in_process, emulator):
     fail_whole_jobs(emulator, "FAILED_PRECONDITION", [run_event("bad")])
-    bridge = in_process().deliver(retry=Delays(0.03, 3600))
+    bridge = in_process().deliver(retry=Delays(3600, 3600))
     bridge.send(run_event("bad"))
     wait_for_state(bridge, "paused")
     bridge.send(run_event("good"))
@@ -204,7 +203,7 @@ def test_a_new_run_ends_a_pause_that_one_job_caused(in_process, emulator, monkey
 
 def test_resuming_ends_the_wait_for_the_next_probe(in_process, emulator):
     emulator.inject(Fault("PERMISSION_DENIED"))
-    bridge = in_process().deliver(retry=Delays(3600, 3600))
+    bridge = in_process().deliver(retry=Delays(3600, 3600), new_run_probe=3600)
     bridge.send(*runs(3))
     wait_for_state(bridge, "paused")
     emulator.clear_faults()

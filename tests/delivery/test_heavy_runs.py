@@ -8,13 +8,12 @@ from datetime import datetime
 import pytest
 from sqlalchemy import select
 
-from bridge.delivery import translating, worker
+from bridge.delivery import worker
 from bridge.delivery.heavy_runs import HeavyWorker, Sizes, debounce_until
 from bridge.store.catalog import entries
 from bridge.store.database import StoreUnavailable
 from bridge.store.ledger import recording
 from bridge.store.ledger.schema import datasets
-from bridge.translate.sql import cache
 from bridge.worker_process import WorkerFailed
 from tests.support.events import drawn, link_of, run_event
 from tests.support.limits import set_limits
@@ -91,11 +90,11 @@ def test_slow_sql_waits_behind_quick_sql_and_costs_its_run_only_the_columns(in_p
     assert bridge.settle(again) == {"delivered": 3}
 
 
-def test_a_run_with_slow_sql_is_routed_by_the_tables_that_only_its_sql_names(in_process, emulator, monkeypatch):
-    monkeypatch.setattr(cache, "quick_seconds", lambda _: -1)
+def test_a_run_with_slow_sql_is_routed_by_the_tables_that_only_its_sql_names(in_process, emulator):
     bridge = in_process(routes=[{"dataset": "bigquery:shop.mart.eu_*", "project": "shop-eu", "location": "eu"}])
     query = "insert into shop.mart.b select x from shop.mart.eu_a"
-    assert bridge.deliver().settle(run_event("slow", reads=[], writes=["b"], sql={"query": query})) == {"delivered": 1}
+    bridge.deliver(quick_sql=0)
+    assert bridge.settle(run_event("slow", reads=[], writes=["b"], sql={"query": query})) == {"delivered": 1}
     assert [run.name.split("/")[3] for run in emulator.runs()] == ["eu"]
 
 
@@ -143,8 +142,8 @@ def test_a_run_that_the_ledger_lacks_is_not_called_delivered(in_process):
     assert "cannot be recorded in the ledger" in str(bridge.detail())
 
 
-def test_a_run_keeps_only_its_first_datasets_and_says_so(in_process, emulator, monkeypatch):
-    monkeypatch.setattr(translating, "MAX_DATASETS", 2)
+def test_a_run_keeps_only_its_first_datasets_and_says_so(in_process, emulator, database):
+    set_limits(database, datasets_per_run=2)
     bridge = in_process().deliver()
     bridge.settle(run_event("wide", "START", reads="dcb"))
     bridge.settle(run_event("wide", reads="a"))

@@ -68,10 +68,10 @@ def test_the_order_does_not_depend_on_arrival(bridge):
     assert arrows(export(bridge, root="b#x", level="column")) == ["a>b", "a#x>b#x"]
 
 
-def test_a_part_that_is_too_large_is_refused_and_not_cut(light, monkeypatch):
-    record(light.database, settled_run("job", "a>b", "b>c"))
-    monkeypatch.setattr(parts, "MAX_PART_LINKS", 1)
-    assert light.client.get("/api/v1/graph/export?root=a").status_code == 400
+def test_a_part_that_is_too_large_is_refused_and_not_cut(light):
+    record(light.database, settled_run("job", *(f"a{n}>b" for n in range(100_001))))
+    answer = light.client.get("/api/v1/graph/export?root=b")
+    assert (answer.status_code, "over 100,000 links" in answer.text) == (400, True)
 
 
 def test_dbml_has_dep_lines_and_dep_settings(light):

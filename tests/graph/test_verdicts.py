@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import func, select, text, update
 
-from bridge.delivery import translating
 from bridge.store.ledger import forgetting, removal
 from bridge.store.ledger.recording import retire_job
 from bridge.store.ledger.removal import LedgerJob
@@ -15,6 +14,7 @@ from bridge.store.ledger.schema import inputs, versions
 from tests.graph.test_impact import pick
 from tests.support.events import run_event
 from tests.support.ledger import EPOCH, EU, HOUR, at, fqn, link, record, settled_run
+from tests.support.limits import set_limits
 
 DAY = 24 * HOUR
 
@@ -175,8 +175,8 @@ def test_events_with_sql_give_verdicts_and_each_column_of_a_schema_a_page(in_pro
     assert (">spare_21<" in found, ">spare_7<" in found) == (True, False)
 
 
-def test_no_dataset_is_safe_that_may_be_among_the_inputs_cut_from_a_run(in_process, emulator, monkeypatch):
-    monkeypatch.setattr(translating, "MAX_DATASETS", 2)
+def test_no_dataset_is_safe_that_may_be_among_the_inputs_cut_from_a_run(in_process, emulator, database):
+    set_limits(database, datasets_per_run=2)
     bridge = in_process().deliver()
 
     def run(name, job=None, **datasets):

@@ -2,7 +2,6 @@ import pytest
 
 from bridge.delivery.operation_workers import reads_per_minute
 from bridge.emulator import Behaviour, Fault
-from bridge.plan.writes import LINKS_PER_EVENT
 from bridge.settings import Settings
 from tests.support.events import drawn, link_of, run_event
 from tests.support.operations import carry_out, ended
@@ -40,10 +39,10 @@ def test_it_reports_each_kind_of_loss_and_repairs_it_only_when_asked(in_process,
     assert findings(carry_out(bridge, "verify")) == {}
 
 
-def test_it_reads_every_page_of_a_large_run(in_process, emulator, monkeypatch):
-    monkeypatch.setattr("bridge.plan.writes.LINKS_PER_EVENT", 1)
+def test_it_reads_every_page_of_a_large_run(in_process, emulator):
     bridge = in_process(writes_per_minute=600_000).deliver()
-    bridge.settle(run_event("wide", reads=[f"t{n}" for n in range(LINKS_PER_EVENT + 1)]))
+    # A page has 100 lineage events, and each of those 100 links.
+    bridge.settle(run_event("wide", reads=[f"t{n}" for n in range(100 * 100 + 1)]))
     assert findings(carry_out(bridge, "verify")) == {}
     assert emulator.calls["ListLineageEvents"] >= 2
 

@@ -4,7 +4,7 @@ import os
 
 from sqlalchemy import select
 
-from bridge.delivery import worker
+from bridge.delivery.heavy_runs import HeavyWorker
 from bridge.plan.writes import DAY
 from bridge.store import readings
 from bridge.store.readings import StoredReadings
@@ -54,13 +54,14 @@ def test_the_least_recently_used_go_when_there_are_too_many(database):
     assert kept(database) == {b"\2", b"\3"}
 
 
-def test_the_next_run_reads_nothing_again_and_an_erasure_leaves_no_reading(in_process, database, monkeypatch):
+def test_the_next_run_reads_nothing_again_and_an_erasure_leaves_no_reading(in_process, database):
     bridge = in_process().deliver()
     bridge.settle(copying("monday"))
     assert kept(database)
 
-    monkeypatch.setattr(worker, "read_if_quick", None)
-    assert bridge.configure().deliver().settle(copying("tuesday")) == {"delivered": 2}
+    # SQL that had to be read would make its run heavy, and that would fail it.
+    bridge.configure().deliver(HeavyWorker(memory_mib=1), quick_sql=0)
+    assert bridge.settle(copying("tuesday")) == {"delivered": 2}
 
     carry_out(bridge, "erase", dataset="bigquery:shop.mart.a")
     assert not kept(database)

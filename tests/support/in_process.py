@@ -21,7 +21,16 @@ from tests.support.site import create_whole_app
 from tests.support.waiting import wait_for
 
 # The waits of delivery, shortened. Their order of size is kept.
-QUICK = Timings(poll=0.03, gather=0.005, no_room=0.05, leases=0.2, idle=0.1, entry_group=0.1, retry=Delays(0.03, 0.15))
+QUICK = Timings(
+    poll=0.03,
+    gather=0.005,
+    no_room=0.05,
+    leases=0.2,
+    idle=0.1,
+    entry_group=0.1,
+    new_run_probe=0.03,
+    retry=Delays(0.03, 0.15),
+)
 
 
 class _CompiledTemplates(BytecodeCache):

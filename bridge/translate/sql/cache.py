@@ -110,10 +110,10 @@ def read_in_worker(request: SqlRequest, budget: Budget) -> NewReading:
         return _after(failure)
 
 
-def read_if_quick(request: SqlRequest, budget: Budget) -> NewReading:
+def read_if_quick(request: SqlRequest, budget: Budget, max_seconds: float) -> NewReading:
     """In a worker process too. Raises SlowSql for whatever is not read at once."""
-    seconds = quick_seconds(sum(map(len, request.texts)))
-    if request.key in _slow_keys or budget.spent_seconds > 2 * seconds:
+    seconds = min(quick_seconds(sum(map(len, request.texts))), max_seconds)
+    if request.key in _slow_keys or budget.spent_seconds >= 2 * seconds:
         raise SlowSql
     try:
         reading = _quick_worker.call(KILL_SECONDS, _read_quickly_in_child, request, seconds)

@@ -34,7 +34,7 @@ class Budget:
 
 def quick_seconds(characters: int) -> float:
     """Some five times what ordinary SQL of this length takes. SQL that takes longer waits behind the rest."""
-    return min(0.03 + characters / 50_000, 0.3)
+    return 0.03 + characters / 50_000
 
 
 @contextmanager

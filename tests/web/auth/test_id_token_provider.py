@@ -90,8 +90,15 @@ class Attached(credentials.Credentials):
         self.token, self.service_account_email = "access", COMPOSER
 
 
+class SignedOnLoopback(IapJwtProvider):
+    """The client gives a provider only its configuration, so the stand-in's address comes in that."""
+
+    def __init__(self, config):
+        super().__init__(config, sign_url=config["sign_url"])
+
+
 @pytest.fixture
-def signer(google, listen, monkeypatch):
+def sign_url(google, listen, monkeypatch):
     """Stands in for an attached account, and for the IAM call that signs for it."""
 
     @Request.application
@@ -100,13 +107,13 @@ def signer(google, listen, monkeypatch):
         token = google.account_key.sign(**json.loads(request.json["payload"]))
         return Response(json.dumps({"signedJwt": token}), google.status)
 
-    monkeypatch.setattr(id_token, "SIGN_JWT_URL", listen(sign) + "/{}:signJwt")
     monkeypatch.setattr("google.auth.default", lambda scopes: (Attached(), None))
+    return listen(sign) + "/{}:signJwt"
 
 
 @pytest.mark.parametrize("has_key", [True, False], ids=["a key file", "an attached account"])
 def test_a_producer_passes_iap_with_a_jwt_that_its_account_signs(
-    build_app, google, listen, signer, monkeypatch, has_key
+    build_app, google, listen, sign_url, monkeypatch, has_key
 ):
     if has_key:
         key = service_account.Credentials.from_service_account_info(json.loads(google.key_file(COMPOSER)))
@@ -120,7 +127,7 @@ def test_a_producer_passes_iap_with_a_jwt_that_its_account_signs(
         assert claims["exp"] - claims["iat"] <= 3600
         return app(environ | {f"HTTP_{IAP_HEADER.upper().replace('-', '_')}": google.assertion(claims["sub"])}, respond)
 
-    auth = {"type": "bridge.id_token.IapJwtProvider", "audience": f"{AUDIENCE}/"}
+    auth = {"type": f"{__name__}.SignedOnLoopback", "audience": f"{AUDIENCE}/", "sign_url": sign_url}
     client = OpenLineageClient(config={"transport": {"type": "http", "url": listen(iap), "auth": auth}})
     run, job = Run(str(uuid.uuid4())), Job("prod", "load")
     client.emit(RunEvent(eventType=RunState.START, eventTime="2026-03-01T08:00:00Z", run=run, job=job))
@@ -128,13 +135,13 @@ def test_a_producer_passes_iap_with_a_jwt_that_its_account_signs(
     assert [event["producer"] for event in app.test_client().get("/api/v1/events").json["events"]] == ["airflow"]
 
 
-def test_a_jwt_that_cannot_be_renewed_is_used_to_its_end_and_a_missing_role_is_named(google, signer):
+def test_a_jwt_that_cannot_be_renewed_is_used_to_its_end_and_a_missing_role_is_named(google, sign_url):
     times = iter([0, id_token.JWT_SECONDS - 1])
-    provider = IapJwtProvider({"audience": AUDIENCE}, clock=times.__next__)
+    provider = IapJwtProvider({"audience": AUDIENCE}, clock=times.__next__, sign_url=sign_url)
     first, google.status = provider.get_bearer(), 403
 
     assert provider.get_bearer() == first
     with pytest.raises(GoogleAuthError, match="serviceAccountTokenCreator"):
-        IapJwtProvider({"audience": AUDIENCE}).get_bearer()
+        IapJwtProvider({"audience": AUDIENCE}, sign_url=sign_url).get_bearer()
     with pytest.raises(ValueError, match="the bridge's URL"):
         IapJwtProvider({"audience": "123.apps.googleusercontent.com"})
