@@ -1,9 +1,9 @@
 """What a job's process should say. All the job's runs share it, and it is written only when that changes."""
 
 from dataclasses import replace
-from datetime import datetime
 from typing import NamedTuple
 
+from bridge.events.times import epoch_seconds
 from bridge.plan.writes import DAY, REWRITE_SECONDS, DrawnColumns
 from bridge.translate.details import PROSE
 from bridge.translate.lineage import Attributes, Lineage, LineageProcess, RunState
@@ -74,4 +74,4 @@ def newer_process(known: LineageProcess, known_as_of: str, lineage: Lineage) -> 
 
 def _unless_future(time: str, now: float) -> str:
     """A run from a clock that is far ahead says nothing of which run is newer, so it outranks no later one."""
-    return time if datetime.fromisoformat(time).timestamp() <= now + DAY else BEFORE_ANY_RUN
+    return time if epoch_seconds(time) <= now + DAY else BEFORE_ANY_RUN

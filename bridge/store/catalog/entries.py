@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select, update
 
+from bridge.events.times import epoch_seconds
 from bridge.store.catalog.schema import EntryState
 from bridge.store.catalog.schema import catalog_entries as entries
 from bridge.store.database import Database
@@ -123,7 +123,7 @@ def _statements(settled_runs: Sequence[SettledRun], now: float) -> dict[bytes, S
     for settled_run in (settled_run for settled_run in settled_runs if settled_run.draws_links):
         lineage, job = settled_run.lineage, ids.process_id(settled_run.job_namespace, settled_run.job_name)
         # A producer whose clock runs ahead must not have the last word for ever.
-        at, outputs = min(now, datetime.fromisoformat(lineage.latest_time).timestamp()), set(lineage.outputs)
+        at, outputs = min(now, epoch_seconds(lineage.latest_time)), set(lineage.outputs)
         for seen in lineage.descriptions:
             if not google_catalogs(seen.fqn):
                 said[entry_key(seen.fqn)].append((seen, DescribingRun(job, at, seen.fqn in outputs)))

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 
+from bridge.events.times import epoch_seconds
 from bridge.plan.writes import DAY
 from bridge.store.ledger.keys import digest
 from bridge.translate.lineage import Basis, Lineage, Link, RunState
@@ -46,7 +46,7 @@ class Redrawing(NamedTuple):
 
 def seconds(time: str, now: float) -> float:
     """A producer whose clock is years ahead would otherwise outrank every later run."""
-    instant = datetime.fromisoformat(time).timestamp()
+    instant = epoch_seconds(time)
     return instant if instant <= now + DAY else now
 
 
