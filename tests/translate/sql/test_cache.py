@@ -1,5 +1,7 @@
 """SQL is read once, in a process that cannot be held up by it."""
 
+from functools import partial
+
 import pytest
 
 from bridge.translate.sql import cache, parsing
@@ -56,7 +58,7 @@ def test_a_struct_comes_back_from_the_worker(requests):
 
 
 def test_slow_sql_is_left_for_later_and_quick_sql_is_read():
-    with reading_sql(RecentReadings(), read_if_quick):
+    with reading_sql(RecentReadings(), partial(read_if_quick, max_seconds=0.3)):
         with pytest.raises(SlowSql):
             translated(copy_of("k", ENDLESS))
         assert columns(translated(copy_of("k"))) == {"a#k = x#k"}
