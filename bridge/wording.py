@@ -10,6 +10,11 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def and_more(total: int, listed: int) -> str:
+    """Returns the end of a list that shows only its first items. Empty if it shows them all."""
+    return f" and {total - listed:,} more" if total > listed else ""
+
+
 def duration(seconds: float) -> str:
     """In the largest unit of which there are at least two."""
     for size, unit in _UNITS:

@@ -43,12 +43,12 @@ class Refused(BridgeError):
         return self.explanation
 
     @property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         """Whether the same request may succeed later. All but 503 come from a proxy."""
         return self.status in (408, 429, 502, 503, 504)
 
     @property
-    def is_unknown_to_it(self) -> bool:
+    def may_be_unsupported(self) -> bool:
         """Whether the bridge may lack the route, or a field or a value of the request."""
         return self.status in (400, 405) or (self.status == 404 and not self.field)
 
@@ -225,7 +225,7 @@ def with_client(command: Callable[..., None]) -> Callable[..., None]:
             cause = f"The bridge's answer has no `{error.args[0]}`."
             raise BridgeError(cause, _versions(client) or "Try again once its status is healthy.") from None
         except Refused as error:
-            if error.is_unknown_to_it and (versions := _versions(client)):
+            if error.may_be_unsupported and (versions := _versions(client)):
                 raise BridgeError(error.cause, versions) from None
             raise
 

@@ -12,13 +12,12 @@ import click
 from bridge.cli.client import BridgeClient, Json, json_option, with_client
 from bridge.cli.filters import filter_options
 from bridge.cli.operations.actions import act, action_options
-from bridge.cli.terminal import ago, escaped, plain, print_json, print_table, say, when
+from bridge.cli.terminal import ago, escaped, link_ends, plain, print_json, print_table, say, when
 from bridge.errors import BridgeError
 from bridge.wording import counted
 
 PREVIEWED = 5
 _MAX_REASON = 120
-_ENDS = ("source", "target")
 REPLAYABLE = {"state": "delivered,skipped,failed"}
 
 
@@ -218,8 +217,7 @@ def _write(write: Json) -> Iterator[str]:
     if write["error"]:
         yield f"  {write['error']}"
     for link in write["links"]:
-        ends = (link[end] + (f"#{'.'.join(path)}" if (path := link[f"{end}_field"]) else "") for end in _ENDS)
-        yield f"  {' -> '.join(ends)}"
+        yield f"  {' -> '.join(link_ends(link))}"
 
 
 def save(pieces: Iterable[bytes], path: Path) -> int:

@@ -14,6 +14,8 @@ from bridge.cli.terminal import ago, print_facts, print_json, print_section, pri
 from bridge.errors import BridgeError
 from bridge.wording import counted, run_time
 
+_HEADINGS = ("namespace", "state", "last run", "took", "owners")
+
 namespace_option = click.option("--namespace", type=NAME, help="Needed if several have a job of that name.")
 destination_option = click.option("--destination", metavar="PROJECT/LOCATION", help="For a job that ran in several.")
 
@@ -41,7 +43,7 @@ def list_jobs(client: BridgeClient, as_json: bool, words: Iterable[str], limit: 
     if as_json:
         return print_json(answer)
     if answer["jobs"]:
-        print_table(["job", "namespace", "state", "last run", "took", "owners"], map(_row, answer["jobs"]))
+        print_table(["job", *_HEADINGS], map(_row, answer["jobs"]))
     else:
         say("No job matches.", err=True)
     if answer["next_cursor"]:
@@ -77,7 +79,7 @@ def show(client: BridgeClient, as_json: bool, **query: Any) -> None:
     }
     print_facts(f"{job['name']}: {_state(job)}", facts)
     _print_downstream("What waits on it", job["downstream"])
-    print_section(["child", "namespace", "state", "last run", "took", "owners"], list(map(_row, job["children"])))
+    print_section(["child", *_HEADINGS], list(map(_row, job["children"])))
     runs = [(when(run["started_at"]), run["state"].lower(), _took(run), run["run_id"]) for run in job["runs"]]
     print_section(["started", "state", "took", "run"], runs)
     return print_lag(job)

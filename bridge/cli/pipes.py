@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-LOOK_SECONDS = 0.2
+POLL_SECONDS = 0.2
 # After a signal, for a writer that does not stop.
 LAST_SECONDS = 5
 # The most that Linux lets a pipe hold.
@@ -58,7 +58,7 @@ class Pipes:
         """Says whether to read on."""
         if not _is_readable(descriptor, 0):
             self._when_empty()
-        while not _is_readable(descriptor, LOOK_SECONDS):
+        while not _is_readable(descriptor, POLL_SECONDS):
             if self._signalled_at:
                 return False
         return True

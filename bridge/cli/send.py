@@ -195,8 +195,8 @@ class BatchSender:
             except (Refused, Unreachable) as error:
                 self._has_answered |= isinstance(error, Refused)
                 # A bridge that was never there is most likely a wrong address, and waiting would only hide that.
-                may_pass = error.is_passing if isinstance(error, Refused) else self._has_answered
-                if not may_pass or waited >= self._retry_for:
+                is_transient = error.is_transient if isinstance(error, Refused) else self._has_answered
+                if not is_transient or waited >= self._retry_for:
                     raise
                 if not waited:
                     warn(f"Waiting for up to {self._retry_for} s. {error}")

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -114,6 +114,15 @@ def print_facts(title: str, facts: Mapping[str, object]) -> None:
 def _cell(value: object) -> str:
     """An int is a count. Pass an id as text."""
     return "-" if value is None else f"{value:,}" if isinstance(value, int) else plain(value)
+
+
+def node_name(dataset: str, column: str | None) -> str:
+    return f"{dataset}#{column}" if column else dataset
+
+
+def link_ends(link: Mapping[str, Any]) -> list[str]:
+    """Returns the source and the target of a link that has `source_field` and `target_field`."""
+    return [node_name(link[end], ".".join(link[f"{end}_field"])) for end in ("source", "target")]
 
 
 def when(moment: str | None) -> str:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import msgspec
-import orjson
 from sqlalchemy import ColumnElement, Connection, select
 
 from bridge.store import operations
@@ -12,6 +11,7 @@ from bridge.store.counts import tallies
 from bridge.store.database import Database
 from bridge.store.leases import Lease, fenced
 from bridge.store.operations import Action
+from bridge.store.packing import json_text
 from bridge.store.schema import EventState, destinations
 
 
@@ -61,7 +61,7 @@ def read(database: Database, name: str) -> DestinationRecord:
 
 
 def publish(database: Database, lease: Lease, report: DeliveryReport, now: float) -> None:
-    values = {"report": orjson.dumps(report).decode(), "reported_at": now}
+    values = {"report": json_text(report), "reported_at": now}
     row = database.upsert(destinations).values(name=lease.name, paused_by_operator=False, resumes=0, **values)
     with fenced(database, lease) as connection:
         connection.execute(row.on_conflict_do_update(["name"], set_=values))

@@ -20,6 +20,7 @@ from sqlalchemy import (
 
 from bridge.store import effects
 from bridge.store.database import Database
+from bridge.store.packing import json_text
 from bridge.store.queue import permits as run_permits
 from bridge.store.queue.arrivals import bounded
 from bridge.store.schema import deletions, events, operations, permits, runs
@@ -118,8 +119,8 @@ def record(
         matched=matched,
         processed=matched if done else 0,
         covered=covered,
-        subject=orjson.dumps(subject | ({PREVIEW: preview_id} if preview_id else {})).decode(),
-        position=None if done else orjson.dumps(position).decode(),
+        subject=json_text(subject | ({PREVIEW: preview_id} if preview_id else {})),
+        position=None if done else json_text(position),
     )
     return int(connection.execute(row.returning(operations.c.id)).scalar_one())
 
@@ -144,8 +145,7 @@ def claim(connection: Connection, seen: OperationRecord) -> bool:
 
 
 def advance(connection: Connection, operation_id: int, position: object, processed: int) -> None:
-    step = {"position": orjson.dumps(position).decode(), "processed": operations.c.processed + processed}
-    connection.execute(update(operations).where(operations.c.id == operation_id).values(step))
+    _update(connection, operation_id, position=json_text(position), processed=operations.c.processed + processed)
 
 
 def report(connection: Connection, operation_id: int, place: str, error: str | None) -> None:
@@ -158,16 +158,14 @@ def report(connection: Connection, operation_id: int, place: str, error: str | N
 
 def await_list(connection: Connection, operation: OperationRecord, preview_id: str) -> None:
     """Gives a running operation a preview that is still to be built."""
-    subject = orjson.dumps(operation.subject | {PREVIEW: preview_id}).decode()
-    ours = update(operations).where(operations.c.id == operation.id)
-    connection.execute(ours.values(subject=subject, position=orjson.dumps(LISTING).decode()))
+    subject = json_text(operation.subject | {PREVIEW: preview_id})
+    _update(connection, operation.id, subject=subject, position=json_text(LISTING))
 
 
 def begin_list(connection: Connection, operation_id: int, matched: int, covered: int, position: object) -> None:
     """Once its list is built. What it had processed before that stays counted."""
     counts = {"matched": operations.c.processed + matched, "covered": operations.c.processed + covered}
-    ours = update(operations).where(operations.c.id == operation_id)
-    connection.execute(ours.values(position=orjson.dumps(position).decode(), **counts))
+    _update(connection, operation_id, position=json_text(position), **counts)
 
 
 def awaited_destinations(connection: Connection, operation_id: int) -> set[str]:
@@ -183,8 +181,7 @@ def awaited_destinations(connection: Connection, operation_id: int) -> set[str]:
 
 
 def set_result(connection: Connection, operation_id: int, result: object) -> None:
-    ours = update(operations).where(operations.c.id == operation_id)
-    connection.execute(ours.values(result=orjson.dumps(result).decode()))
+    _update(connection, operation_id, result=json_text(result))
 
 
 def lock(connection: Connection, operation_id: int) -> OperationRecord | None:
@@ -213,6 +210,10 @@ def finish_once_delivered(database: Database, operation_id: int, now: float) -> 
 def finish(connection: Connection, operation_id: int, state: OperationState, now: float) -> bool:
     ending = update(operations).where(operations.c.id == operation_id, IS_RUNNING)
     return connection.execute(ending.values(state=state, finished_at=now, position=None)).rowcount == 1
+
+
+def _update(connection: Connection, operation_id: int, **values: object) -> None:
+    connection.execute(update(operations).where(operations.c.id == operation_id).values(values))
 
 
 def _find(connection: Connection, query: Executable, **values: int) -> list[OperationRecord]:

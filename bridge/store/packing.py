@@ -30,6 +30,11 @@ def decompress(packed: bytes) -> bytes:
     return _codecs.decompressor.decompress(packed)
 
 
+def json_text(document: object) -> str:
+    """For a column of text, which is not compressed."""
+    return orjson.dumps(document).decode()
+
+
 def pack(document: object) -> bytes:
     return compress(orjson.dumps(document))
 

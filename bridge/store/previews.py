@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, exists, select, tuple_, update
 
 from bridge.store.database import Database
 from bridge.store.ledger.rows import in_chunks
-from bridge.store.packing import unpack
+from bridge.store.packing import json_text, unpack
 from bridge.store.schema import operations, preview_pages, previews
 
 KEPT_SECONDS = 24 * 3600
@@ -68,8 +68,8 @@ def save(database: Database, preview: StoredPreview, pages: Sequence[PackedPage]
 
 
 def insert(connection: Connection, preview: StoredPreview, now: float, pages: int = 0) -> None:
-    search = preview.search and _json(preview.search._asdict())
-    row = preview._asdict() | {"shown": _json(preview.shown), "search": search, "pages": pages, "created_at": now}
+    search = preview.search and json_text(preview.search._asdict())
+    row = preview._asdict() | {"shown": json_text(preview.shown), "search": search, "pages": pages, "created_at": now}
     connection.execute(previews.insert().values(row))
 
 
@@ -96,8 +96,8 @@ def finish(
     with database.write() as connection:
         if known := get(connection, preview_id, lock=True):
             # Nobody waits for the details once the operation has started.
-            kept = None if known.operation_id else _json(details)
-            result = {"shown": _json(known.shown | shown), "details": kept, "pages": len(pages), "search": None}
+            kept = None if known.operation_id else json_text(details)
+            result = {"shown": json_text(known.shown | shown), "details": kept, "pages": len(pages), "search": None}
             connection.execute(update(previews).where(previews.c.id == preview_id).values(result))
 
 
@@ -163,7 +163,3 @@ def _save_pages(database: Database, preview_id: str, pages: Sequence[PackedPage]
     for some in in_chunks(rows, PAGES_PER_WRITE):
         with database.write() as connection:
             connection.execute(preview_pages.insert(), some)
-
-
-def _json(value: object) -> str:
-    return orjson.dumps(value).decode()

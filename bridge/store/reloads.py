@@ -6,6 +6,7 @@ import orjson
 from sqlalchemy import BigInteger, Column, Connection, Double, Integer, Table, Text, delete, select
 
 from bridge.store.database import Database
+from bridge.store.packing import json_text
 from bridge.store.schema import metadata
 
 REPORT_SECONDS = 5
@@ -54,7 +55,7 @@ class ProcessReport(NamedTuple):
 
 
 def publish(database: Database, connection: Connection, operation_id: int, settings: dict[str, Any]) -> None:
-    values = {"operation_id": operation_id, "published_at": database.clock, "settings": orjson.dumps(settings).decode()}
+    values = {"operation_id": operation_id, "published_at": database.clock, "settings": json_text(settings)}
     row = database.upsert(latest_reload).values(id=1, **values)
     connection.execute(
         row.on_conflict_do_update(["id"], set_=values, where=latest_reload.c.operation_id < operation_id)

@@ -22,7 +22,7 @@ PAGE_BYTES = 4096
 # Most pages change in every commit, and a checkpoint copies each only once. So a long WAL saves work.
 LONGEST_WAL_BYTES = 6000 * PAGE_BYTES
 LARGEST_SPARE_BYTES = 64 * 1024 * 1024
-INSTRUCTIONS_BETWEEN_LOOKS = 1_000_000
+INSTRUCTIONS_BETWEEN_CHECKS = 1_000_000
 
 
 class _Driver(sqlite3.Connection):
@@ -51,7 +51,7 @@ def sqlite_engine(path: Path, **pool: Any) -> Engine:
         usual = usual_wal_bytes(shutil.disk_usage(path.parent).total)
         driver.execute(f"PRAGMA wal_autocheckpoint = {usual // PAGE_BYTES}")
         driver.execute(f"PRAGMA journal_size_limit = {usual * 4 // 3}")
-        driver.set_progress_handler(lambda: time.monotonic() > driver.deadline, INSTRUCTIONS_BETWEEN_LOOKS)
+        driver.set_progress_handler(lambda: time.monotonic() > driver.deadline, INSTRUCTIONS_BETWEEN_CHECKS)
         return driver
 
     engine = create_engine(f"sqlite:///{path.name}", module=sqlite3, creator=connect, hide_parameters=True, **pool)

@@ -9,7 +9,14 @@ import click
 from bridge.cli.client import BridgeClient, Json, Refused, with_client
 from bridge.cli.lineage.files import design_text, refusal_of_file
 from bridge.cli.lineage.flags import NAME
-from bridge.cli.operations.actions import action_options, confirm, follow, require_success
+from bridge.cli.operations.actions import (
+    DRY_RUN_OR_PREVIEW,
+    HOW_TO_CONFIRM,
+    action_options,
+    confirm,
+    follow,
+    require_success,
+)
 from bridge.cli.terminal import plain, print_json, say, warn
 from bridge.errors import BridgeError
 from bridge.wording import counted
@@ -32,7 +39,7 @@ def apply(
 ) -> None:
     """Write the links of a DBML file or an export, and withdraw those last applied under this name that it lacks."""
     if dry_run and preview_id:
-        raise click.UsageError("A dry run makes a new preview. Give either --dry-run or --preview.")
+        raise click.UsageError(DRY_RUN_OR_PREVIEW)
     path = plain(getattr(file, "name", "<stdin>"))
     if not name and path == "<stdin>":
         raise click.UsageError("Give --name, since standard input has none.")
@@ -53,7 +60,7 @@ def apply(
     if as_json:
         print_json(answer)
     elif dry_run:
-        say(f"To do just this, run it with --preview {answer['preview']} in place of --dry-run.", err=True)
+        say(HOW_TO_CONFIRM.format(answer["preview"]), err=True)
     else:
         say(f"Its event is stored. To follow it: dataplex-bridge events list --run-id {answer['run_id']}")
     if answer["operation"]:

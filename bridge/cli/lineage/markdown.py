@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bridge.cli.client import Json
 from bridge.cli.lineage.output import USES_LISTED, VERDICTS, impact_subject, impact_totals
-from bridge.cli.terminal import plain, when
+from bridge.cli.terminal import node_name, plain, when
+from bridge.wording import and_more
 
 ITEMS_LISTED = 25
 ASSUMED = ": the link is assumed, as nothing shows which of the job's inputs feeds it"
@@ -71,7 +72,7 @@ def _details(answer: Json) -> Iterator[str]:
 
 def _uses(uses: Sequence[Json]) -> str:
     listed = ", ".join(f"{use['kind']} {_node(use['dataset'], use['column'])}" for use in uses[:USES_LISTED])
-    return listed + (f" and {len(uses) - USES_LISTED:,} more" if uses[USES_LISTED:] else "")
+    return listed + and_more(len(uses), USES_LISTED)
 
 
 def _doubted(item: Json) -> str:
@@ -84,4 +85,4 @@ def _past(link: Json) -> str:
 
 
 def _node(dataset: str, column: str | None) -> str:
-    return code(f"{dataset}#{column}" if column else dataset)
+    return code(node_name(dataset, column))

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from bridge.cli.client import Json
-from bridge.cli.terminal import ago, print_facts, print_section, print_table, say, warn, when
-from bridge.wording import counted, duration
+from bridge.cli.terminal import ago, node_name, print_facts, print_section, print_table, say, warn, when
+from bridge.wording import and_more, counted, duration
 
 CUT = "This is not all: a limit cut it short. Raise --max-depth or --max-results."
 VERDICTS = {"breaks": "Breaks", "may_break": "May break", "safe": "Safe"}
@@ -64,7 +64,7 @@ def print_why(answer: Json) -> None:
 
 
 def impact_subject(answer: Json) -> str:
-    return f"Data tagged {answer['tag']}" if answer["tag"] else _node(answer["dataset"], answer["column"])
+    return f"Data tagged {answer['tag']}" if answer["tag"] else node_name(answer["dataset"], answer["column"])
 
 
 def impact_totals(answer: Json) -> tuple[str, str]:
@@ -90,14 +90,14 @@ def print_impact(answer: Json) -> None:
         say(f"May break. No current job is known to use {subject}.")
     if doubts:
         say(f"It may {'also' if totals else 'still'} {verb}: {doubts}.")
-    print_section(["tagged"], [(_node(each["dataset"], each["column"]),) for each in answer["tagged"]])
+    print_section(["tagged"], [(node_name(each["dataset"], each["column"]),) for each in answer["tagged"]])
     print_section(
         ["distance", "dataset", "last seen", "basis"],
         [(each["distance"], each["name"], ago(each["last_seen"]), each["basis"]) for each in answer["datasets"]],
     )
     print_section(
         ["distance", "column"],
-        [(each["distance"], _node(each["dataset"], each["column"])) for each in answer["columns"]],
+        [(each["distance"], node_name(each["dataset"], each["column"])) for each in answer["columns"]],
     )
     print_section(
         ["distance", "job", "namespace", "last run", "owners", "how"],
@@ -106,7 +106,7 @@ def print_impact(answer: Json) -> None:
     print_section(
         ["distance", f"may {verb}", "reads", "why"],
         [
-            (each["distance"], _node(each["name"], ",".join(each["columns"])), each["reads"], each["reason"])
+            (each["distance"], node_name(each["name"], ",".join(each["columns"])), each["reads"], each["reason"])
             for each in answer["untraced"]
         ],
     )
@@ -138,7 +138,7 @@ def print_upstream(answer: Json) -> None:
         owner = dashboard["owner"] and f"owned by {dashboard['owner']}"
         say(", ".join(filter(None, (dashboard["label"] or dashboard["name"], owner, dashboard["url"]))), bold=True)
     rows = [
-        (source["distance"], _node(source["name"], ",".join(source["columns"])), *built, source["basis"])
+        (source["distance"], node_name(source["name"], ",".join(source["columns"])), *built, source["basis"])
         for source in answer["sources"]
         for built in [(job["name"], _last_run(job)) for job in source["built_by"]] or [(None, None)]
     ]
@@ -278,7 +278,7 @@ def _job_cells(job: Json) -> tuple[object, ...]:
 
 def _uses(uses: Sequence[Json]) -> str:
     listed = ", ".join(dict.fromkeys(f"{use['kind']} {use['column'] or ''}".strip() for use in uses[:USES_LISTED]))
-    return listed + (f" and {len(uses) - USES_LISTED:,} more" if uses[USES_LISTED:] else "")
+    return listed + and_more(len(uses), USES_LISTED)
 
 
 def _held(link: Json) -> str:
@@ -290,16 +290,12 @@ def _period(period: Json) -> str:
     return f"from {when(period['held_from'])}{until}" + (f" ({period['ending']})" if period.get("ending") else "")
 
 
-def _node(name: str, column: str | None) -> str:
-    return f"{name}#{column}" if column else name
-
-
 def _entity(entity: Json) -> str:
-    return _node(entity["fullyQualifiedName"], ".".join(entity["field"]))
+    return node_name(entity["fullyQualifiedName"], ".".join(entity["field"]))
 
 
 def _arrow(link: Json) -> str:
-    return " -> ".join(_node(link[end], link[f"{end}_column"]) for end in ("source", "target"))
+    return " -> ".join(node_name(link[end], link[f"{end}_column"]) for end in ("source", "target"))
 
 
 def _last_read(dataset: Json) -> str:

@@ -14,6 +14,8 @@ from bridge.wording import LEFT_ALONE, counted, effect_in_words
 
 # An operation outlives a restart of the bridge, so following it should too.
 RETRY_SECONDS = 60
+DRY_RUN_OR_PREVIEW = "A dry run makes a new preview. Give either --dry-run or --preview."
+HOW_TO_CONFIRM = "To do just this, run it with --preview {} in place of --dry-run."
 
 
 def action_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -55,7 +57,7 @@ def act(
             client, path, body, show, question, unit, dry_run=dry_run, yes=yes, as_json=as_json, always=acts_on_nothing
         )
     elif dry_run:
-        raise click.UsageError("A dry run makes a new preview. Give either --dry-run or --preview.")
+        raise click.UsageError(DRY_RUN_OR_PREVIEW)
     else:
         answer = client.post(path, body | {"preview": preview_id})
     operation = answer.get("operation")
@@ -64,9 +66,7 @@ def act(
     if as_json:
         print_json(answer)
     elif operation:
-        say(outcome(operation, unit))
-        if operation.get("note"):
-            say(operation["note"], colour="yellow")
+        print_outcome(operation, unit)
     if operation:
         require_success(operation)
     return answer
@@ -88,15 +88,14 @@ def _show_and_start(
     answer = whole_preview(client, path, body, client.post(path, body | {"dry_run": True}))
     if not as_json:
         show(answer)
-        for warning in answer.get("warnings", ()):
-            say(f"Warning: {warning}", colour="yellow")
+        print_warnings(answer)
     has_matches = always or _changes_anything(answer)
     if has_matches and not dry_run:
         confirm(f"{counted(answer['matched'], unit)}. {question}" if as_json else question, yes)
         started = client.post(path, body | {"preview": answer["preview"]})
         answer |= {"dry_run": False, "operation": started["operation"]}
     elif has_matches and answer.get("preview") and not as_json:
-        say(f"To do just this, run it with --preview {answer['preview']} in place of --dry-run.", err=True)
+        say(HOW_TO_CONFIRM.format(answer["preview"]), err=True)
     return answer
 
 
@@ -170,6 +169,17 @@ def follow(client: BridgeClient, operation: Json) -> Json:
     return operation
 
 
+def print_warnings(answer: Json) -> None:
+    for warning in answer.get("warnings", ()):
+        say(f"Warning: {warning}", colour="yellow")
+
+
+def print_outcome(operation: Json, unit: str) -> None:
+    say(outcome(operation, unit))
+    if operation.get("note"):
+        say(operation["note"], colour="yellow")
+
+
 def outcome(operation: Json, unit: str = "event") -> str:
     name, number = f"{operation['action'].capitalize()} {operation['id']}", operation["id"]
     if operation["state"] == "running":
@@ -212,7 +222,7 @@ def _get_with_retries(client: BridgeClient, path: str) -> Any:
         try:
             return client.get(path)
         except (Unreachable, Refused) as error:
-            if time.monotonic() > deadline or (isinstance(error, Refused) and not error.is_passing):
+            if time.monotonic() > deadline or (isinstance(error, Refused) and not error.is_transient):
                 raise
         time.sleep(1)
 

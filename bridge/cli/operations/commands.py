@@ -5,7 +5,7 @@ import json
 import click
 
 from bridge.cli.client import ITEMS_PER_PAGE, BridgeClient, Json, json_option, with_client
-from bridge.cli.operations.actions import follow, outcome, require_success
+from bridge.cli.operations.actions import follow, print_outcome, require_success
 from bridge.cli.operations.retract import print_remains
 from bridge.cli.terminal import print_json, print_table, say, when
 from bridge.errors import BridgeError
@@ -112,6 +112,4 @@ def cancel(client: BridgeClient, number: int, as_json: bool) -> None:
     if operation["state"] != "cancelled":
         raise BridgeError(f"Operation {number} has ended already, so there is nothing to cancel.")
     if not as_json:
-        say(outcome(operation, "event" if operation["action"] in ("replay", "discard") else "item"))
-        if operation.get("note"):
-            say(operation["note"], colour="yellow")
+        print_outcome(operation, "event" if operation["action"] in ("replay", "discard") else "item")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bridge.cli.client import BridgeClient, Json, json_option, with_client
-from bridge.cli.operations.actions import act, action_options, whole_preview
+from bridge.cli.operations.actions import act, action_options, print_warnings, whole_preview
 from bridge.cli.operations.retract import LINKS_SHOWN, print_links, print_unlinked
 from bridge.cli.terminal import plain, print_json, print_table, say, timings
 from bridge.errors import BridgeError
@@ -35,8 +35,7 @@ def reload(client: BridgeClient, dry_run: bool, wait: bool, as_json: bool) -> No
         print_json(answer)
     else:
         _print_changes(answer)
-        for warning in answer["warnings"]:
-            say(f"Warning: {warning}", colour="yellow")
+        print_warnings(answer)
     if wait and not dry_run:
         _await_in_force(client, answer["digest"], quiet=as_json)
 

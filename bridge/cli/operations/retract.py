@@ -7,7 +7,7 @@ import click
 from bridge.cli.client import BridgeClient, Json, with_client
 from bridge.cli.filters import given
 from bridge.cli.operations.actions import act, action_options
-from bridge.cli.terminal import print_table, say
+from bridge.cli.terminal import link_ends, print_table, say
 from bridge.wording import counted
 
 LINKS_SHOWN = 40
@@ -116,11 +116,7 @@ def print_unlinked(found: Json) -> None:
 
 def print_links(found: Json) -> None:
     if shown := found["links"][:LINKS_SHOWN]:
-        rows = ((_end(x, "source"), _end(x, "target"), x["job"], x["destination"], x["runs"]) for x in shown)
+        rows = ((*link_ends(x), x["job"], x["destination"], x["runs"]) for x in shown)
         print_table(("Source", "Target", "Job", "Destination", "Runs"), rows)
         if more := found["distinct"] - len(shown):
             say(f"... and {more:,} more.")
-
-
-def _end(link: Json, side: str) -> str:
-    return "#".join(filter(None, (link[side], ".".join(link[f"{side}_field"]))))

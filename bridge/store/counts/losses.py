@@ -29,7 +29,7 @@ OTHERS = "too many to list"
 # In place of an event type that could not be read. The job's next COMPLETE recovers such a loss.
 UNKNOWN_TYPE = "unknown"
 PAUSE_SECONDS = 0.1
-LOOK_SECONDS = 1
+POLL_SECONDS = 1
 # Another process may be slow to save the refusal that an event has recovered, above all after a database outage.
 REMEMBERED_SECONDS = 30
 
@@ -87,7 +87,7 @@ def add(database: Database, new_losses: Collection[Loss], now: float) -> None:
     with database.write() as connection:
         connection.execute(delete(losses).where(has_expired(now)))
         stored = dict(connection.execute(select(losses.c.id, losses.c.code)).all())
-        fitting = _Tally(stored)
+        fitting = _MergedLosses(stored)
         fitting.add(new_losses)
         # In one order, so that two replicas cannot wait for each other's rows.
         rows = [{"id": loss_id, **loss._asdict()} for loss_id, loss in sorted(fitting.losses.items())]
@@ -118,7 +118,7 @@ def _of_job(namespace: str | None, name: str) -> list[ColumnElement[bool]]:
     return [losses.c.job_name == bounded(name), *in_namespace]
 
 
-class _Tally:
+class _MergedLosses:
     """Adds up losses by id, within MAX_LOSSES. `codes` has the code of each id that takes up room already."""
 
     def __init__(self, codes: dict[str, str]) -> None:
@@ -149,10 +149,10 @@ class LossLog:
         self._database = database
         self._clock = clock
         self._lock = threading.Lock()
-        self._unsaved = _Tally({})
+        self._unsaved = _MergedLosses({})
         # When each subject last got in. The newer one takes the older one's place every REMEMBERED_SECONDS.
-        self._got_in: dict[Subject, float] = {}
-        self._got_in_before: dict[Subject, float] = {}
+        self._accepted_at: dict[Subject, float] = {}
+        self._accepted_earlier_at: dict[Subject, float] = {}
         self._forget_at = 0.0
         self._thread: threading.Thread | None = None
         self._has_refusals = threading.Event()
@@ -169,7 +169,7 @@ class LossLog:
             for arrival in arrivals:
                 namespace, name = arrival["job_namespace"] or "", arrival["job_name"] or ""
                 job = namespace[:MAX_REASON_LENGTH], name[:MAX_REASON_LENGTH], arrival["event_type"]
-                self._got_in[job] = self._got_in[sender] = arrival["received_at"]
+                self._accepted_at[job] = self._accepted_at[sender] = arrival["received_at"]
             self._start()
 
     def close(self) -> None:
@@ -183,7 +183,7 @@ class LossLog:
         now = self._clock()
         with self._lock:
             new_losses = list(self._unsaved.losses.values())
-            self._unsaved = _Tally({})
+            self._unsaved = _MergedLosses({})
         try:
             if new_losses:
                 add(self._database, new_losses, now)
@@ -193,17 +193,19 @@ class LossLog:
                 self._unsaved.add(new_losses)
             raise
         with self._database.read() as connection:
-            recovered = [loss for loss in read(connection, now) if self._last_got_in(loss.recovered_by) > loss.last_at]
+            recovered = [
+                loss for loss in read(connection, now) if self._last_accepted_at(loss.recovered_by) > loss.last_at
+            ]
         if recovered:
             with self._database.write() as connection:
                 end(connection, recovered)
         if now >= self._forget_at:
             self._forget_at = now + REMEMBERED_SECONDS
             with self._lock:
-                self._got_in_before, self._got_in = self._got_in, {}
+                self._accepted_earlier_at, self._accepted_at = self._accepted_at, {}
 
-    def _last_got_in(self, subject: Subject) -> float:
-        return self._got_in.get(subject) or self._got_in_before.get(subject, 0)
+    def _last_accepted_at(self, subject: Subject) -> float:
+        return self._accepted_at.get(subject) or self._accepted_earlier_at.get(subject, 0)
 
     def _start(self) -> None:
         if self._thread is None:
@@ -221,8 +223,8 @@ class LossLog:
             except Exception:
                 log.exception("saving losses raised")
             with self._lock:
-                if not (self._unsaved.losses or self._got_in or self._got_in_before):
+                if not (self._unsaved.losses or self._accepted_at or self._accepted_earlier_at):
                     self._thread = None
                     return
-            self._has_refusals.wait(LOOK_SECONDS)
+            self._has_refusals.wait(POLL_SECONDS)
             self._closing.wait(PAUSE_SECONDS)

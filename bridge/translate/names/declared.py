@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from bridge.translate.names.addresses import UNKNOWN
-from bridge.translate.names.name import DatasetKind, Name
+from bridge.translate.names.name import DatasetKind, Name, Parts
 from bridge.translate.names.naming import Naming
 from bridge.translate.names.paths import names_a_file, stem
 from bridge.translate.names.systems import UNKNOWN_SYSTEM
 from bridge.translate.patterns import glob_matches
 
-Parts = tuple[str, ...]
 # A system's prefix and place.
 Where = tuple[str, Parts]
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from bridge.events.event import Event, Payload
 from bridge.translate.facets import facet, text
 from bridge.translate.names.dates import DAY_PATTERN, MONTH_PATTERN
+from bridge.translate.names.run_ids import EPOCH_PATTERN, UUID_PATTERN
 from bridge.translate.patterns import glob_matches, substitute
 from bridge.translate.rules import Rules
 
@@ -15,11 +16,9 @@ _LONGEST = 1_000
 DATE_OR_ID = re.compile(
     rf"""
     [_ -]{{0,3}} (?: [a-z]{{1,20}}= )? (?<![a-z\d])
-    (?: [\da-f]{{8}} (?: [_-][\da-f]{{4}} ){{3}} [_-][\da-f]{{12}}
+    (?: {UUID_PATTERN}
       | application_\d{{13}}_\d+ | app[_-]\d{{14}}[_-]\d+
-      | {DAY_PATTERN} | {MONTH_PATTERN}
-      # Seconds or milliseconds since 1970.
-      | 1[5-9]\d{{8}} (?:\d{{3}})?
+      | {DAY_PATTERN} | {MONTH_PATTERN} | {EPOCH_PATTERN}
       | (?<=run[_-]) \d{{4,}}
       # A hexadecimal id. A short one must not look like a word with a number: face2face, abc123.
       | (?=[a-f]*\d) (?: (?=\d*[a-f]) [\da-f]{{12,}} | (?: (?<=tmp[_-]) | (?<=temp[_-]) ) [\da-f]{{6,}} )

@@ -16,6 +16,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 # What was done to a name, in words, for `translate --explain`.
 Steps = list[str]
+Parts = tuple[str, ...]
 
 
 class DatasetKind(Enum):
@@ -36,7 +37,7 @@ class System:
     # The FQN's leading segments, which the namespace gives.
     place: Callable[[NamespaceAddress], tuple[str, ...]]
     # The rest, which the name gives.
-    parts: Callable[["System", NamespaceAddress, str, Steps], tuple[str, ...]]
+    parts: Callable[["System", NamespaceAddress, str, Steps], Parts]
     port: str = ""
     # How many parts a table's full name has.
     depth: int = 0
@@ -52,7 +53,7 @@ class Name(NamedTuple):
     system: System
     prefix: str
     place: tuple[str, ...]
-    parts: tuple[str, ...]
+    parts: Parts
     # The FQN to the letter, where a rule gave it.
     verbatim: str = ""
 

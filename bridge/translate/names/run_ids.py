@@ -5,16 +5,17 @@ from collections.abc import Sequence
 
 from bridge.translate.names.dates import DAY_PATTERN
 
-_UUID = r"[\da-f]{8}(?:[_-][\da-f]{4}){3}[_-][\da-f]{12}"
+UUID_PATTERN = r"[\da-f]{8}(?:[_-][\da-f]{4}){3}[_-][\da-f]{12}"
 # Seconds or milliseconds since 1970.
-_EPOCH = r"1[5-9]\d{8}(?:\d{3})?"
-RANDOM = re.compile(rf"{_UUID}|[\da-f]{{32}}", re.IGNORECASE)
-IN_FILE_NAME = re.compile(rf"(?<![a-z\d])(?:{RANDOM.pattern}|{DAY_PATTERN}|{_EPOCH})(?![a-z\d])", re.IGNORECASE)
+EPOCH_PATTERN = r"1[5-9]\d{8}(?:\d{3})?"
+RANDOM = re.compile(rf"{UUID_PATTERN}|[\da-f]{{32}}", re.IGNORECASE)
+IN_FILE_NAME = re.compile(rf"(?<![a-z\d])(?:{RANDOM.pattern}|{DAY_PATTERN}|{EPOCH_PATTERN})(?![a-z\d])", re.IGNORECASE)
 
 _OF_A_RUN = re.compile(
     rf"""
-      {_EPOCH} | application_\d{{13}}_\d+ | app-\d{{14}}-\d+ | \d{{8}}_\d{{6}}_\d{{5}}_\w{{5}}
-    | (?:run|jr|job|batch|attempt|execution)[_-]? (?: \d{{4,}} | {_UUID} | (?=[a-f]*\d)[\da-f]{{8,}} | {DAY_PATTERN} )
+      {EPOCH_PATTERN} | application_\d{{13}}_\d+ | app-\d{{14}}-\d+ | \d{{8}}_\d{{6}}_\d{{5}}_\w{{5}}
+    | (?:run|jr|job|batch|attempt|execution)[_-]?
+      (?: \d{{4,}} | {UUID_PATTERN} | (?=[a-f]*\d)[\da-f]{{8,}} | {DAY_PATTERN} )
     """,
     re.VERBOSE | re.IGNORECASE,
 )

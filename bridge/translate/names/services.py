@@ -4,9 +4,7 @@ import re
 
 from bridge.translate.names.addresses import NamespaceAddress
 from bridge.translate.names.identifiers import split_identifiers
-from bridge.translate.names.name import Name, Steps, System
-
-Parts = tuple[str, ...]
+from bridge.translate.names.name import Name, Parts, Steps, System
 
 _QUOTES = str.maketrans("", "", '`"[]')
 _BIGQUERY_RESOURCE = re.compile(r"(?:^|/)projects/([^/]+)/datasets/([^/]+)(?:/tables/([^/]+))?$")

@@ -4,9 +4,7 @@ import re
 
 from bridge.translate.names.addresses import NamespaceAddress
 from bridge.translate.names.identifiers import Identifier, split_identifiers
-from bridge.translate.names.name import Name, Steps, System
-
-Parts = tuple[str, ...]
+from bridge.translate.names.name import Name, Parts, Steps, System
 
 # What Python and Java print for a database that the connection did not name.
 _NOT_NAMED = (Identifier("None"), Identifier("null"))

@@ -23,10 +23,10 @@ from bridge.health.why.answer import Why, WhyQuery, why
 from bridge.operations.apply import Applied, ApplyRequest, apply
 from bridge.operations.dbt_sync import Synced, SyncRequest, sync
 from bridge.web.auth.access import Role, open_to
-from bridge.web.auth.viewers import without_sql
+from bridge.web.auth.viewers import for_caller
 from bridge.web.endpoints import answers_with, typed
 from bridge.web.problems import problem
-from bridge.web.services import actor, may_operate, services
+from bridge.web.services import actor, services
 
 Answer = TypeVar("Answer", bound=LedgerAnswer)
 
@@ -50,8 +50,7 @@ def dataplex_failed(error: DataplexFailed) -> Response:
 @typed
 def search_links(body: SearchRequest) -> SearchAnswer:
     """Follow links breadth first, in the ledger or, with `locations`, in Dataplex."""
-    found = with_lag(search.search(services().database, services().settings, body, services().clock()))
-    return found if may_operate() else without_sql(found)
+    return for_caller(with_lag(search.search(services().database, services().settings, body, services().clock())))
 
 
 @graph_api.get("/graph/impact")
@@ -109,8 +108,9 @@ def show_dataset(query: OneDatasetQuery) -> DatasetDetail:
 @typed
 def show_link(query: LinkQuery) -> LinkDetail:
     """One link, with its columns and its jobs, and the SQL and runs of the periods in which it held."""
-    found = with_lag(link.show_link(services().database, services().settings.rules, query, services().clock()))
-    return found if may_operate() else without_sql(found)
+    return for_caller(
+        with_lag(link.show_link(services().database, services().settings.rules, query, services().clock()))
+    )
 
 
 @graph_api.get("/graph/why")

@@ -9,9 +9,9 @@ from bridge.operations import retire
 from bridge.operations.retire import RetireAnswer, RetireRequest
 from bridge.web.api.graph import not_recorded, with_lag
 from bridge.web.auth.access import Role, open_to
-from bridge.web.auth.viewers import without_sql
+from bridge.web.auth.viewers import for_caller
 from bridge.web.endpoints import typed
-from bridge.web.services import actor, may_operate, services
+from bridge.web.services import actor, services
 
 jobs_api = Blueprint("jobs_api", __name__, url_prefix="/api/v1")
 jobs_api.register_error_handler(NoSuchThing, not_recorded)
@@ -30,8 +30,7 @@ def list_jobs(query: JobQuery) -> JobPage:
 @typed
 def show_job(query: JobName) -> JobDetail:
     """One job, with its runs, reads, writes, parent and children, and what waits on it."""
-    found = with_lag(jobs.show_job(services().database, query, services().clock()))
-    return found if may_operate() else without_sql(found)
+    return for_caller(with_lag(jobs.show_job(services().database, query, services().clock())))
 
 
 @jobs_api.post("/jobs/retire")

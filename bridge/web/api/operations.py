@@ -24,7 +24,7 @@ from bridge.operations.verify import VerifyRequest
 from bridge.store.queue.filters import EventFilter
 from bridge.store.schema import EventState
 from bridge.web.auth.access import Role, open_to
-from bridge.web.auth.viewers import without_sql
+from bridge.web.auth.viewers import for_caller
 from bridge.web.endpoints import answers_with, typed
 from bridge.web.services import actor, may_operate, services
 
@@ -40,8 +40,7 @@ def status() -> Status | OutageStatus:
 
     While the database is away, a replica with a spool gives only `state`, `problems`, `spool`, `mode` and `version`.
     """
-    found = replica_status(services().database, services().settings, services().spooling, time.time())
-    return found if may_operate() else without_sql(found)
+    return for_caller(replica_status(services().database, services().settings, services().spooling, time.time()))
 
 
 @api.get("/events")
