@@ -54,7 +54,7 @@ class Timings:
     restart: float = 10
 
 
-class _Read(NamedTuple):
+class _Buffered(NamedTuple):
     """A message, or a partition's end, that has been read and is not stored yet."""
 
     # The offset to commit once it is.
@@ -94,7 +94,7 @@ class KafkaIntake:
         self._find_credentials = find_credentials
         self._options = kafka.client_options()
         self._skips_history = self._options["auto.offset.reset"].lower() in ("latest", "largest", "end")
-        self._held: list[_Read] = []
+        self._buffer: list[_Buffered] = []
         # By topic and partition, the offset that should come next. Negative if the group has never read there.
         self._expected: dict[tuple[str, int], int] = {}
         # Why the partitions are paused.
@@ -121,7 +121,7 @@ class KafkaIntake:
         self._stopping.set()
 
     def _consume(self) -> None:
-        callbacks: dict[str, Any] = {"error_cb": self._note, "logger": logging.getLogger("kafka")}
+        callbacks: dict[str, Any] = {"error_cb": self._on_error, "logger": logging.getLogger("kafka")}
         if self._kafka.google_sign_in:
             # The library hides what its callback raises, so the first try is made here.
             google_token(self._find_credentials)
@@ -141,7 +141,7 @@ class KafkaIntake:
 
     def _wait_to_restart(self, cause: str, remedy: str) -> None:
         log.error("the Kafka consumer has stopped, and is started again", error=cause)
-        self._held.clear()
+        self._buffer.clear()
         self._expected.clear()
         self._refusal = None
         self._publish(ConsumerReport(self._name, 0, None, bounded(f"{STOPPED} {cause}"), remedy))
@@ -157,9 +157,9 @@ class KafkaIntake:
             if (message := self._consumer.poll(wait)) is None:
                 return
             if not (error := message.error()):
-                self._hold(message, self._judged(message), length=1)
+                self._add_to_buffer(message, self._judged(message), length=1)
             elif error.code() == KafkaError._PARTITION_EOF:
-                self._hold(message, None, length=0)
+                self._add_to_buffer(message, None, length=0)
             elif error.code() == KafkaError._FATAL:
                 # It comes as a message, never to `error_cb`, and its `fatal()` is false.
                 is_fenced = "fenced" in error.str().lower()
@@ -167,12 +167,12 @@ class KafkaIntake:
                     error.str(), "Give each consumer a group.instance.id of its own." if is_fenced else CHECK
                 )
             else:
-                self._note(error)
+                self._on_error(error)
             if time.monotonic() > deadline:
                 return
             wait = 0
 
-    def _hold(self, message: Message, arrival: Arrival | None, length: int) -> None:
+    def _add_to_buffer(self, message: Message, arrival: Arrival | None, length: int) -> None:
         place = message.topic() or "", message.partition() or 0
         offset = message.offset() or 0
         if place not in self._expected:
@@ -180,12 +180,12 @@ class KafkaIntake:
             self._expected[place] = committed.offset
         expected, removed = self._expected[place], 0
         # Compaction and transactions leave gaps too, but they do not move the partition's start.
-        if 0 <= expected < offset and self._start_of(place) > expected:
+        if 0 <= expected < offset and self._low_watermark(place) > expected:
             removed = offset - expected
         self._expected[place] = offset + length
-        self._held.append(_Read(TopicPartition(*place, offset + length), arrival, removed))
+        self._buffer.append(_Buffered(TopicPartition(*place, offset + length), arrival, removed))
 
-    def _start_of(self, place: tuple[str, int]) -> int:
+    def _low_watermark(self, place: tuple[str, int]) -> int:
         """As the latest fetch gave it, so it costs no request."""
         start: int = self._consumer.get_watermark_offsets(TopicPartition(*place), cached=True)[0]
         return start
@@ -214,9 +214,9 @@ class KafkaIntake:
         return self._receiver.judge([refusal], caller, len(body))
 
     def _store(self) -> None:
-        if self._held and time.monotonic() >= self._retry_at:
+        if self._buffer and time.monotonic() >= self._retry_at:
             try:
-                if arrivals := [read.arrival for read in self._held if read.arrival]:
+                if arrivals := [item.arrival for item in self._buffer if item.arrival]:
                     self._inbox.store(arrivals)
                 self._count_removed()
             except StoreUnavailable as error:
@@ -224,10 +224,10 @@ class KafkaIntake:
                     log.warning("Kafka is paused until the store takes events", error=str(error))
                 self._refusal, self._retry_at = error, time.monotonic() + self._timings.retry
             else:
-                latest = {(read.after.topic, read.after.partition): read.after for read in self._held}
+                latest = {(item.after.topic, item.after.partition): item.after for item in self._buffer}
                 self._consumer.store_offsets(offsets=list(latest.values()))
-                self._held.clear()
-        if self._held:
+                self._buffer.clear()
+        if self._buffer:
             # Each time, since a rebalance may have brought partitions that are not paused.
             self._consumer.pause(self._consumer.assignment())
         elif self._refusal:
@@ -237,8 +237,8 @@ class KafkaIntake:
     def _count_removed(self) -> None:
         """Before their offsets are committed, after which nothing would show the loss."""
         removed: tallies.Changes = Counter()
-        for read in self._held:
-            removed[Total.KAFKA_REMOVED, read.after.topic] += read.removed
+        for item in self._buffer:
+            removed[Total.KAFKA_REMOVED, item.after.topic] += item.removed
         if removed.total():
             with self._database.write() as connection:
                 tallies.add(self._database, connection, removed, time.time())
@@ -246,12 +246,12 @@ class KafkaIntake:
     def _on_revoke(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         """Their next owner reads what was not stored again, even if that is this consumer."""
         gone = {(partition.topic, partition.partition) for partition in partitions}
-        self._held = [read for read in self._held if (read.after.topic, read.after.partition) not in gone]
+        self._buffer = [item for item in self._buffer if (item.after.topic, item.after.partition) not in gone]
         self._expected = {place: offset for place, offset in self._expected.items() if place not in gone}
         if self._refusal:
             consumer.resume(partitions)
 
-    def _note(self, error: KafkaError) -> None:
+    def _on_error(self, error: KafkaError) -> None:
         # That all brokers are down follows each error that says why.
         is_recent = time.monotonic() - self._error_at < ERROR_SECONDS
         if not (error.code() == KafkaError._ALL_BROKERS_DOWN and is_recent):
@@ -296,12 +296,12 @@ class KafkaIntake:
                 raise KafkaException(failed)
             return {(each.topic, each.partition): each.offset for each in found}
 
-        def edges(which: int) -> dict[tuple[str, int], int]:
+        def watermarks(which: int) -> dict[tuple[str, int], int]:
             asked = [TopicPartition(*partition, which) for partition in partitions]
             return offsets(self._consumer.offsets_for_times(asked, timeout=timeout))
 
         done = offsets(self._consumer.committed([TopicPartition(*each) for each in partitions], timeout=timeout))
-        first, last = edges(OFFSET_BEGINNING), edges(OFFSET_END)
+        first, last = watermarks(OFFSET_BEGINNING), watermarks(OFFSET_END)
         # A partition with no committed offset has a negative one.
         counted = [each for each in partitions if done[each] >= 0 or not self._skips_history]
         return sum(max(0, last[each] - max(first[each], done[each])) for each in counted)

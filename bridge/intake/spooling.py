@@ -19,7 +19,7 @@ from bridge.translate.rules import Rules
 
 log = structlog.get_logger(__name__)
 
-LOOK_SECONDS = 0.5
+POLL_SECONDS = 0.5
 
 
 class SpoolingInbox:
@@ -90,10 +90,10 @@ class SpoolingInbox:
 
     def _drain_until_closed(self) -> None:
         is_busy = False
-        while not self._closing.wait(0 if is_busy else LOOK_SECONDS):
+        while not self._closing.wait(0 if is_busy else POLL_SECONDS):
             is_busy = False
             try:
-                self._look_for_database()
+                self._probe_database()
                 is_busy = not self.outage and self._drain.step()
             except StoreUnavailable as error:
                 # The status and the metrics show a spool that does not empty.
@@ -102,7 +102,7 @@ class SpoolingInbox:
                 log.exception("draining the spool raised")
                 self._closing.wait(10)
 
-    def _look_for_database(self) -> None:
+    def _probe_database(self) -> None:
         if self.outage:
             try:
                 # Not `check_ready`, which is content with a commit from just before the outage.
@@ -188,7 +188,7 @@ def drain_before_stopping(spool: Spool, inbox: Inbox, seconds: float) -> None:
             while time.monotonic() < deadline and not drain.is_done():
                 if not drain.step():
                     # A worker that is being killed, or another replica on this folder, has the turn.
-                    time.sleep(LOOK_SECONDS)
+                    time.sleep(POLL_SECONDS)
         except StoreUnavailable as error:
             log.warning("the spool cannot be drained", error=str(error))
 

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 from bridge.graph.jobs import TroubledJob
 from bridge.health.problems import Problem
-from bridge.wording import counted
+from bridge.wording import and_more, counted
 
 JOBS_DESCRIBED = 10
 NAMES_LISTED = 5
@@ -49,15 +49,15 @@ class Report(NamedTuple):
     remaining: int
 
 
-def inert(text: str) -> str:
+def escape_markup(text: str) -> str:
     """Returns one line, in which each character that a chat would obey is replaced by one that looks like it."""
     line = "".join(c if c.isprintable() else " " for c in text).translate(_LOOKALIKES).replace("](", "] (")
     line = _MENTION.sub("\N{FULLWIDTH COMMERCIAL AT}", line)
     return _ITALICS.sub(lambda found: "\N{FULLWIDTH LOW LINE}" * len(found[0]), line)
 
 
-def inert_url(url: str) -> str:
-    """Returns the same address, with each character that `inert` would replace percent-encoded."""
+def escape_url(url: str) -> str:
+    """Returns the same address, with each character that `escape_markup` would replace percent-encoded."""
     encoded = quote(url, safe=":/?#[]&=%+,;!$'").replace("~", "%7E")
     return _ITALICS.sub(lambda found: "%5F" * len(found[0]), encoded)
 
@@ -72,7 +72,7 @@ def compose(report: Report, bridge: str, console: str, max_chars: int) -> Messag
     paragraphs: list[str] = []
     room = max(max_chars - RESERVE_CHARS, max_chars // 2)
     for lines in parts:
-        paragraph = "\n".join(map(inert, lines))
+        paragraph = "\n".join(map(escape_markup, lines))
         if paragraphs and len(paragraph) > room:
             break
         paragraphs.append(paragraph[:room])
@@ -100,7 +100,7 @@ def _problem(problem: Problem) -> list[str]:
 
 def _job(job: TroubledJob, console: str) -> list[str]:
     page = {"name": job.name, "namespace": job.namespace, "destination": job.destination}
-    link = inert_url(f"{console}/jobs/show?{urlencode(page, safe='/')}")
+    link = escape_url(f"{console}/jobs/show?{urlencode(page, safe='/')}")
     since = job.failure.ended_at if job.failure else job.overdue_at
     lines = [
         f"The job {_cut(job.name)} in {_cut(job.namespace)} {'has failed' if job.failure else 'is overdue'}"
@@ -110,7 +110,7 @@ def _job(job: TroubledJob, console: str) -> list[str]:
     if job.failure and job.failure.error:
         lines.append(f"Error: {_cut(job.failure.error, 2 * MAX_NAME_CHARS)}")
     if job.failure and job.failure.log_url:
-        lines.append(f"Log: {_cut(inert_url(job.failure.log_url), MAX_CAUSE_CHARS)}")
+        lines.append(f"Log: {_cut(escape_url(job.failure.log_url), MAX_CAUSE_CHARS)}")
     waiting = job.downstream
     lists = {
         "Its owners": job.owners,
@@ -122,8 +122,7 @@ def _job(job: TroubledJob, console: str) -> list[str]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - NAMES_LISTED:,} more" if len(names) > NAMES_LISTED else ""
-    return ", ".join(map(_cut, names[:NAMES_LISTED])) + more
+    return ", ".join(map(_cut, names[:NAMES_LISTED])) + and_more(len(names), NAMES_LISTED)
 
 
 def _cut(text: str, chars: int = MAX_NAME_CHARS) -> str:

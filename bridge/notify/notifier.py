@@ -44,7 +44,7 @@ EVERY_TOPIC = ("",)
 
 
 class Findings(NamedTuple):
-    """What one look has found, by topic."""
+    """What one poll has found, by topic."""
 
     problems: Mapping[str, Problem]
     jobs: Mapping[str, int]
@@ -147,9 +147,9 @@ class Notifier:
     def run(self) -> None:
         """Until `stop`."""
         while not self._is_stopping:
-            look_at = time.monotonic() + self._timings.look
+            poll_at = time.monotonic() + self._timings.poll
             self.single_pass(time.time())
-            while not self._is_stopping and time.monotonic() < look_at:
+            while not self._is_stopping and time.monotonic() < poll_at:
                 time.sleep(STOP_SECONDS)
         self.close()
 
@@ -158,8 +158,8 @@ class Notifier:
         self._is_stopping = True
 
     def single_pass(self, now: float) -> list[Future[None]]:
-        """Looks once. Returns the pass that it has started for each channel that was not busy."""
-        found = self._look(now)
+        """Polls once. Returns the pass that it has started for each channel that was not busy."""
+        found = self._poll(now)
         idle = [id_ for id_ in self._subscribers if id_ not in self._passes or self._passes[id_].done()]
         self._passes |= {id_: self._threads.submit(self._serve, id_, found, now) for id_ in idle}
         return [self._passes[id_] for id_ in idle]
@@ -179,7 +179,7 @@ class Notifier:
         except Exception as error:  # noqa: BLE001 - the next pass may do better
             self._note_crash(error, now)
 
-    def _look(self, now: float) -> Findings | None:
+    def _poll(self, now: float) -> Findings | None:
         try:
             self._follower.refresh()
             self._report_spool(now)
@@ -192,7 +192,7 @@ class Notifier:
                 remedy=error.remedy or "Bring it back. Until then producers get 503, unless replicas have a spool.",
             )
             return Findings({outage.topic: outage}, {}, EVERY_TOPIC) if self._lease else None
-        except Exception as error:  # noqa: BLE001 - the next look may do better
+        except Exception as error:  # noqa: BLE001 - the next poll may do better
             self._note_crash(error, now)
             return None
 

@@ -20,8 +20,8 @@ class Timings(NamedTuple):
     # A message waits until there has been no further change for `quiet`, but no longer than `longest_wait`.
     quiet: float = 10
     longest_wait: float = 60
-    # Between two looks at the status.
-    look: float = 3
+    # Between two polls of the status.
+    poll: float = 3
 
 
 class Update(NamedTuple):
@@ -32,7 +32,7 @@ class Update(NamedTuple):
 
 
 def follow(notices: Notices, present: Collection[str], timings: Timings, now: float) -> Notices:
-    """Returns the notices after a look that found these topics."""
+    """Returns the notices after a poll that found these topics."""
     followed = {topic: notices.get(topic, Notice(now))._replace(gone_at=None) for topic in present}
     for topic in notices.keys() - followed.keys():
         gone_at = notices[topic].gone_at or now
@@ -45,10 +45,10 @@ def due(notices: Notices, timings: Timings, now: float) -> Update | None:
     """Returns what one message has to say now, if anything."""
     begin_at = {t: n.since + timings.after for t, n in notices.items() if n.told_at is None and n.gone_at is None}
     end_at = {t: n.gone_at + timings.end for t, n in notices.items() if n.told_at is not None and n.gone_at is not None}
-    ripe = {topic: at for topic, at in (begin_at | end_at).items() if at <= now}
-    if not ripe or (now - max(ripe.values()) < timings.quiet and now - min(ripe.values()) < timings.longest_wait):
+    due_at = {topic: at for topic, at in (begin_at | end_at).items() if at <= now}
+    if not due_at or (now - max(due_at.values()) < timings.quiet and now - min(due_at.values()) < timings.longest_wait):
         return None
-    topics = sorted(ripe, key=lambda topic: (ripe[topic], topic))
+    topics = sorted(due_at, key=lambda topic: (due_at[topic], topic))
     return Update([topic for topic in topics if topic in begin_at], [topic for topic in topics if topic in end_at])
 
 

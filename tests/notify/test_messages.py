@@ -5,7 +5,7 @@ from urllib.parse import unquote
 import pytest
 
 from bridge.health.problems import Problem
-from bridge.notify.messages import Report, compose, inert, inert_url
+from bridge.notify.messages import Report, compose, escape_markup, escape_url
 
 
 @pytest.mark.parametrize(
@@ -25,18 +25,18 @@ from bridge.notify.messages import Report, compose, inert, inert_url
     ],
 )
 def test_nothing_that_a_chat_obeys_gets_through(text, active):
-    assert active not in inert(text)
+    assert active not in escape_markup(text)
 
 
 def test_commands_and_names_stay_as_they_are():
     text = "gcloud x --member=serviceAccount:bridge@shop.iam.gserviceaccount.com, shop.stg_orders__v2, größe, gs://a/b"
-    assert inert(text) == text
+    assert escape_markup(text) == text
 
 
 @pytest.mark.parametrize("end", ["_private/a__b", "~ann?x=*|<y>", "@here", "[a](b)", "größe%20x"])
 def test_an_address_still_leads_to_its_page(end):
     url = f"https://[::1]:8080/{end}"
-    assert unquote(inert(inert_url(url))) == unquote(url)
+    assert unquote(escape_markup(escape_url(url))) == unquote(url)
 
 
 @pytest.mark.parametrize("max_chars", [2000, 4000])
