@@ -14,7 +14,7 @@ from bridge.store.queue.runs import DueRun, PendingEvent
 from bridge.store.queue.statements import statements_of
 from bridge.translate.filters import SkipReason, dropped_reason, skip_reason
 from bridge.translate.fold import FoldedRun
-from bridge.translate.knowledge import Knowledge
+from bridge.translate.knowledge import Knowledge, as_retaught
 from bridge.translate.lineage import RunState, inputs_over_limit
 from bridge.translate.names.naming import Namer
 from bridge.translate.rules import Rules
@@ -82,10 +82,11 @@ def desire_and_learn(
     if folded.awaits_statements and folded.outcome()[0] is RunState.COMPLETED:
         for statement in statements_of(known_datasets.database, run):
             folded.add_statement(statement)
-    knowledge = Knowledge(folded.answers, known_datasets.recall)
+    is_again = bool(run.permits) and not run.events
+    knowledge = Knowledge(folded.answers, known_datasets.recall_as_previewed if is_again else known_datasets.recall)
     wanted = desired(folded, memory, rules, knowledge, hold_is_over=hold_is_over)
     if wanted.lineage:
-        known_datasets.learn(wanted.lineage.learned)
+        known_datasets.learn(as_retaught(wanted.lineage.learned) if is_again else wanted.lineage.learned)
         if wanted.timing is LinkTiming.WRITE:
             folded.answers = knowledge.answers
     return wanted

@@ -283,7 +283,9 @@ class ChangeFinder:
                     unsent.append((event.id, event.changed_at))
         hold_is_over = bool(run.packed_memory) and self._now >= run.first_received_at + self._settings.hold_seconds
         try:
-            knowledge = Knowledge(folded.answers if folded else {}, known.recall)
+            knowledge = Knowledge(
+                folded.answers if folded else {}, known.recall if unsent else known.recall_as_previewed
+            )
             with reading_sql(self._readings):
                 wanted = desired(folded, memory, rules, knowledge, hold_is_over=hold_is_over)
             self._readings.save()

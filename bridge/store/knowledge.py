@@ -50,6 +50,10 @@ class KnownDatasets:
         self._load(topics)
         return {topic: fact for topic in topics if (fact := self._latest(topic))}
 
+    def recall_as_previewed(self, topics: Collection[Topic]) -> Facts:
+        """For a run that is planned again with no event. What it draws must not depend on an operation's order."""
+        return {topic: fact for topic, fact in self.recall(topics).items() if not fact.retaught}
+
     def learn(self, learned: Facts) -> None:
         for topic, new_fact in learned.items():
             self._learned.setdefault(topic, []).append(new_fact)
@@ -85,7 +89,11 @@ class KnownDatasets:
 
     def _has_changed(self, topic: Topic, fact: Fact) -> bool:
         stored = self._stored[topic]
-        return not stored or stored[1] < self._now - DAY or stored[0]._replace(as_of=fact.as_of) != fact
+        if not stored or stored[1] < self._now - DAY:
+            return True
+        # Producers that spell one table in two ways would have its schema written with every run.
+        table = stored[0].table and fact.table if topic[0] is FactKind.SCHEMA else stored[0].table
+        return stored[0]._replace(as_of=fact.as_of, table=table) != fact
 
     def _load(self, topics: Collection[Topic]) -> None:
         fqns = {_key(fqn): fqn for kind, fqn in topics if (kind, fqn) not in self._stored}

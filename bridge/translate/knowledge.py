@@ -40,7 +40,7 @@ class Fact(NamedTuple):
     columns: tuple[str, ...] = ()
     complete: bool = False
     # For a name that stands for another dataset, as a path for its table: that dataset as the producer named it,
-    # so that later rules apply, and its FQN then, for erasure.
+    # so that later rules apply, and its FQN then, for erasure. A schema has the first too, of its own dataset.
     table: RawName | None = None
     table_fqn: str = ""
     # For a temporary dataset: what it was filled from, and a hash of the session in which alone its name means it.
@@ -50,6 +50,8 @@ class Fact(NamedTuple):
     listed: bool = False
     # Only such a list says that it is complete: its own, or that of a table from which a `*` took its columns.
     unconfirmed: bool = False
+    # For a schema: a run taught it while an operation had it planned again. No preview can have known it.
+    retaught: bool = False
 
     @property
     def outranks_lists(self) -> bool:
@@ -73,6 +75,7 @@ class Fact(NamedTuple):
             stored.get("session", ""),
             stored.get("listed", False),
             stored.get("unconfirmed", False),
+            stored.get("retaught", False),
         )
 
 
@@ -88,9 +91,17 @@ class Knowledge:
 
     def __init__(self, answers: Answers, recall: Callable[[Collection[Topic]], Facts] = lambda _: {}) -> None:
         self.answers, self._recall = dict(answers), recall
+        self._kept = sorted((fqn, fact) for (kind, fqn), fact in answers.items() if fact and kind is FactKind.SCHEMA)
 
-    def schemas(self, fqns: Iterable[str]) -> dict[str, Fact]:
-        return self._ask(FactKind.SCHEMA, fqns)
+    def schemas(self, fqns: Iterable[str], named_today: Callable[[str, RawName | None], str]) -> dict[str, Fact]:
+        """A schema that the run has kept follows its own dataset through a change of the rules, and not its FQN."""
+        wanted, kept = set(fqns), {}
+        for fqn, fact in self._kept:
+            if (today := named_today(fqn, fact.table)) in wanted and (today == fqn or today not in kept):
+                kept[today] = fact
+                # An erasure finds the run by the FQNs among its answers.
+                self.answers.setdefault((FactKind.SCHEMA, today), fact)
+        return self._ask(FactKind.SCHEMA, wanted) | kept
 
     def tables(self, fqns: Iterable[str]) -> dict[str, Fact]:
         """What each of these names stands for, or was filled from. Ask for many at once: each call may be a query."""
@@ -104,6 +115,10 @@ class Knowledge:
         return {topic[1]: fact for topic in topics if (fact := self.answers[topic])}
 
 
+def as_retaught(learned: Facts) -> Facts:
+    return {topic: fact._replace(retaught=topic[0] is FactKind.SCHEMA) for topic, fact in learned.items()}
+
+
 def after_learning(known: Fact | None, new_fact: Fact) -> Fact:
     """The later one holds. But a mention of some of a table's columns takes nothing from a fuller list.
 
@@ -111,6 +126,8 @@ def after_learning(known: Fact | None, new_fact: Fact) -> Fact:
     """
     if known is None:
         return new_fact
+    if new_fact.retaught and new_fact.columns == known.columns:
+        return known
     earlier, later = sorted((known, new_fact), key=lambda fact: fact.as_of)
     if later.listed and earlier.outranks_lists:
         return later if later.columns != earlier.columns and _lowered(later) > _lowered(earlier) else earlier

@@ -11,7 +11,7 @@ from itertools import chain
 from bridge.translate.details import PROSE
 from bridge.translate.edges import ClaimedLink, Dependency, RawName
 from bridge.translate.fold import FoldedRun
-from bridge.translate.knowledge import Knowledge
+from bridge.translate.knowledge import FactKind, Knowledge
 from bridge.translate.lineage import Lineage, Link
 from bridge.translate.names.complete import FQN_NAMESPACE
 from bridge.translate.names.naming import Namer
@@ -112,7 +112,9 @@ def _descriptive_part(
         },
         job_states_lineage=folded.job_states_lineage,
         answers={
-            topic: fact for topic, fact in folded.answers.items() if fact and fact.table and not is_erased(fact.table)
+            topic: fact
+            for topic, fact in folded.answers.items()
+            if topic[0] is FactKind.TABLE and fact and fact.table and not is_erased(fact.table)
         },
     )
 

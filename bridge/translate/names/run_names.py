@@ -89,6 +89,21 @@ class RunNames:
         """Names a dataset of another run, of which this run's datasets say nothing."""
         return self.mentioned.setdefault(raw, self._namer.name(raw))
 
+    def as_sent(self) -> dict[str, RawName]:
+        """By FQN, what the producer called each dataset. A table goes by its own name, and not by its folder's."""
+        return {naming.fqn: raw for raw, naming in self.all().items()} | dict(self._symlinks.folders().values())
+
+    def named_today(self, fqn: str, raw: RawName | None) -> str:
+        """The FQN of what an earlier run's producer called `raw`. Earlier releases kept only the `fqn` that it had."""
+        if raw is None:
+            return self._by_default_name.get(fqn, fqn)
+        return (self.inputs.get(raw) or self.outputs.get(raw) or self._namer.name(raw)).fqn
+
+    @cached_property
+    def _by_default_name(self) -> dict[str, str]:
+        namer = Namer(Rules())
+        return {namer.name(raw).fqn: naming.fqn for raw, naming in self.inputs.items()}
+
     @cached_property
     def _first_spellings(self) -> dict[str, RawName]:
         return {naming.fqn: raw for raw, naming in sorted(self.all().items(), reverse=True)}

@@ -17,7 +17,7 @@ _PRUNING = frozenset({"spark", "flink"})
 
 class RunSchemas:
     def __init__(self, run: FoldedRun, names: RunNames, knowledge: Knowledge) -> None:
-        self._run, self._knowledge = run, knowledge
+        self._run, self._names, self._knowledge = run, names, knowledge
         self._is_dbt = "dbt" in run.producers
         self._outputs = {naming.fqn for naming in names.outputs.values()}
         by_time = sorted(run.schemas, key=lambda raw: (run.schemas[raw], raw))
@@ -37,7 +37,7 @@ class RunSchemas:
     def known(self, fqns: Collection[str]) -> dict[str, KnownTable]:
         tables = {fqn: self.sent(fqn) for fqn in fqns}
         in_doubt = (fqn for fqn, table in tables.items() if table.unconfirmed or not table.complete)
-        for fqn, earlier in self._knowledge.schemas(in_doubt).items():
+        for fqn, earlier in self._knowledge.schemas(in_doubt, self._names.named_today).items():
             sent = tables[fqn]
             if sent.complete and not earlier.outranks_lists:
                 continue
@@ -73,7 +73,8 @@ class RunSchemas:
                 both = {name.lower(): name for name in (*columns, *sent.columns)}
                 facts[fqn] = after_learning(sent, fact._replace(columns=tuple(both.values())[:MAX_COLUMNS]))
         kept = islice((fqn for fqn in sorted(facts) if fqn not in hidden), MAX_FACTS_PER_RUN)
-        return {(FactKind.SCHEMA, fqn): facts[fqn] for fqn in kept}
+        sent_as = self._names.as_sent() if facts else {}
+        return {(FactKind.SCHEMA, fqn): facts[fqn]._replace(table=sent_as.get(fqn)) for fqn in kept}
 
     def stated(self) -> Facts:
         """What a DatasetEvent teaches. Unlike a dbt run, `dbt sync` sends no schema that it does not know whole."""
