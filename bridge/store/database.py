@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +12,16 @@ from sqlalchemy.dialects import sqlite
 
 from bridge.errors import BridgeError
 from bridge.store.limits import LOCK_TIMEOUT_SECONDS, Limits
-from bridge.store.sqlite import begin_writing, empty_wal, pragma, spare_bytes, sqlite_engine, usual_wal_bytes, wal_bytes
+from bridge.store.sqlite import (
+    begin_writing,
+    empty_wal,
+    larger_cache,
+    pragma,
+    spare_bytes,
+    sqlite_engine,
+    usual_wal_bytes,
+    wal_bytes,
+)
 from bridge.store.urls import libpq_url, sqlite_path
 
 MIB = 1024 * 1024
@@ -72,7 +81,8 @@ class Database:
                     from bridge.store.postgresql import set_up
 
                     set_up(connection, _BY_KEY, by_key=by_key)
-                yield connection
+                with larger_cache(connection) if by_key and self.is_sqlite else nullcontext():
+                    yield connection
         except (exc.DBAPIError, exc.TimeoutError) as error:
             if isinstance(error, exc.IntegrityError | exc.ProgrammingError | exc.DataError):
                 raise

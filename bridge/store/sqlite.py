@@ -23,6 +23,9 @@ PAGE_BYTES = 4096
 LONGEST_WAL_BYTES = 6000 * PAGE_BYTES
 LARGEST_SPARE_BYTES = 64 * 1024 * 1024
 INSTRUCTIONS_BETWEEN_CHECKS = 1_000_000
+# SQLite's own default.
+USUAL_CACHE_KIB = 2000
+LOOKUP_CACHE_KIB = 16_000
 
 
 class _Driver(sqlite3.Connection):
@@ -134,6 +137,24 @@ def empty_wal(connection: Connection, wait_ms: int = BRIEF_WAIT_MS) -> bool:
     """False if a reader or a writer is still in the way after the wait."""
     with _waiting_briefly(connection, wait_ms):
         return pragma(connection, "wal_checkpoint(TRUNCATE)") == 0
+
+
+@contextmanager
+def larger_cache(connection: Connection) -> Iterator[None]:
+    """A question about lineage comes back to the same pages of a dozen indexes. The memory is given back afterwards."""
+    _set_cache(connection, LOOKUP_CACHE_KIB)
+    try:
+        yield
+    finally:
+        if not connection.invalidated:
+            _set_cache(connection, USUAL_CACHE_KIB)
+
+
+def _set_cache(connection: Connection, kib: int) -> None:
+    try:
+        connection.connection.cursor().execute(f"PRAGMA cache_size = -{kib}")
+    except sqlite3.Error as error:
+        raise exc.OperationalError(None, None, error) from None
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from sqlalchemy import func, literal, select
 from bridge.graph.roots import Roots
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.ledger.rows import fetch
+from bridge.store.sqlite import LOOKUP_CACHE_KIB, pragma
 from bridge.translate.rules import Rules
 from tests.support.ledger import record, settled_run
 
@@ -29,6 +30,17 @@ def test_a_session_that_has_looked_up_keys_has_its_settings_and_its_transactions
     with server.read() as connection:
         assert fetch(connection, SESSION) == [(session, "on")]
         assert connection.scalar(select(func.to_regclass("uncommitted"))) is None
+
+
+def test_sqlite_has_a_larger_cache_only_while_it_looks_up_keys(tmp_path):
+    with closing(Database(tmp_path / "bridge.db")) as database:
+        with database.read() as connection:
+            usual = pragma(connection, "cache_size")
+        for _ in range(2):
+            with database.read(by_key=True) as connection:
+                assert pragma(connection, "cache_size") == -LOOKUP_CACHE_KIB
+            with database.read() as connection:
+                assert pragma(connection, "cache_size") == usual
 
 
 def test_a_lookup_that_is_cut_off_is_unavailable_and_the_next_works(server):
