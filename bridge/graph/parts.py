@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, groupby
 from typing import Annotated, NamedTuple
 
 from pydantic import BeforeValidator, Field
@@ -15,19 +16,19 @@ from bridge.graph.search_terms import MAX_ROOTS
 from bridge.graph.walk import walk
 from bridge.store.database import Database
 from bridge.store.ledger import datasets as ledger_datasets
-from bridge.store.ledger.columns import columns_of
+from bridge.store.ledger.columns import columns_of, links_by_target
 from bridge.store.ledger.datasets import DatasetFilter
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.link_jobs import links_into
-from bridge.store.ledger.links import LinkWithJobs, Node
+from bridge.store.ledger.links import LinkWithJobs, Node, Period
 from bridge.store.queue.filters import Words
 from bridge.translate.rules import Rules
 
 # A part is held in memory. The whole graph is not, and has no limit.
 MAX_PART_LINKS = 100_000
 TABLES_PER_PAGE = 500
-# With their columns, a few tables may have a hundred thousand links.
-WIDE_TABLES_PER_PAGE = 25
+# Besides those into a page's first table, which may have any number.
+COLUMN_LINKS_PER_PAGE = 4000
 
 Names = Annotated[
     list[Words],
@@ -81,21 +82,28 @@ def pieces(
 
 
 def _whole(database: Database, part: Part, now: float | None, lists_columns: bool) -> Iterator[Piece]:
-    with_columns = part.level is Level.COLUMN
-    period = part.period
-    after = None
-    size = WIDE_TABLES_PER_PAGE if with_columns else TABLES_PER_PAGE
-    while True:
+    with_columns, period = part.level is Level.COLUMN, part.period
+    for names in _pages(database, period, with_columns):
         # A connection for each page: a slow reader must not hold a transaction open.
         with database.read(by_key=True) as connection:
-            rows = ledger_datasets.page(connection, DatasetFilter(linked_in=period), size, after)
-            ids = [row.id for row in rows]
-            links = list(links_into(connection, ids, period, columns=False))
-            links += links_into(connection, ids, period, columns=True) if with_columns else ()
+            links = list(links_into(connection, names, period, columns=False))
+            links += links_into(connection, names, period, columns=True) if with_columns else ()
             links = mark_links(connection, links, period, now) if now else links
-            columns = columns_of(connection, ids, period) if with_columns and lists_columns else {}
-        yield from _as_pieces({row.fqn: columns.get(row.id, ()) for row in rows}, links)
-        if len(rows) < size:
+            columns = columns_of(connection, names, period) if with_columns and lists_columns else {}
+        yield from _as_pieces({fqn: columns.get(id_, ()) for id_, fqn in names.items()}, links)
+
+
+def _pages(database: Database, period: Period, with_columns: bool) -> Iterator[dict[int, str]]:
+    """The names of the linked datasets by their ids, as many at a time as fit in memory with the links into them."""
+    after = None
+    while True:
+        with database.read(by_key=True) as connection:
+            rows = ledger_datasets.page(connection, DatasetFilter(linked_in=period), TABLES_PER_PAGE, after)
+            sizes = links_by_target(connection, [row.id for row in rows]) if with_columns else {}
+        totals = accumulate(sizes.get(row.id, 0) for row in rows)
+        for _, page in groupby(zip(rows, totals, strict=True), lambda pair: pair[1] // COLUMN_LINKS_PER_PAGE):
+            yield {row.id: row.fqn for row, _ in page}
+        if len(rows) < TABLES_PER_PAGE:
             return
         after = rows[-1].sort_name, rows[-1].id
 

@@ -40,9 +40,10 @@ def awkward(light):
 
 
 def test_the_order_holds_from_page_to_page(bridge):
-    tables = [f"t{n:03}" for n in range(2 * parts.WIDE_TABLES_PER_PAGE + 1)]
-    record(bridge.database, settled_run("job", *(f"{table}#x>{table}_copy#x" for table in reversed(tables))))
-    expected = [f"{table}{column}>{table}_copy{column}" for table in tables for column in ("", "#x")]
+    columns = {f"t{n:03}": ["#x"] for n in range(parts.TABLES_PER_PAGE // 2 + 1)}
+    columns["t100"] = [f"#x{n:04}" for n in range(parts.COLUMN_LINKS_PER_PAGE + 1)]
+    expected = [f"{table}{column}>{table}_copy{column}" for table, its in columns.items() for column in ("", *its)]
+    record(bridge.database, settled_run("job", *reversed(expected)))
     assert arrows(export(bridge, level="column")) == expected
 
 

@@ -23,7 +23,8 @@ _DBML_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v
 
 def json_text(document: str) -> str:
     """JSON itself leaves the control characters above 0x7e as they are."""
-    return document if document.isprintable() else re.sub(f"[{_CONTROL}]", _code_point, document)
+    is_plain = "\x7f" not in document if document.isascii() else document.isprintable()
+    return document if is_plain else re.sub(f"[{_CONTROL}]", _code_point, document)
 
 
 def cell(text: str) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Collection
 from functools import cache, lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, or_, select
+from sqlalchemy import Connection, Select, bindparam, func, or_, select
 
-from bridge.store.ledger.conditions import within
+from bridge.store.ledger.conditions import OF_TABLE_LINK, within
 from bridge.store.ledger.keys import column_range, dataset_id
 from bridge.store.ledger.links import Node, Period
-from bridge.store.ledger.rows import fetch, finds_any, rows_in_ranges
-from bridge.store.ledger.schema import column_links, facts, inputs
+from bridge.store.ledger.rows import fetch, finds_any, rows_in_ranges, rows_with_ids
+from bridge.store.ledger.schema import column_links, facts, inputs, table_links
 
 SIDES = ("source", "target")
 
@@ -31,6 +31,18 @@ def columns_of(
 @lru_cache(maxsize=64)
 def _columns_query(side: str, period: Period) -> Select[*tuple[Any, ...]]:
     return within(select(*column_links.c[f"{side}_id", f"{side}_field"]).distinct(), column_links, period)
+
+
+def links_by_target(connection: Connection, dataset_ids: Collection[int]) -> dict[int, int]:
+    """How many column links lead into each of the datasets that has any: past ones too, and once for each job."""
+    return dict(rows_with_ids(connection, _LINKS_BY_TARGET, table_links.c.target_id, dataset_ids))
+
+
+_LINKS_BY_TARGET = (
+    select(table_links.c.target_id, func.count())
+    .join_from(table_links, column_links, OF_TABLE_LINK)
+    .group_by(table_links.c.target_id)
+)
 
 
 def is_plain_column(connection: Connection, column: Node) -> bool:

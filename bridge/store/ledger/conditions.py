@@ -3,12 +3,25 @@
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Table, or_, select, true
+from sqlalchemy import ColumnElement, Select, Table, and_, or_, select, true
 
 from bridge.store.ledger.links import Period
 from bridge.store.ledger.rows import finds_any
-from bridge.store.ledger.schema import VERSIONS_OF, endings, jobs, periods, same_link, seen_between, table_links, uses
+from bridge.store.ledger.schema import (
+    VERSIONS_OF,
+    column_links,
+    endings,
+    jobs,
+    periods,
+    same_link,
+    seen_between,
+    table_links,
+    uses,
+)
 from bridge.store.ledger.timeline import PRESENT
+
+# Joins a table link with the column links that its job draws between the same datasets.
+OF_TABLE_LINK = and_(*(column_links.c[name] == table_links.c[name] for name in ("job_id", "source_id", "target_id")))
 
 
 def in_period(drawn: Table, period: Period) -> list[ColumnElement[bool]]:

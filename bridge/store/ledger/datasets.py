@@ -82,10 +82,10 @@ class DatasetFilter:
 
 # False for a job's node, which `name_parts` gives no name to sort by.
 IS_DATASET = datasets.c.sort_name != ""
-_NODES = select(datasets.c.id).where(datasets.c.sort_name == "")
+JOB_NODES = select(datasets.c.id).where(datasets.c.sort_name == "")
 _BESIDE_NODES = {
-    "upstream": select(table_links.c.target_id).where(table_links.c.source_id.in_(_NODES)),
-    "downstream": select(table_links.c.source_id).where(table_links.c.target_id.in_(_NODES)),
+    "upstream": select(table_links.c.target_id).where(table_links.c.source_id.in_(JOB_NODES)),
+    "downstream": select(table_links.c.source_id).where(table_links.c.target_id.in_(JOB_NODES)),
 }
 _JOB_COLUMNS = tuple(name for name in JobRow._fields if name not in ("sql", "runs"))
 _DATASETS = select(*datasets.c[DatasetRow._fields])
@@ -132,11 +132,8 @@ def page(
     connection: Connection, wanted: DatasetFilter, limit: int, after: tuple[Any, int] | None = None
 ) -> list[DatasetRow]:
     """In the order of their names. `after` is the last row's sort name and its id."""
-    order = datasets.c["sort_name", "id"]
-    query = _DATASETS.where(*_conditions(wanted)).order_by(*order).limit(limit)
-    if after:
-        query = query.where(tuple_(*order) > tuple_(*after, types=[column.type for column in order]))
-    return [DatasetRow(*row) for row in connection.execute(query)]
+    position = dict(zip(("sort_name", "id"), after, strict=True)) if after else {}
+    return [DatasetRow(*row) for row in connection.execute(_page_query(wanted, limit, not after), position).all()]
 
 
 def most_read(
@@ -211,6 +208,14 @@ def jobs_by_id(
         if not no_runs and row[first_of_run] is not None:
             job.runs.append(RunRow._make(row[first_of_run:]))
     return found
+
+
+@lru_cache(maxsize=64)
+def _page_query(wanted: DatasetFilter, limit: int, is_first: bool) -> Select[*tuple[Any, ...]]:
+    order = datasets.c["sort_name", "id"]
+    query = _DATASETS.where(*_conditions(wanted)).order_by(*order).limit(limit)
+    after = (bindparam(column.name, type_=column.type) for column in order)
+    return query if is_first else query.where(tuple_(*order) > tuple_(*after))
 
 
 @cache

@@ -1,11 +1,11 @@
 """Reads links by their targets, each with the jobs that drew it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterator
+from functools import lru_cache, reduce
 from typing import Any
 
-from sqlalchemy import Connection, Select, Table, select
+from sqlalchemy import Connection, Select, Table, false, literal, select
 
 from bridge.store.ledger.conditions import current_in, in_period
 from bridge.store.ledger.keys import dataset_id
@@ -17,12 +17,10 @@ from bridge.store.ledger.links import (
     Node,
     Period,
     by_table,
-    edge_of,
     ends_of,
     in_parallel,
     in_series,
     rank_of,
-    standing_of,
 )
 from bridge.store.ledger.rows import in_chunks, name_of, rows_in_ranges, rows_with_ids
 from bridge.store.ledger.schema import column_links, jobs, last_seen, table_links
@@ -58,15 +56,15 @@ def links_into(
 
 
 def _with_jobs(connection: Connection, table: Table, targets: list[Any], period: Period) -> Iterator[LinkWithJobs]:
-    found, changed = _job_links(connection, table, targets, period)
+    found = _job_links(connection, table, targets, period)
     if table is table_links:
         found = _through_nodes(connection, found, period)
-    for ends, its_jobs in found.items():
-        its_jobs.sort(key=lambda job: (not job.current, -job.last_at, job.job_id))
-        times = min(job.first_at for job in its_jobs), max(job.last_at for job in its_jobs)
-        source, target, from_field, to_field = ends
-        is_exact = bool(to_field) and ends not in changed
-        edge = edge_of(source, target, *times, min(map(standing_of, its_jobs)), from_field, to_field, is_exact)
+    for (source, target, source_field, target_field), its_jobs in found.items():
+        if len(its_jobs) > 1:
+            its_jobs.sort(key=lambda job: (not job.current, -job.last_at, job.job_id))
+        joint = reduce(in_parallel, its_jobs)
+        ends = Node(source, source_field), Node(target, target_field)
+        edge = LedgerLink(*ends, joint.first_at, joint.last_at, joint.exact_copy, joint.current, joint.basis)
         yield LinkWithJobs(edge, its_jobs)
 
 
@@ -77,8 +75,7 @@ def _through_nodes(connection: Connection, found: _JobLinks, period: Period) -> 
         return found
     into = defaultdict(list)
     for some in in_chunks(map(dataset_id, nodes)):
-        entering, _ = _job_links(connection, table_links, some, period)
-        for (source, node, *_), its_jobs in entering.items():
+        for (source, node, *_), its_jobs in _job_links(connection, table_links, some, period).items():
             for job in its_jobs:
                 into[node, job.job_id].append((source, job))
     by_job = {(ends, job.job_id): job for ends, its in found.items() if nodes.isdisjoint(ends) for job in its}
@@ -96,36 +93,28 @@ def _through_nodes(connection: Connection, found: _JobLinks, period: Period) -> 
     return joined
 
 
-def _job_links(
-    connection: Connection, table: Table, targets: list[Any], period: Period
-) -> tuple[_JobLinks, set[tuple[str, ...]]]:
-    """The stored links into these datasets or columns, and those of them that some job does not call an exact copy."""
-    found: _JobLinks = defaultdict(list)
-    changed = set()
-    for row in _stored_links(connection, table, targets, period):
-        job, destination, namespace, name, first_at, last_at, is_current, rank, source, target, *columns = row
-        from_field, to_field, is_exact = columns or ("", "", False)
-        ends: tuple[str, ...] = source, target, from_field, to_field
-        found[ends].append(JobLink(job, destination, namespace, name, first_at, last_at, bool(is_current), BASES[rank]))
-        if not is_exact:
-            changed.add(ends)
-    return found, changed
-
-
-def _stored_links(connection: Connection, table: Table, targets: list[Any], period: Period) -> Sequence[Any]:
+def _job_links(connection: Connection, table: Table, targets: list[Any], period: Period) -> _JobLinks:
+    """The stored links into these datasets or columns."""
     query = _job_links_query(table, period)
     if table is column_links and isinstance(targets[0], int):
-        return rows_in_ranges(connection, query, table.c.target_key, targets)
-    return rows_with_ids(connection, query, ends_of(table)[1], targets)
+        rows = rows_in_ranges(connection, query, table.c.target_key, targets)
+    else:
+        rows = rows_with_ids(connection, query, ends_of(table)[1], targets)
+    found: _JobLinks = defaultdict(list)
+    for row in rows:
+        found[row[:4]].append(JobLink(*row[4:-1], basis=BASES[row[-1]]))
+    return found
 
 
 @lru_cache(maxsize=64)
 def _job_links_query(table: Table, period: Period) -> Select[*tuple[Any, ...]]:
-    names = map(name_of, table.c["source_id", "target_id"])
-    fields = table.c["source_field", "target_field", "exact_copy"] if table is column_links else ()
+    """A key of `_JobLinks`, and then the fields of a `JobLink` up to its basis."""
+    no_columns = literal(""), literal(""), false()
+    *fields, exact_copy = table.c["source_field", "target_field", "exact_copy"] if table is column_links else no_columns
     return (
-        select(*jobs.c["id", "destination", "namespace", "name"], table.c.first_at, last_seen(table))
-        .add_columns(current_in(table, period), rank_of(table).label("rank"), *names, *fields)
+        select(*map(name_of, table.c["source_id", "target_id"]), *fields)
+        .add_columns(*jobs.c["id", "destination", "namespace", "name"], table.c.first_at, last_seen(table))
+        .add_columns(exact_copy, current_in(table, period), rank_of(table).label("rank"))
         .join_from(table, jobs, jobs.c.id == table.c.job_id)
         .where(*in_period(table, period))
     )

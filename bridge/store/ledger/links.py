@@ -79,6 +79,7 @@ class JobLink(NamedTuple):
     name: str
     first_at: float
     last_at: float
+    exact_copy: bool = False
     current: bool = True
     basis: Basis | None = None
     dormant: bool = False
@@ -103,13 +104,12 @@ def in_series(into: Drawn, out: Drawn) -> Drawn:
 
 
 def in_parallel(one: Drawn, other: Drawn) -> Drawn:
-    """Of two ways between the same datasets, the better, with the times of both."""
-    better = min(one, other, key=standing_of)
-    return better._replace(first_at=min(one.first_at, other.first_at), last_at=max(one.last_at, other.last_at))
-
-
-def standing_of(link: LedgerLink | JobLink) -> int:
-    return BASES.index(link.basis) + len(BASES) * (not link.current)
+    """Of two ways between the same ends, the better, with the times of both. A copy is exact only if both are."""
+    return min(one, other, key=lambda link: (not link.current, BASES.index(link.basis)))._replace(
+        first_at=min(one.first_at, other.first_at),
+        last_at=max(one.last_at, other.last_at),
+        exact_copy=one.exact_copy and other.exact_copy,
+    )
 
 
 def by_table(keys: Collection[Key]) -> list[tuple[Table, list[Any]]]:
@@ -122,21 +122,6 @@ def by_table(keys: Collection[Key]) -> list[tuple[Table, list[Any]]]:
 def ends_of(table: Table) -> tuple[ColumnElement[Any], ColumnElement[Any]]:
     source, target, _ = table.primary_key.columns
     return source, target
-
-
-def edge_of(
-    source: str,
-    target: str,
-    first_at: float,
-    last_at: float,
-    standing: int,
-    from_field: str = "",
-    to_field: str = "",
-    exact: int = 0,
-) -> LedgerLink:
-    is_past, rank = divmod(standing, len(BASES))
-    ends = Node(source, from_field), Node(target, to_field)
-    return LedgerLink(*ends, first_at, last_at, bool(exact), not is_past, BASES[rank])
 
 
 def number(value: int) -> ColumnElement[int]:

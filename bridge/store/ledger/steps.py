@@ -5,16 +5,16 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Grouping, Integer, Select, Table, bindparam, case, cast, func, select, true
+from sqlalchemy import Connection, Grouping, Integer, Select, Table, bindparam, case, cast, false, func, select, true
 
 from bridge.store.ledger.conditions import current_in, holds, in_period
 from bridge.store.ledger.links import (
     BASES,
     Key,
     LedgerLink,
+    Node,
     Period,
     by_table,
-    edge_of,
     ends_of,
     in_parallel,
     in_series,
@@ -67,7 +67,7 @@ def links_among(
             # By target: a table has few sources, and may have very many readers.
             query = _step_query(table, True, period, past, dialect, stays_among=True)
             rows = fetch(connection, query, **listing(its_keys, dialect), most=limit - len(found))
-            found += [edge_of(*link) for _, *link in rows]
+            found += [_edge(*link) for _, *link in rows]
     return found
 
 
@@ -81,7 +81,7 @@ def _stored_step(
             if len(found) < limit:
                 query = _step_query(table, upstream, period, past, dialect)
                 rows = fetch(connection, query, **listing(some, dialect), most=limit - len(found))
-                found += [(edge_of(*link), far_key) for far_key, *link in rows]
+                found += [(_edge(*link), far_key) for far_key, *link in rows]
     return found
 
 
@@ -95,10 +95,11 @@ def _step_query(
         [*table.c["source_field", "target_field"], cast(table.c.exact_copy, Integer)] if table is column_links else []
     )
     ids = [func.min(table.c[name]).label(name) for name in ("source_id", "target_id")]
-    is_current, wanted = current_in(table, period), in_period(table, period)
+    is_current, wanted, having = current_in(table, period), in_period(table, period), []
     if past:
         at = PRESENT if period.at is None else period.at
-        is_current, wanted = holds(table, at), [table.c.first_at <= at]
+        is_current, wanted = false(), [table.c.first_at <= at]
+        having.append(func.count(case((holds(table, at), number(1)))) == number(0))
     if stays_among:
         # With IS TRUE no index serves it, so the database does not try each node with each other.
         wanted.append(Grouping(among(far, dialect)).is_(true()))
@@ -111,10 +112,25 @@ def _step_query(
         .where(among(near, dialect), *wanted)
         # The order of an index, so that a table with very many readers costs no more than the limit.
         .group_by(near, far)
-        .having(*([standing >= len(BASES)] if past else []))
+        .having(*having)
         .order_by(near, far)
         .limit(bindparam("most"))
         .subquery()
     )
     far_key, source_id, target_id, *rest = links.c
     return select(far_key, name_of(source_id), name_of(target_id), *rest)
+
+
+def _edge(
+    source: str,
+    target: str,
+    first_at: float,
+    last_at: float,
+    standing: int,
+    from_field: str = "",
+    to_field: str = "",
+    exact: int = 0,
+) -> LedgerLink:
+    is_past, rank = divmod(standing, len(BASES))
+    ends = Node(source, from_field), Node(target, to_field)
+    return LedgerLink(*ends, first_at, last_at, bool(exact), not is_past, BASES[rank])
