@@ -45,4 +45,5 @@ def levels_of(column: str) -> tuple[str, ...]:
 
 def overlap(one: str, other: str) -> bool:
     """Whether they are the same column, or one is a record that holds the other. The empty name is every column."""
-    return all(a == b for a, b in zip(levels_of(one), levels_of(other), strict=False))
+    ones, others = levels_of(one), levels_of(other)
+    return ones[: len(others)] == others[: len(ones)]

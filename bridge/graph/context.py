@@ -88,6 +88,16 @@ def facts_by_name(connection: Connection, names: Collection[str], *kinds: Contex
     return {by_id[id_]: known for id_, known in facts.of_datasets(connection, by_id, kinds).items()}
 
 
+def owners_and_dashboards(
+    connection: Connection, names: Collection[str]
+) -> tuple[dict[str, list[str]], dict[str, list[Dashboard]]]:
+    """Each by the name of the dataset."""
+    known = facts_by_name(connection, names, ContextKind.OWNERS, ContextKind.EXPOSURES)
+    exposures = {name: _listed(its_facts, ContextKind.EXPOSURES) for name, its_facts in known.items()}
+    owners = {name: owners_in(its_facts) for name, its_facts in known.items()}
+    return owners, {name: _each_once(listed) for name, listed in exposures.items() if listed}
+
+
 def owners_in(known: Iterable[StoredFact]) -> list[str]:
     return sorted({owner["name"] for owner in _listed(known, ContextKind.OWNERS)})
 

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.events.times import moment
 from bridge.graph.columns import has_whole_schema, known_columns, overlap
-from bridge.graph.context import Dashboard, context_of, dashboards_in, facts_by_name, owners_in, tagged
+from bridge.graph.context import Dashboard, context_of, owners_and_dashboards, tagged
 from bridge.graph.lag import LedgerAnswer
 from bridge.graph.questions import MAX_IMPACT_LINKS, MAX_RESULTS, ImpactResults, Job, job_of
 from bridge.graph.reach import MAX_PAST_LINKS, PastLink, Reach, best_bases, by_distance, ended_links, follow, nearest
@@ -22,11 +22,10 @@ from bridge.graph.walk import Walk
 from bridge.store.database import Database
 from bridge.store.ledger.columns import columns_of
 from bridge.store.ledger.datasets import jobs_by_id
-from bridge.store.ledger.facts import StoredFact
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import Node, Period
 from bridge.store.queue.filters import Words
-from bridge.translate.lineage import Basis, ContextKind
+from bridge.translate.lineage import Basis
 from bridge.translate.rules import Rules
 from bridge.wording import counted
 
@@ -171,10 +170,10 @@ def impact(database: Database, rules: Rules, query: ImpactQuery, now: float, *, 
         )
         steps_of_jobs = _by_job(doubted) | _by_job(certain)
         jobs = _jobs(connection, steps_of_jobs, in_full)
-        known = facts_by_name(connection, distances, ContextKind.OWNERS, ContextKind.EXPOSURES)
+        owners, exposures = owners_and_dashboards(connection, distances)
         columns, lacks_columns = _columns(connection, subject, certain, query, now)
         past = ended_links(connection, Walk(explored=[node.key for node in found.explored]), query, upstream=False)
-    dashboards = _dashboards(known, distances, {node.fqn for node in found.explored if not node.field})
+    dashboards = _dashboards(exposures, distances, {node.fqn for node in found.explored if not node.field})
     untraced_jobs = [
         _untraced_job(job, steps_of_jobs[id_][0]) for id_, job in jobs.items() if steps_of_jobs[id_][0].reason
     ]
@@ -199,7 +198,9 @@ def impact(database: Database, rules: Rules, query: ImpactQuery, now: float, *, 
             for node, distance in by_distance(columns)
         ],
         jobs=[_job(job, steps_of_jobs[id_]) for id_, job in jobs.items() if not steps_of_jobs[id_][0].reason],
-        owners=_owners([(job, steps_of_jobs[id_][0].distance) for id_, job in jobs.items()], known, distances),
+        owners=_owners(
+            [(job, steps_of_jobs[id_][0].distance) for id_, job in jobs.items()], owners, exposures, distances
+        ),
         dashboards=dashboards,
         untraced=doubts,
         untraced_jobs=untraced_jobs,
@@ -221,10 +222,10 @@ def impact_rows(database: Database, rules: Rules, query: ImpactQuery, now: float
                 *((step.target.fqn, step.distance) for step in found.steps if step.target),
             ]
         )
-        known = facts_by_name(connection, distances, ContextKind.OWNERS, ContextKind.EXPOSURES)
+        owners, exposures = owners_and_dashboards(connection, distances)
 
     def row(status: str, distance: int, target: Node, *rest: str) -> tuple[str, ...]:
-        cells = (status, str(distance), *target, ", ".join(owners_in(known.get(target.fqn, ()))), *rest)
+        cells = (status, str(distance), *target, ", ".join(owners.get(target.fqn, ())), *rest)
         return cells + ("",) * (len(EXPORT_COLUMNS) - len(cells))
 
     sure, unsure = ("holds", "may_hold") if query.tag else (Verdict.BREAKS, Verdict.MAY_BREAK)
@@ -241,7 +242,7 @@ def impact_rows(database: Database, rules: Rules, query: ImpactQuery, now: float
                 job.owners or "",
             )
             rows.append(row(unsure if step.reason else sure, step.distance, step.target or Node(""), *how))
-    for board in _dashboards(known, distances, {node.fqn for node in found.explored if not node.field}):
+    for board in _dashboards(exposures, distances, {node.fqn for node in found.explored if not node.field}):
         reason = "" if board.certain else Doubt.DASHBOARD
         rows.append(
             row(unsure if reason else sure, board.distance, Node(board.name), board.dataset, "", "dashboard", reason)
@@ -362,20 +363,24 @@ def _untraced_job(job: Job, step: Step) -> UntracedJob:
 
 
 def _owners(
-    jobs: Iterable[tuple[Job, int]], known: Mapping[str, list[StoredFact]], distances: Mapping[str, int]
+    jobs: Iterable[tuple[Job, int]],
+    owners: Mapping[str, list[str]],
+    exposures: Mapping[str, list[Dashboard]],
+    distances: Mapping[str, int],
 ) -> list[AffectedOwner]:
     of_jobs, of_datasets = defaultdict(list), defaultdict(list)
     of_dashboards = defaultdict(list)
     for job, distance in jobs:
         for owner in job.owners:
             of_jobs[owner].append(distance)
-    for name, its_facts in known.items():
-        for owner in owners_in(its_facts):
+    for name, its_owners in owners.items():
+        for owner in its_owners:
             of_datasets[owner].append(distances[name])
-        for dashboard in dashboards_in(its_facts):
+    for name, dashboards in exposures.items():
+        for dashboard in dashboards:
             if dashboard.owner:
                 of_dashboards[dashboard.owner].append(distances[name] + 1)
-    owners = [
+    found = [
         AffectedOwner(
             name=name,
             distance=min(of_jobs[name] + of_datasets[name] + of_dashboards[name]),
@@ -384,16 +389,16 @@ def _owners(
         )
         for name in {*of_jobs, *of_datasets, *of_dashboards}
     ]
-    return sorted(owners, key=lambda owner: (owner.distance, owner.name))
+    return sorted(found, key=lambda owner: (owner.distance, owner.name))
 
 
 def _dashboards(
-    known: Mapping[str, list[StoredFact]], distances: Mapping[str, int], whole: set[str]
+    exposures: Mapping[str, list[Dashboard]], distances: Mapping[str, int], whole: set[str]
 ) -> list[AffectedDashboard]:
     """An exposure names tables and not columns, so only a table that is affected as a `whole` surely affects it."""
     found: dict[tuple[str, str | None], AffectedDashboard] = {}
-    for name, distance in by_distance({name: distances[name] for name in known}):
-        for dashboard in dashboards_in(known[name]):
+    for name, distance in by_distance({name: distances[name] for name in exposures}):
+        for dashboard in exposures[name]:
             affected = AffectedDashboard(**dict(dashboard), dataset=name, distance=distance + 1, certain=False)
             found.setdefault((dashboard.name, dashboard.url), affected).certain |= name in whole
     return list(found.values())

@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -72,7 +71,8 @@ REASONS: Mapping[str, GapText] = {
 }
 
 
-class Step(NamedTuple):
+@dataclass(slots=True)
+class Step:
     source: Node
     reader: Reader
     # None if the job writes nothing, or nothing that is known to depend on the source.
@@ -105,12 +105,13 @@ def spread(connection: Connection, starts: Iterable[Node], query: Reach, now: fl
     # By whether they are in doubt and by their distance, the nodes to go on from, each with its `until`.
     waiting = defaultdict(dict, {(False, 0): dict.fromkeys(best, OPEN)})
     kept: dict[bool, list[Step]] = {False: [], True: []}
+    ledger = _Lookups(connection, Scope(query.period, with_past=values_only), now)
     while waiting:
         in_doubt, distance = min(waiting)
         nodes = waiting.pop((in_doubt, distance))
         found.explored += () if in_doubt else nodes
         room = query.max_results - len(kept[in_doubt])
-        level = _Level(connection, nodes, Scope(query.period, with_past=values_only), now, room + 1)
+        level = _Level(ledger, nodes, room + 1)
         steps = [*(level.of_values(in_doubt) if values_only else level.of_change(in_doubt)), *level.over_limit()]
         for step in sorted(steps, key=lambda step: (step.target or Node(""), step.source, step.kind, step.reader.job)):
             is_doubted = step.reason is not None
@@ -121,7 +122,8 @@ def spread(connection: Connection, starts: Iterable[Node], query: Reach, now: fl
             elif len(kept[is_doubted]) >= query.max_results:
                 found.is_cut = True
             else:
-                kept[is_doubted].append(step._replace(distance=distance + 1))
+                step.distance = distance + 1
+                kept[is_doubted].append(step)
                 if step.target and step.goes_on and is_stronger:
                     best[step.target] = strength
                     waiting[is_doubted, distance + 1][step.target] = step.until
@@ -131,16 +133,44 @@ def spread(connection: Connection, starts: Iterable[Node], query: Reach, now: fl
     return found
 
 
+@dataclass(slots=True)
+class _Lookups:
+    """Reads about each dataset once, though a spread comes back to it with each further column that it reaches."""
+
+    connection: Connection
+    scope: Scope
+    now: float
+    _readers: dict[int, list[Reader]] = field(default_factory=dict)
+    _columns: dict[int, set[str]] = field(default_factory=dict)
+
+    def readers(self, dataset_ids: set[int], limit: int) -> list[Reader]:
+        """All of them, unless there are `limit` or more."""
+        new = dataset_ids - self._readers.keys()
+        known = [reader for dataset in dataset_ids - new for reader in self._readers[dataset]]
+        found = readers(self.connection, new, self.scope, self.now, limit) if new else []
+        if len(found) < limit:
+            self._readers |= {dataset: [] for dataset in new}
+            for reader in found:
+                self._readers[reader.source].append(reader)
+        # Where the list is cut must not depend on what was read before.
+        if known and len(known) + len(found) >= limit:
+            return readers(self.connection, dataset_ids, self.scope, self.now, limit)
+        return known + found
+
+    def source_columns(self, dataset_ids: Collection[int]) -> dict[int, set[str]]:
+        """Those at which any link begins, as the links spell them."""
+        new = [dataset for dataset in dataset_ids if dataset not in self._columns]
+        found = columns_of(self.connection, new, Period(), ["source"])
+        self._columns |= {dataset: found[dataset] for dataset in new}
+        return {dataset: self._columns[dataset] for dataset in dataset_ids}
+
+
 class _Level:
     """The steps that leave the nodes at one distance."""
 
-    def __init__(
-        self, connection: Connection, nodes: Mapping[Node, float], scope: Scope, now: float, limit: int
-    ) -> None:
-        self._connection = connection
+    def __init__(self, ledger: _Lookups, nodes: Mapping[Node, float], limit: int) -> None:
+        self._ledger = ledger
         self._until = nodes
-        self._scope = scope
-        self._now = now
         self._limit = limit
         # By dataset, and by the first level of the column. A whole table is under ().
         self._nodes: dict[int, dict[tuple[str, ...], list[Node]]] = {}
@@ -149,9 +179,9 @@ class _Level:
         for node in sorted(nodes, key=lambda node: (-nodes[node], node)):
             self._nodes.setdefault(dataset_id(node.fqn), {}).setdefault(levels_of(node.field)[:1], []).append(node)
             self._first.setdefault(dataset_id(node.fqn), node)
-        most = MAX_READERS if scope.with_past or any(node.field for node in nodes) else limit
+        most = MAX_READERS if ledger.scope.with_past or any(node.field for node in nodes) else limit
         stand_ins = set(map(dataset_id, {inputs_over_limit(node.fqn) for node in self._first.values()}))
-        found = readers(connection, self._nodes.keys() | stand_ins, scope, now, most)
+        found = ledger.readers(self._nodes.keys() | stand_ins, most)
         self._readers = [reader for reader in found if reader.source in self._nodes]
         self._over_limit = [reader for reader in found if reader.source not in self._nodes]
         self.is_cut = len(found) >= most
@@ -187,19 +217,19 @@ class _Level:
                 yield Step(node, reader, target if reader.is_linked or reader.uses() else None, reason=reason)
         with_columns = [dataset for dataset, nodes in self._nodes.items() if not nodes.get(())]
         yield from (step for step, _ in self._takes(with_columns) if not step.reader.dormant)
-        if self._scope.period == CURRENT:
+        if self._ledger.scope.period == CURRENT:
             current = {(reader.source, reader.target) for reader in self._readers if reader.is_linked}
-            for source, staging, job in staging_links(self._connection, self._nodes.keys(), self._now):
+            for source, staging, job in staging_links(self._ledger.connection, self._nodes.keys(), self._ledger.now):
                 if (dataset := dataset_id(source), staging) not in current:
                     yield Step(self._first[dataset], Reader(dataset, job, staging), Node(staging), reason=Doubt.STAGING)
 
     def of_values(self, in_doubt: bool) -> Iterator[Step]:
         inherited = Doubt.INDIRECT if in_doubt else None
-        at = self._scope.period.at or PRESENT
+        at = self._ledger.scope.period.at or PRESENT
         # Each step with the first time of its link and, if that no longer holds, the last.
         carried = [
-            (step._replace(reason=inherited), take.first_at, OPEN if take.current else take.last_at)
-            for step, take in self._takes(self._nodes.keys())
+            (step, take.first_at, OPEN if take.current else take.last_at)
+            for step, take in self._takes(self._nodes.keys(), inherited)
         ]
         for reader in self._readers:
             node = self._first[reader.source]
@@ -223,13 +253,12 @@ class _Level:
             if first_at <= self._until[step.source]
         ]
         past_targets = {dataset_id(step.reader.target or "") for step, last_at in last_times if last_at < OPEN}
-        cleared = clearings(self._connection, past_targets)
+        cleared = clearings(self._ledger.connection, past_targets)
         for step, last_at in last_times:
             if last_at < OPEN:
                 later = (time for time in cleared[dataset_id(step.reader.target or "")] if last_at < time <= at)
-                yield step._replace(reason=Doubt.PAST_LINK, until=min(later, default=OPEN))
-            else:
-                yield step
+                step.reason, step.until = Doubt.PAST_LINK, min(later, default=OPEN)
+            yield step
 
     def _within_table(self, reader: Reader) -> Iterator[Step]:
         """No link leads from a table to itself, so a value that the job moves may be in any column that it sets."""
@@ -239,18 +268,21 @@ class _Level:
                 targets = (Node(hit.fqn, column) for column in columns if not overlap(column, hit.field))
                 yield from (Step(hit, reader, target, reason=Doubt.NO_COLUMN_LINK) for target in targets)
 
-    def _takes(self, dataset_ids: Collection[int]) -> Iterator[tuple[Step, Take]]:
-        names = {dataset: self._first[dataset].fqn for dataset in dataset_ids}
-        spelled = columns_of(self._connection, dataset_ids, Period(), ["source"])
-        columns = [Node(names[id_], name) for id_, its in spelled.items() for name in its if self._hit(id_, name)]
-        found = takes(self._connection, columns, self._scope, self._limit)
+    def _takes(self, dataset_ids: Collection[int], reason: str | None = None) -> Iterator[tuple[Step, Take]]:
+        hits = {
+            Node(self._first[dataset].fqn, column): nodes
+            for dataset, columns in self._ledger.source_columns(dataset_ids).items()
+            for column in columns
+            if (nodes := self._hit(dataset, column))
+        }
+        found = takes(self._ledger.connection, hits, self._ledger.scope, self._limit)
         self.is_cut |= len(found) >= self._limit
         by_link = {(reader.source, reader.job, reader.target): reader for reader in self._readers}
         for take in found:
             dataset = dataset_id(take.source.fqn)
             reader = by_link.get((dataset, take.job, take.target.fqn)) or Reader(dataset, take.job, take.target.fqn)
-            for hit in self._hit(dataset, take.source.field):
-                yield Step(hit, reader, _target_of(take, hit.field), TAKE), take
+            for hit in hits[take.source]:
+                yield Step(hit, reader, _target_of(take, hit.field), TAKE, reason), take
 
     def _gap(self, reader: Reader) -> str | None:
         """Why the reader's target may have some of the nodes' values in any column."""
@@ -271,9 +303,6 @@ class _Level:
 
 def _target_of(take: Take, column: str) -> Node:
     """A field of a record that is copied whole is the same field of the copy."""
-    inner = field_path(column)[len(levels_of(take.source.field)) :] if take.exact_copy else ()
-    return (
-        take.target._replace(field=field_text((*field_path(take.target.field), *inner)[:MAX_LEVELS]))
-        if inner
-        else take.target
-    )
+    if take.exact_copy and (inner := field_path(column)[len(levels_of(take.source.field)) :]):
+        return Node(take.target.fqn, field_text((*field_path(take.target.field), *inner)[:MAX_LEVELS]))
+    return take.target

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, false, func, select, true
+from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, case, false, func, select, true
 
-from bridge.store.ledger.conditions import has_ended_since_the_run, holds, in_period
-from bridge.store.ledger.datasets import users
+from bridge.store.ledger.conditions import OF_TABLE_LINK, has_ended_since_the_run, holds, in_period
+from bridge.store.ledger.datasets import JOB_NODES, users
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.life import is_silent
 from bridge.store.ledger.links import MAX_NODE_LINKS, Node, Period
@@ -30,7 +30,7 @@ from bridge.store.ledger.schema import (
     writes,
 )
 from bridge.store.ledger.timeline import OPEN, PRESENT
-from bridge.translate.job_node import JOB_NODE_PREFIX, is_job_node
+from bridge.translate.job_node import is_job_node
 from bridge.translate.lineage import Basis
 
 # The gap of a reader that has no usage, as after an upgrade. The others are the values of `Gap`.
@@ -173,6 +173,43 @@ def takes(connection: Connection, columns: Collection[Node], scope: Scope, limit
     return found
 
 
+def staging_links(connection: Connection, dataset_ids: Collection[int], now: float) -> list[tuple[str, str, int]]:
+    """The ends and the job of each link from these datasets into a staging table.
+
+    A staging table was dropped or renamed after its job's latest run, and a current link still leads out of it. The
+    link into it is past, but the job has not gone silent, and its next run will need the source again.
+    """
+    leaving = partial(rows_with_ids, connection, _INTO_NODE_OR_ENDED, table_links.c.source_id, now=now)
+    direct = leaving(dataset_ids)
+    # The link into a job's node goes on holding, and the one out of it is what has ended.
+    sources_of_nodes = defaultdict(list)
+    for source, target, _ in direct:
+        if is_job_node(target):
+            sources_of_nodes[target].append(source)
+    return [
+        (source, target, job)
+        for start, target, job in (*direct, *leaving(list(map(dataset_id, sources_of_nodes))))
+        if not is_job_node(target) and fetch(connection, _CURRENT_READER, source=dataset_id(target))
+        for source in sources_of_nodes.get(start, [start])
+    ]
+
+
+_INTO_NODE_OR_ENDED = (
+    select(name_of(table_links.c.source_id), name_of(table_links.c.target_id), table_links.c.job_id)
+    .join_from(table_links, jobs, jobs.c.id == table_links.c.job_id)
+    .where(
+        table_links.c.in_latest_run,
+        table_links.c.target_id.in_(JOB_NODES)
+        | has_ended_since_the_run(PRESENT) & ~is_silent(table_links, bindparam("now")),
+    )
+)
+_CURRENT_READER = (
+    select(table_links.c.job_id)
+    .where(table_links.c.source_id == bindparam("source"), holds(table_links, PRESENT))
+    .limit(1)
+)
+
+
 def clearings(connection: Connection, dataset_ids: Collection[int]) -> dict[int, list[float]]:
     """The times at which each dataset lost all its rows: it was overwritten, dropped or renamed."""
     found = defaultdict(list)
@@ -194,15 +231,15 @@ _OVERWRITES = (
 @lru_cache(maxsize=64)
 def _links_query(scope: Scope, dialect: str) -> Query:
     link = table_links.c
-    same_ends = (column_links.c[name] == link[name] for name in ("job_id", "source_id", "target_id"))
-    its_columns = select(column_links.c.job_id).where(*same_ends)
+    its_columns = select(column_links.c.job_id).where(OF_TABLE_LINK)
     without_usage = select(versions.c.id).where(
         versions.c.job_id == link.job_id,
         versions.c.target_id == link.target_id,
         versions.c.usage.is_(None),
         _held_until(Scope(scope.period)).is_not(None),
     )
-    dormant = _is_silent(table_links, scope) & holds(table_links, PRESENT)
+    # With CASE, SQLite looks for the periods of silent links alone.
+    dormant = case((_is_silent(table_links, scope), holds(table_links, PRESENT)), else_=false())
     query = _links(table_links, scope, link.source_id, link.job_id, name_of(link.target_id))
     query = query.add_columns(dormant, finds_any(its_columns.correlate(table_links)), link.basis)
     return query.add_columns(finds_any(without_usage.correlate(table_links))).where(among(link.source_id, dialect))
@@ -265,36 +302,3 @@ def _held_until(scope: Scope) -> ColumnElement[float]:
 def _is_silent(table: Table, scope: Scope) -> ColumnElement[bool]:
     """Dormancy is a matter of the present."""
     return is_silent(table, bindparam("now")) if scope.period.at in (None, PRESENT) else false()
-
-
-def staging_links(connection: Connection, dataset_ids: Collection[int], now: float) -> list[tuple[str, str, int]]:
-    """The ends and the job of each link from these datasets into a staging table.
-
-    A staging table was dropped or renamed after its job's latest run, and a current link still leads out of it. The
-    link into it is past, but the job has not gone silent, and its next run will need the source again.
-    """
-    built_from = select(table_links.c.job_id).where(table_links.c.source_id == bindparam("staging"))
-    # The link into a job's node goes on holding, and the one out of it is what has ended.
-    sources_of_nodes = defaultdict(list)
-    for source, node in rows_with_ids(connection, _INTO_NODES, table_links.c.source_id, dataset_ids):
-        if is_job_node(node):
-            sources_of_nodes[node].append(source)
-    starts = [*dataset_ids, *map(dataset_id, sources_of_nodes)]
-    candidates = rows_with_ids(connection, _INTO_ENDED, table_links.c.source_id, starts, now=now)
-    is_read = built_from.where(holds(table_links, PRESENT)).limit(1)
-    return [
-        (source, target, job)
-        for start, target, job, id_ in candidates
-        if connection.execute(is_read, {"staging": id_}).first()
-        for source in sources_of_nodes.get(start, [start])
-    ]
-
-
-_INTO_NODES = select(name_of(table_links.c.source_id), name_of(table_links.c.target_id)).where(
-    table_links.c.in_latest_run, name_of(table_links.c.target_id).startswith(JOB_NODE_PREFIX)
-)
-_INTO_ENDED = (
-    select(name_of(table_links.c.source_id), name_of(table_links.c.target_id), *table_links.c["job_id", "target_id"])
-    .join_from(table_links, jobs, jobs.c.id == table_links.c.job_id)
-    .where(table_links.c.in_latest_run, has_ended_since_the_run(PRESENT), ~is_silent(table_links, bindparam("now")))
-)
