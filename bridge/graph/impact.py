@@ -15,7 +15,7 @@ from bridge.graph.columns import has_whole_schema, known_columns, overlap
 from bridge.graph.context import Dashboard, context_of, owners_and_dashboards, tagged
 from bridge.graph.lag import LedgerAnswer
 from bridge.graph.questions import MAX_IMPACT_LINKS, MAX_RESULTS, ImpactResults, Job, job_of
-from bridge.graph.reach import MAX_PAST_LINKS, PastLink, Reach, best_bases, by_distance, ended_links, follow, nearest
+from bridge.graph.reach import MAX_PAST_LINKS, PastLink, Reach, by_distance, ended_links, follow, nearest
 from bridge.graph.roots import Roots
 from bridge.graph.spread import REASONS, Doubt, Spread, Step, spread
 from bridge.graph.walk import Walk
@@ -23,7 +23,7 @@ from bridge.store.database import Database
 from bridge.store.ledger.columns import columns_of
 from bridge.store.ledger.datasets import jobs_by_id
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import Node, Period
+from bridge.store.ledger.links import BASES, Node, Period
 from bridge.store.queue.filters import Words
 from bridge.translate.lineage import Basis
 from bridge.translate.rules import Rules
@@ -314,7 +314,7 @@ def _cuts(found: Spread, query: ImpactQuery, lacks_columns: bool) -> list[str]:
 
 def _dataset(name: str, steps: Sequence[Step]) -> AffectedDataset:
     last_seen = moment(max(step.reader.last_at for step in steps))
-    basis = best_bases((name, step.reader.basis) for step in steps).get(name)
+    basis = min((step.reader.basis for step in steps), key=BASES.index)
     return AffectedDataset(name=name, distance=steps[0].distance, last_seen=last_seen, basis=basis)
 
 

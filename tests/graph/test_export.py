@@ -102,6 +102,11 @@ def test_no_csv_cell_is_a_formula_where_semicolons_separate(light, name):
     assert light.post("graph/diff", design=text)["matched"] == 1
 
 
+def test_json_escapes_the_one_control_character_of_ascii_that_it_may_leave(light):
+    record(light.database, settled_run("job", Link("custom:in", "custom:a\x7fb")))
+    assert '"custom:a\\u007fb"' in export(light)
+
+
 @pytest.mark.parametrize("format", list(Format))
 def test_a_name_cannot_reorder_the_text_of_an_export(light, format):
     record(light.database, settled_run("job\u2067", Link("custom:in", "custom:a\u202eb")))

@@ -157,6 +157,20 @@ def test_a_cut_answer_says_what_was_cut_and_the_export_has_it_all(light):
     assert pick(rows, "status", "dataset", "kind", "job") == [("breaks", f"t{n}", "take", f"job{n}") for n in range(5)]
 
 
+def test_a_table_that_is_reached_again_by_another_column_is_judged_again(bridge):
+    record(
+        bridge.database,
+        known("copy", "a#x>b#x"),
+        known("join", "a#x>c#near", "b#x>c#far"),
+        known("early", "c#near>d#x"),
+        known("late", "c#far>e#x"),
+        known("filter", "c>f", uses=["c#far:filter"]),
+        known("spared", "c#other>g#x"),
+    )
+    jobs = pick(bridge.get("graph/impact", name="a#x")["jobs"], "name", "distance")
+    assert jobs == [("copy", 1), ("join", 1), ("early", 2), ("filter", 3), ("late", 3)]
+
+
 def test_events_with_sql_give_verdicts_and_each_column_of_a_schema_a_page(in_process):
     sql = {"query": "insert into mart.paid (id) select id from mart.orders where status = 'paid'"}
     event = run_event("pay", reads=["orders"], writes=["paid"], sql=sql)

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cache, lru_cache
-from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, func, or_, select
+from sqlalchemy import Connection, LargeBinary, bindparam, cast, func, or_, select
 
 from bridge.store.ledger.conditions import OF_TABLE_LINK, within
 from bridge.store.ledger.keys import column_range, dataset_id
 from bridge.store.ledger.links import Node, Period
-from bridge.store.ledger.rows import fetch, finds_any, rows_in_ranges, rows_with_ids
+from bridge.store.ledger.rows import Query, fetch, finds_any, in_ranges, rows_in_ranges, rows_with_ids
 from bridge.store.ledger.schema import column_links, facts, inputs, table_links
 
 SIDES = ("source", "target")
@@ -22,15 +21,23 @@ def columns_of(
     """The columns that links begin or end at."""
     found: dict[int, set[str]] = defaultdict(set)
     for side in sides:
-        key = column_links.c[f"{side}_key"]
-        for dataset, field in rows_in_ranges(connection, _columns_query(side, period), key, dataset_ids):
+        query = _columns_query(side, period, connection.dialect.name)
+        for dataset, field in rows_in_ranges(connection, query, dataset_ids):
             found[dataset].add(field)
     return found
 
 
 @lru_cache(maxsize=64)
-def _columns_query(side: str, period: Period) -> Select[*tuple[Any, ...]]:
-    return within(select(*column_links.c[f"{side}_id", f"{side}_field"]).distinct(), column_links, period)
+def _columns_query(side: str, period: Period, dialect: str) -> Query:
+    key, column = column_links.c[f"{side}_key"], column_links.c[f"{side}_id", f"{side}_field"]
+    if period == Period():
+        return in_ranges(select(*column).distinct(), key, dialect)
+    # A column may have thousands of links, and the first one in the period settles it.
+    # The key is an expression here, or SQLite would read the whole index for the sake of its order.
+    named = select(*column, cast(key, LargeBinary)).distinct()
+    dataset, field, its_key = in_ranges(named, key, dialect).subquery().c
+    its_links = within(select(key).where(key == its_key), column_links, period)
+    return select(dataset, field).where(finds_any(its_links))
 
 
 def links_by_target(connection: Connection, dataset_ids: Collection[int]) -> dict[int, int]:
@@ -60,7 +67,7 @@ def is_plain_column(connection: Connection, column: Node) -> bool:
 
 
 @cache
-def _is_plain_query() -> Select[*tuple[Any, ...]]:
+def _is_plain_query() -> Query:
     links = [column_links.c[f"{side}_key", f"{side}_field"] for side in SIDES]
     its_links = [select(key).where(key == bindparam("key")) for key, _ in links]
     its_fields = [

@@ -1,12 +1,11 @@
 """SQL conditions that say whether a link, or a job's use of a dataset, belongs to a period."""
 
 from functools import lru_cache
-from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Table, and_, or_, select, true
+from sqlalchemy import ColumnElement, Table, and_, or_, select, true
 
 from bridge.store.ledger.links import Period
-from bridge.store.ledger.rows import finds_any
+from bridge.store.ledger.rows import Query, finds_any
 from bridge.store.ledger.schema import (
     VERSIONS_OF,
     column_links,
@@ -29,7 +28,7 @@ def in_period(drawn: Table, period: Period) -> list[ColumnElement[bool]]:
     return [*seen_between(drawn, period.since, period.until), *_held_in(drawn, period)]
 
 
-def within(query: Select[*tuple[Any, ...]], table: Table, period: Period) -> Select[*tuple[Any, ...]]:
+def within(query: Query, table: Table, period: Period) -> Query:
     if period == Period():
         return query
     return query.join_from(table, jobs, jobs.c.id == table.c.job_id).where(*in_period(table, period))

@@ -6,14 +6,14 @@ from functools import cache, lru_cache
 from heapq import nlargest
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, false, func, null, or_, select, true, tuple_
+from sqlalchemy import ColumnElement, Connection, bindparam, false, func, null, or_, select, true, tuple_
 
 from bridge.store.ledger.conditions import in_period, within
 from bridge.store.ledger.facts import HAS_DASHBOARD
 from bridge.store.ledger.job_summaries import attempts, summaries
 from bridge.store.ledger.keys import indexed
 from bridge.store.ledger.links import CURRENT, MAX_NODE_LINKS, Period, ends_of
-from bridge.store.ledger.rows import among, fetch, finds_any, in_chunks, listing, rows_with_ids
+from bridge.store.ledger.rows import Query, among, fetch, finds_any, in_chunks, listing, rows_with_ids
 from bridge.store.ledger.schema import datasets, jobs, rhythms, runs, table_links, uses
 from bridge.store.ledger.steps import step
 
@@ -211,7 +211,7 @@ def jobs_by_id(
 
 
 @lru_cache(maxsize=64)
-def _page_query(wanted: DatasetFilter, limit: int, is_first: bool) -> Select[*tuple[Any, ...]]:
+def _page_query(wanted: DatasetFilter, limit: int, is_first: bool) -> Query:
     order = datasets.c["sort_name", "id"]
     query = _DATASETS.where(*_conditions(wanted)).order_by(*order).limit(limit)
     after = (bindparam(column.name, type_=column.type) for column in order)
@@ -219,7 +219,7 @@ def _page_query(wanted: DatasetFilter, limit: int, is_first: bool) -> Select[*tu
 
 
 @cache
-def _jobs_query(with_sql: bool, all_runs: bool, no_runs: bool) -> Select[*tuple[Any, ...]]:
+def _jobs_query(with_sql: bool, all_runs: bool, no_runs: bool) -> Query:
     query = select(jobs.c.id, *jobs.c[_JOB_COLUMNS], jobs.c.sql if with_sql else null())
     if no_runs:
         return query
@@ -229,12 +229,12 @@ def _jobs_query(with_sql: bool, all_runs: bool, no_runs: bool) -> Select[*tuple[
 
 
 @lru_cache(maxsize=64)
-def _link_counts_query(period: Period) -> Select[*tuple[Any, ...]]:
+def _link_counts_query(period: Period) -> Query:
     return select(datasets.c.id, _linked_count(period, upstream=True), _linked_count(period, upstream=False))
 
 
 @lru_cache(maxsize=64)
-def _users_query(period: Period, writes: bool, dialect: str) -> Select[*tuple[Any, ...]]:
+def _users_query(period: Period, writes: bool, dialect: str) -> Query:
     """Building it takes longer than running it, and a page asks several times."""
     query = select(uses.c.dataset_id, uses.c.job_id).join(jobs, jobs.c.id == uses.c.job_id)
     query = query.where(among(uses.c.dataset_id, dialect), uses.c.writes == writes, *in_period(uses, period))

@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, Select, bindparam, delete, exists, func, select
+from sqlalchemy import Connection, bindparam, delete, exists, func, select
 
 from bridge.store.database import Database
 from bridge.store.ledger.drawings import seconds
 from bridge.store.ledger.keys import dataset_id, digest, job_id
-from bridge.store.ledger.rows import in_chunks, rows_with_ids, upsert
+from bridge.store.ledger.rows import Query, in_chunks, rows_with_ids, upsert
 from bridge.store.ledger.schema import datasets, facts
 from bridge.translate.lineage import ContextKind, DatasetFact
 
@@ -92,7 +92,7 @@ def of_datasets(
 
 
 @lru_cache(maxsize=64)
-def _of_kinds(kinds: tuple[ContextKind, ...]) -> Select[*tuple[Any, ...]]:
+def _of_kinds(kinds: tuple[ContextKind, ...]) -> Query:
     return select(*facts.c["dataset_id", "kind", "at", "value"]).where(_KIND.in_([kind.value for kind in kinds]))
 
 

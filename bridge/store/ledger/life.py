@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, func, select
 
 from bridge.plan.writes import DAY
 from bridge.store.database import Database
 from bridge.store.ledger.endings import Output
 from bridge.store.ledger.keys import column_range, field_path, job_id
-from bridge.store.ledger.rows import NEW, finds_any, name_of, prefer_indexes, rows_with_ids, upsert
+from bridge.store.ledger.rows import NEW, Query, finds_any, name_of, prefer_indexes, rows_with_ids, upsert
 from bridge.store.ledger.schema import (
     VERSIONS_OF,
     column_links,
@@ -169,7 +169,7 @@ class _Drawing(NamedTuple):
     links: set[Link] | None
 
 
-def _live_versions() -> Select[*tuple[Any, ...]]:
+def _live_versions() -> Query:
     """The versions that have links, current and not dormant, each with its latest write."""
     earlier = writes.alias()
     latest = select(earlier.c.at).where(earlier.c.output == periods.c.output, earlier.c.version == periods.c.version)
@@ -223,7 +223,7 @@ def _latest_drawings(connection: Connection, live: Iterable[Row[Any]]) -> Iterat
                 yield _Drawing(RunOfJob(row.destination, row.namespace, row.name, row.run_id), output, row.id, links)
 
 
-def _links_query(links: Table, *into_target: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+def _links_query(links: Table, *into_target: ColumnElement[bool]) -> Query:
     members = VERSIONS_OF[links]
     fields = links.c["source_field", "target_field", "exact_copy"] if links is column_links else ()
     query = select(name_of(links.c.source_id), name_of(links.c.target_id), *fields)

@@ -13,7 +13,7 @@ from bridge.store.ledger.datasets import IS_DATASET, RunRow
 from bridge.store.ledger.endings import Output
 from bridge.store.ledger.keys import output_id
 from bridge.store.ledger.links import MAX_NODE_LINKS, JobLink, Node, Period
-from bridge.store.ledger.rows import in_chunks, name_of, rows_with_ids
+from bridge.store.ledger.rows import Query, in_chunks, name_of, rows_with_ids
 from bridge.store.ledger.schema import (
     VERSIONS_OF,
     column_links,
@@ -201,7 +201,7 @@ def _own_periods(spans: Collection[Span], first_at: float) -> list[Span]:
     return joined((max(since, first_at), until) for since, until in spans if until > first_at or since == first_at)
 
 
-def _links_of_versions(table: Table, ids: Collection[int]) -> Select[*tuple[Any, ...]]:
+def _links_of_versions(table: Table, ids: Collection[int]) -> Query:
     members = VERSIONS_OF[table]
     fields = table.c["source_field", "target_field"] if table is column_links else (null(), null())
     its_jobs = select(versions.c.job_id).where(versions.c.id.in_(ids))

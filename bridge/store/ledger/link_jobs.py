@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache, reduce
 from typing import Any
 
-from sqlalchemy import Connection, Select, Table, false, literal, select
+from sqlalchemy import Connection, Table, false, literal, select
 
 from bridge.store.ledger.conditions import current_in, in_period
 from bridge.store.ledger.keys import dataset_id
@@ -22,7 +22,7 @@ from bridge.store.ledger.links import (
     in_series,
     rank_of,
 )
-from bridge.store.ledger.rows import in_chunks, name_of, rows_in_ranges, rows_with_ids
+from bridge.store.ledger.rows import Query, in_chunks, in_ranges, name_of, rows_in_ranges, rows_with_ids
 from bridge.store.ledger.schema import column_links, jobs, last_seen, table_links
 from bridge.translate.job_node import is_job_node
 
@@ -97,17 +97,18 @@ def _job_links(connection: Connection, table: Table, targets: list[Any], period:
     """The stored links into these datasets or columns."""
     query = _job_links_query(table, period)
     if table is column_links and isinstance(targets[0], int):
-        rows = rows_in_ranges(connection, query, table.c.target_key, targets)
+        rows = rows_in_ranges(connection, in_ranges(query, table.c.target_key, connection.dialect.name), targets)
     else:
         rows = rows_with_ids(connection, query, ends_of(table)[1], targets)
     found: _JobLinks = defaultdict(list)
     for row in rows:
-        found[row[:4]].append(JobLink(*row[4:-1], basis=BASES[row[-1]]))
+        fields = *row[4:-1], BASES[row[-1]]
+        found[row[:4]].append(JobLink(*fields))
     return found
 
 
 @lru_cache(maxsize=64)
-def _job_links_query(table: Table, period: Period) -> Select[*tuple[Any, ...]]:
+def _job_links_query(table: Table, period: Period) -> Query:
     """A key of `_JobLinks`, and then the fields of a `JobLink` up to its basis."""
     no_columns = literal(""), literal(""), false()
     *fields, exact_copy = table.c["source_field", "target_field", "exact_copy"] if table is column_links else no_columns

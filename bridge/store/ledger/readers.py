@@ -7,14 +7,14 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, case, false, func, select, true
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, false, func, select, true
 
 from bridge.store.ledger.conditions import OF_TABLE_LINK, has_ended_since_the_run, holds, in_period
 from bridge.store.ledger.datasets import JOB_NODES, users
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.life import is_silent
 from bridge.store.ledger.links import MAX_NODE_LINKS, Node, Period
-from bridge.store.ledger.rows import among, fetch, finds_any, in_chunks, listing, name_of, rows_with_ids
+from bridge.store.ledger.rows import Query, among, fetch, finds_any, in_chunks, listing, name_of, rows_with_ids
 from bridge.store.ledger.schema import (
     column_links,
     endings,
@@ -35,8 +35,6 @@ from bridge.translate.lineage import Basis
 
 # The gap of a reader that has no usage, as after an upgrade. The others are the values of `Gap`.
 NOT_RECORDED = "not_recorded"
-
-Query = Select[*tuple[Any, ...]]
 
 
 class Scope(NamedTuple):

@@ -28,6 +28,7 @@ from bridge.store.ledger.schema import column_links, datasets
 from bridge.store.many_rows import ROWS_PER_STATEMENT
 
 Item = TypeVar("Item")
+Query = Select[*tuple[Any, ...]]
 # How a column of a row that exists is changed: SQL in which {old} and {new} stand for its two values.
 Merge = tuple[tuple[str, str], ...]
 
@@ -77,7 +78,7 @@ def prefer_indexes(connection: Connection) -> None:
         connection.execute(_PREFER_INDEXES)
 
 
-def fetch(connection: Connection, query: Select[*tuple[Any, ...]], **values: object) -> Sequence[Any]:
+def fetch(connection: Connection, query: Query, **values: object) -> Sequence[Any]:
     """The rows of a query that is built once. `values` are for its parameters."""
     if connection.dialect.name == "sqlite":
         return connection.execute(query, values).all()
@@ -103,7 +104,7 @@ def listing(keys: Iterable[Any], dialect: str) -> dict[str, Any]:
 
 def rows_with_ids(
     connection: Connection,
-    query: Select[*tuple[Any, ...]],
+    query: Query,
     column: ColumnElement[Any],
     ids: Collection[int] | Collection[bytes],
     **values: object,
@@ -114,22 +115,23 @@ def rows_with_ids(
 
 
 @lru_cache(maxsize=64)
-def _with_ids(query: Select[*tuple[Any, ...]], column: ColumnElement[Any], dialect: str) -> Select[*tuple[Any, ...]]:
+def _with_ids(query: Query, column: ColumnElement[Any], dialect: str) -> Query:
     """Building a statement costs more than running it, so one that a module keeps is built once."""
     return query.where(among(column, dialect))
 
 
-def rows_in_ranges(
-    connection: Connection, query: Select[*tuple[Any, ...]], key: ColumnElement[bytes], dataset_ids: Collection[int]
-) -> Sequence[Any]:
-    """For a query of `column_links`: its rows whose key lies in the `column_range` of one of these datasets."""
+def rows_in_ranges(connection: Connection, query: Query, dataset_ids: Collection[int]) -> Sequence[Any]:
+    """The rows of a query that has `in_ranges`, for these datasets."""
     prefixes = orjson.dumps([dataset.to_bytes(8, signed=True).hex() for dataset in sorted(set(dataset_ids))]).decode()
-    return fetch(connection, _in_ranges(query, key, connection.dialect.name), prefixes=prefixes) if dataset_ids else ()
+    return fetch(connection, query, prefixes=prefixes) if dataset_ids else ()
 
 
 @lru_cache(maxsize=64)
-def _in_ranges(query: Select[*tuple[Any, ...]], key: ColumnElement[bytes], dialect: str) -> Select[*tuple[Any, ...]]:
-    """A join, because for more than a few ranges with OR between them SQLite reads the whole table."""
+def in_ranges(query: Query, key: ColumnElement[bytes], dialect: str) -> Query:
+    """Narrows a query of `column_links` to the keys that lie in the `column_range` of one of some datasets.
+
+    It is a join, because for more than a few ranges with OR between them SQLite reads the whole table.
+    """
     listed = bindparam("prefixes", type_=Text)
     if dialect == "sqlite":
         prefixes = func.json_each(listed).table_valued(Column("value", Text))
@@ -146,7 +148,7 @@ def name_of(dataset: ColumnElement[int]) -> ColumnElement[str]:
     return select(datasets.c.fqn).where(datasets.c.id == dataset).scalar_subquery()
 
 
-def finds_any(query: Select[*tuple[Any, ...]]) -> ColumnElement[bool]:
+def finds_any(query: Query) -> ColumnElement[bool]:
     """For EXISTS, PostgreSQL may first hash every link, and would do so again for each page of an export."""
     return query.limit(1).scalar_subquery().is_not(None)
 

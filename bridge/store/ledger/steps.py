@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 from functools import lru_cache
-from typing import Any
 
-from sqlalchemy import Connection, Grouping, Integer, Select, Table, bindparam, case, cast, false, func, select, true
+from sqlalchemy import Connection, Grouping, Integer, Table, bindparam, case, cast, false, func, select, true
 
 from bridge.store.ledger.conditions import current_in, holds, in_period
 from bridge.store.ledger.links import (
@@ -21,7 +20,7 @@ from bridge.store.ledger.links import (
     number,
     rank_of,
 )
-from bridge.store.ledger.rows import among, fetch, in_chunks, listing, name_of
+from bridge.store.ledger.rows import Query, among, fetch, in_chunks, listing, name_of
 from bridge.store.ledger.schema import column_links, jobs, last_seen
 from bridge.store.ledger.timeline import PRESENT
 from bridge.translate.job_node import is_job_node
@@ -88,7 +87,7 @@ def _stored_step(
 @lru_cache(maxsize=64)
 def _step_query(
     table: Table, upstream: bool, period: Period, past: bool, dialect: str, *, stays_among: bool = False
-) -> Select[*tuple[Any, ...]]:
+) -> Query:
     near, far = reversed(ends_of(table)) if upstream else ends_of(table)
     # A copy is exact only if every job says so. The other columns are the same in all of a link's rows.
     fields = (
