@@ -4,14 +4,12 @@ from datetime import datetime
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from sqlalchemy import Connection
 
 from bridge.events.times import moment
 from bridge.graph.lag import LedgerAnswer
-from bridge.graph.parts import MAX_PART_LINKS, Level, Side
+from bridge.graph.parts import Level, Side, ends_around
 from bridge.graph.questions import MAX_DEPTH, Depth, GraphLinkEnds, Results, link_ends
 from bridge.graph.roots import Roots
-from bridge.graph.walk import walk
 from bridge.store.database import Database
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.link_history import LinkChange, changed_outputs, changes_of
@@ -72,8 +70,11 @@ def changes(database: Database, rules: Rules, query: ChangesQuery) -> Changes:
     with database.read() as connection:
         prefer_indexes(connection)
         fqn = Roots(connection, rules, "name").dataset(query.name) if query.name else None
-        around, is_cut = _around(connection, fqn, query, Period(at=since, through=until)) if fqn else (None, False)
-        targets = None if around is None else {dataset_id(target) for _, target in around}
+        around, targets, is_cut = None, None, False
+        if fqn:
+            held = Period(at=since, through=until)
+            around, is_cut = ends_around(connection, [Node(fqn)], query.direction, query.max_depth, held)
+            targets = {dataset_id(target.fqn) for _, target in around}
         outputs = changed_outputs(connection, since, until, targets, MAX_OUTPUTS + 1)
         for some in in_chunks(outputs[:MAX_OUTPUTS], OUTPUTS_PER_QUERY):
             ids, times = zip(*some, strict=True)
@@ -83,19 +84,12 @@ def changes(database: Database, rules: Rules, query: ChangesQuery) -> Changes:
                 if times[0] <= since:
                     break
             its_changes = changes_of(connection, ids, since, until, columns=query.level is Level.COLUMN)
-            found += (one for one in its_changes if around is None or (one.source.fqn, one.target.fqn) in around)
+            found += (
+                one for one in its_changes if around is None or (Node(one.source.fqn), Node(one.target.fqn)) in around
+            )
             # A change at a job's node may come with each of the job's outputs.
             found = list(dict.fromkeys(found))
-            found.sort(
-                key=lambda change: (
-                    -change.at,
-                    change.target,
-                    change.source,
-                    change.destination,
-                    change.job_namespace,
-                    change.job_name,
-                )
-            )
+            found.sort(key=_latest_first)
             del found[query.max_results + 1 :]
     shown = found[: query.max_results]
     return Changes(
@@ -108,15 +102,8 @@ def changes(database: Database, rules: Rules, query: ChangesQuery) -> Changes:
     )
 
 
-def _around(connection: Connection, fqn: str, query: ChangesQuery, held: Period) -> tuple[set[tuple[str, str]], bool]:
-    """The ends of the links that led to or from the dataset at some time in the range, and whether there were more."""
-    walks = [
-        walk(connection, [Node(fqn)], upstream=upstream, depth=query.max_depth, limit=MAX_PART_LINKS, period=held)
-        for upstream, side in ((True, Side.UPSTREAM), (False, Side.DOWNSTREAM))
-        if query.direction in (side, Side.BOTH)
-    ]
-    ends = {(edge.source.fqn, edge.target.fqn) for found in walks for edge in found.edges}
-    return ends, any(found.is_cut for found in walks)
+def _latest_first(change: LinkChange) -> tuple[float, Node, Node, str, str, str]:
+    return -change.at, change.target, change.source, change.destination, change.job_namespace, change.job_name
 
 
 def _change(change: LinkChange) -> Change:

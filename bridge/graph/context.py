@@ -74,9 +74,9 @@ def context_of(connection: Connection, fqn: str) -> Context:
         for kind in (ContextKind.ROW_COUNT, ContextKind.ROWS_WRITTEN)
     }
     return Context(
-        owners=owners_in(known),
+        owners=_owners(known),
         tags=tags_in(known),
-        dashboards=dashboards_in(known),
+        dashboards=_each_once(_listed(known, ContextKind.EXPOSURES)),
         tests=_tests(known),
         **counts,
     )
@@ -94,21 +94,17 @@ def owners_and_dashboards(
     """Each by the name of the dataset."""
     known = facts_by_name(connection, names, ContextKind.OWNERS, ContextKind.EXPOSURES)
     exposures = {name: _listed(its_facts, ContextKind.EXPOSURES) for name, its_facts in known.items()}
-    owners = {name: owners_in(its_facts) for name, its_facts in known.items()}
+    owners = {name: _owners(its_facts) for name, its_facts in known.items()}
     return owners, {name: _each_once(listed) for name, listed in exposures.items() if listed}
 
 
-def owners_in(known: Iterable[StoredFact]) -> list[str]:
+def _owners(known: Iterable[StoredFact]) -> list[str]:
     return sorted({owner["name"] for owner in _listed(known, ContextKind.OWNERS)})
 
 
 def tags_in(known: Iterable[StoredFact]) -> list[Tag]:
     tags = {(tag["key"], tag["value"] or "", tag["field"] or "") for tag in _listed(known, ContextKind.TAGS)}
     return [Tag(key=key, value=value or None, column=column or None) for key, value, column in sorted(tags)]
-
-
-def dashboards_in(known: Iterable[StoredFact]) -> list[Dashboard]:
-    return _each_once(_listed(known, ContextKind.EXPOSURES))
 
 
 def dashboard_named(connection: Connection, typed: str) -> tuple[Dashboard, list[str]] | None:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.events.times import moment
-from bridge.graph.context import Dashboard, dashboards_in, facts_by_name, owners_in
+from bridge.graph.context import Dashboard, owners_and_dashboards
 from bridge.graph.lag import LedgerAnswer
 from bridge.graph.questions import Job, Run, Word, job_of, run_of, search_words
 from bridge.graph.reach import Reach, by_distance, follow, nearest
@@ -22,7 +22,7 @@ from bridge.store.ledger.job_lists import JobFilter, NamedJob, Summary, UsedData
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import CURRENT, Node
 from bridge.store.queue.filters import Moment, Words
-from bridge.translate.lineage import ContextKind, RunState
+from bridge.translate.lineage import RunState
 
 # Of what waits on one job. `impact` follows more.
 MAX_DOWNSTREAM_LINKS = 500
@@ -255,9 +255,8 @@ def downstream_of(
     active = [one.job_id for one in job_lists.summaries_of(connection, readers) if one.dormant_at >= now]
     rows = jobs_by_id(connection, active, no_runs=True)
     waiting = nearest(((row.namespace, row.name), readers[id_]) for id_, row in rows.items())
-    known = facts_by_name(connection, distances, ContextKind.OWNERS, ContextKind.EXPOSURES).values()
-    dashboards = {(one.name, one.url or ""): one for its_facts in known for one in dashboards_in(its_facts)}
-    owners = {owner for its_facts in known for owner in owners_in(its_facts)}
+    owners, exposures = owners_and_dashboards(connection, distances)
+    dashboards = {(one.name, one.url or ""): one for listed in exposures.values() for one in listed}
     recorded = by_id(connection, ids)
     return Downstream(
         datasets=[
@@ -266,7 +265,7 @@ def downstream_of(
         ],
         jobs=[WaitingJob(namespace=job[0], name=job[1], distance=distance) for job, distance in by_distance(waiting)],
         dashboards=[dashboards[key] for key in sorted(dashboards)],
-        owners=sorted(owners.union(*(job_of(row).owners for row in rows.values()))),
+        owners=sorted(set[str]().union(*owners.values(), *(job_of(row).owners for row in rows.values()))),
         truncated=found.is_cut or found.goes_deeper or len(reading) > links,
     )
 

@@ -12,6 +12,7 @@ from bridge.graph.questions import search_words
 from bridge.store.database import Database
 from bridge.store.ledger import facts
 from bridge.store.queue.filters import Words
+from bridge.translate.lineage import ContextKind
 
 # Of each kind.
 MAX_FOUND = 20
@@ -45,9 +46,10 @@ def look_up(database: Database, query: LookupQuery, now: float) -> Found:
 def _dashboards(database: Database, words: tuple[str, ...]) -> list[FoundDashboard]:
     reads = defaultdict(set)
     with database.read() as connection:
-        for fqn, exposure in facts.exposures(connection):
-            if all(word in exposure["name"].casefold() for word in words):
-                reads[exposure["name"], exposure["type"], exposure["url"]].add(fqn)
+        for fqn, exposures in facts.lists_like(connection, ContextKind.EXPOSURES, ""):
+            for exposure in exposures:
+                if all(word in exposure["name"].casefold() for word in words):
+                    reads[exposure["name"], exposure["type"], exposure["url"]].add(fqn)
     found = (
         FoundDashboard(name=name, type=kind, url=url, datasets=sorted(fqns))
         for (name, kind, url), fqns in reads.items()

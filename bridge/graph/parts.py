@@ -1,7 +1,7 @@
 """The whole graph or a part of it, dataset by dataset, in an order that never changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import accumulate, groupby
 from typing import Annotated, NamedTuple
 
@@ -81,6 +81,18 @@ def pieces(
     return _as_pieces({fqn: columns[fqn] - {""} for fqn in sorted(columns, key=lambda fqn: (fqn.lower(), fqn))}, links)
 
 
+def ends_around(
+    connection: Connection, starts: Collection[Node], side: Side, depth: int, period: Period
+) -> tuple[set[tuple[Node, Node]], bool]:
+    """The ends of the links on that side of the starts, and whether there were more."""
+    walks = [
+        walk(connection, starts, upstream=one is Side.UPSTREAM, depth=depth, limit=MAX_PART_LINKS, period=period)
+        for one in (Side.UPSTREAM, Side.DOWNSTREAM)
+        if side in (one, Side.BOTH)
+    ]
+    return {edge.ends for found in walks for edge in found.edges}, any(found.is_cut for found in walks)
+
+
 def _whole(database: Database, part: Part, now: float | None, lists_columns: bool) -> Iterator[Piece]:
     with_columns, period = part.level is Level.COLUMN, part.period
     for names in _pages(database, period, with_columns):
@@ -111,14 +123,9 @@ def _pages(database: Database, period: Period, with_columns: bool) -> Iterator[d
 def _around_roots(connection: Connection, rules: Rules, part: Part) -> list[LinkWithJobs]:
     roots = Roots(connection, rules, "root")
     starts = [node for name in part.root for node in roots.nodes(name)]
-    walked: set[tuple[Node, Node]] = set()
-    for upstream in {Side.BOTH: (True, False), Side.UPSTREAM: (True,), Side.DOWNSTREAM: (False,)}[part.direction]:
-        found = walk(
-            connection, starts, upstream=upstream, depth=part.max_depth, limit=MAX_PART_LINKS, period=part.period
-        )
-        if found.is_cut:
-            raise _too_large()
-        walked.update(edge.ends for edge in found.edges)
+    walked, is_cut = ends_around(connection, starts, part.direction, part.max_depth, part.period)
+    if is_cut:
+        raise _too_large()
     tables = {(Node(source.fqn), Node(target.fqn)) for source, target in walked}
     ids = {dataset_id(target.fqn) for _, target in tables}
     links = [link for link in links_into(connection, ids, part.period, columns=False) if link.edge.ends in tables]

@@ -65,7 +65,7 @@ class Roots:
         known = known_columns(self._connection, fqns, Period())
         found: list[Node] = []
         for field in fields:
-            meant = [Node(fqn, column) for fqn in fqns for column in columns_meant(field, known[fqn])]
+            meant = [Node(fqn, column) for fqn in fqns for column in _columns_meant(field, known[fqn])]
             if not meant:
                 raise NoSuchThing(*_no_such_column(field, fqns, set().union(*known.values())), self._field)
             found += meant
@@ -89,7 +89,7 @@ class Roots:
         return fqns
 
 
-def columns_meant(typed: str, known: Collection[str]) -> list[str]:
+def _columns_meant(typed: str, known: Collection[str]) -> list[str]:
     """A record brings its fields. Letter case counts only where the name is known as it was typed."""
     if typed in known:
         return sorted(column for column in known if f"{column}.".startswith(f"{typed}."))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, func, select
 from bridge.store.database import Database
 from bridge.store.ledger.drawings import seconds
 from bridge.store.ledger.keys import dataset_id, digest, job_id
-from bridge.store.ledger.rows import Query, in_chunks, rows_with_ids, upsert
+from bridge.store.ledger.rows import Query, in_chunks, name_of, rows_with_ids, upsert
 from bridge.store.ledger.schema import datasets, facts
 from bridge.translate.lineage import ContextKind, DatasetFact
 
@@ -105,18 +105,10 @@ def lists_like(
     connection: Connection, kind: ContextKind, key: str, subject: str | None = None
 ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     """Each dataset of the ledger whose tags or dashboards may have this text in them, with those."""
-    name = select(datasets.c.fqn).where(datasets.c.id == facts.c.dataset_id).scalar_subquery()
-    query = select(name, facts.c.value).where(facts.c.kind == kind.value, facts.c.value != "[]")
+    query = select(name_of(facts.c.dataset_id), facts.c.value).where(facts.c.kind == kind.value, facts.c.value != "[]")
     if subject is not None:
         query = query.where(facts.c.id == digest(subject))
     # The databases agree on letter case only in ASCII, and JSON writes some characters as escapes.
     if key.isascii() and key.replace("_", "").replace("-", "").isalnum():
         query = query.where(func.lower(facts.c.value).contains(key.lower(), autoescape=True))
     return ((fqn, orjson.loads(value)) for fqn, value in connection.execute(query) if fqn)
-
-
-def exposures(connection: Connection) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each dashboard, once for each dataset of the ledger that it reads."""
-    query = select(datasets.c.fqn, facts.c.value).join_from(facts, datasets, datasets.c.id == facts.c.dataset_id)
-    rows = connection.execute(query.where(facts.c.kind == ContextKind.EXPOSURES.value, facts.c.value != "[]"))
-    return ((fqn, exposure) for fqn, value in rows for exposure in orjson.loads(value))

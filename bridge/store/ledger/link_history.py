@@ -52,19 +52,17 @@ class JobLinkHistory:
     """One job's part in one table link."""
 
     def __init__(self, connection: Connection, link: JobLink, source: int, target: int) -> None:
-        job = link.job_id
-        first_at = link.first_at
         self._connection = connection
-        self._job = job
-        self._first_at = first_at
+        self._job = link.job_id
+        self._first_at = link.first_at
         self._source = source
         self._nodes = link.nodes
-        self._output = Output(job, target)
-        self._versions = self._versions_of([source, *link.nodes], target)
+        self._output = Output(link.job_id, target)
+        its_versions = self._versions_of([source, *link.nodes], target)
         self._writes = (
             select(writes)
-            .where(writes.c.output == output_id(job, target), writes.c.version.in_(self._versions))
-            .where(writes.c.at >= first_at)
+            .where(writes.c.output == self._output.id, writes.c.version.in_(its_versions))
+            .where(writes.c.at >= link.first_at)
             .order_by(writes.c.at.desc(), writes.c.run_id.is_(None), writes.c.run)
         )
 
@@ -126,13 +124,13 @@ def changed_outputs(
     connection: Connection, since: float, until: float, targets: Collection[int] | None, limit: int
 ) -> list[tuple[int, float]]:
     """Those of which a period began or ended in this time, each with when the last did. The latest come first."""
-    edges = [
+    bounds = [
         (periods.c.from_at, periods.c.from_at < until),
         # Written out, so that the planner sees that the partial index applies.
         (periods.c.until_at, (periods.c.until_at < literal_column("1e15")) & (periods.c.until_at < until)),
     ]
     queries = [
-        select(edge, periods.c.output).where(edge >= since, before).order_by(edge.desc()) for edge, before in edges
+        select(time, periods.c.output).where(time >= since, before).order_by(time.desc()) for time, before in bounds
     ]
     if targets is not None:
         targets = {*targets, *(node for (node,) in rows_with_ids(connection, _NODES, table_links.c.target_id, targets))}

@@ -140,15 +140,11 @@ def list_changes() -> str:
 @shows_mistakes
 def follow_tag() -> str:
     values = form_values()
-    found = None
-    miss = None
+    found, miss = None, None
     query = validated(TagPage, values).whole()
     try:
-        found = (
-            impact.impact(services().database, services().settings.rules, query, services().clock())
-            if query.tag
-            else None
-        )
+        if query.tag:
+            found = impact.impact(services().database, services().settings.rules, query, services().clock())
     except NoSuchThing as error:
         miss = error.remedy
     return render_template(
