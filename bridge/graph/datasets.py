@@ -19,16 +19,8 @@ from bridge.graph.walk import walk
 from bridge.plan.writes import DAY
 from bridge.store.database import Database
 from bridge.store.ledger import datasets as ledger_datasets
-from bridge.store.ledger.datasets import (
-    DatasetFilter,
-    DatasetRow,
-    LinkCounts,
-    OtherReads,
-    by_id,
-    jobs_by_id,
-    link_counts,
-    users,
-)
+from bridge.store.ledger.datasets import DatasetFilter, DatasetRow, LinkCounts, OtherReads, by_id, link_counts
+from bridge.store.ledger.job_rows import jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import CURRENT, Node, Period
 from bridge.store.ledger.names import UnknownDataset, find, resolve

@@ -21,7 +21,7 @@ from bridge.graph.spread import REASONS, Doubt, Spread, Step, spread
 from bridge.graph.walk import Walk
 from bridge.store.database import Database
 from bridge.store.ledger.columns import columns_of
-from bridge.store.ledger.datasets import jobs_by_id
+from bridge.store.ledger.job_rows import jobs_by_id
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import BASES, Node, Period
 from bridge.store.queue.filters import Words

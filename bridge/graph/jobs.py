@@ -17,8 +17,9 @@ from bridge.graph.questions import Job, Run, Word, job_of, run_of, search_words
 from bridge.graph.reach import Reach, by_distance, follow, nearest
 from bridge.store.database import Database
 from bridge.store.ledger import job_lists
-from bridge.store.ledger.datasets import JobRow, by_id, jobs_by_id, users
+from bridge.store.ledger.datasets import by_id
 from bridge.store.ledger.job_lists import JobFilter, NamedJob, Summary, UsedDataset
+from bridge.store.ledger.job_rows import JobRow, jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import CURRENT, Node
 from bridge.store.queue.filters import Moment, Words

@@ -12,7 +12,7 @@ from bridge.graph.lag import LedgerAnswer
 from bridge.graph.questions import Job, Run, job_of, run_of
 from bridge.graph.roots import Roots
 from bridge.store.database import Database
-from bridge.store.ledger.datasets import JobRow, jobs_by_id
+from bridge.store.ledger.job_rows import JobRow, jobs_by_id
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.link_history import JobLinkHistory
 from bridge.store.ledger.link_jobs import links_into

@@ -9,7 +9,7 @@ from bridge.graph.dormancy import mark_edges, mark_walk
 from bridge.graph.roots import Roots
 from bridge.graph.walk import Walk, past_links, walk
 from bridge.store.database import Database
-from bridge.store.ledger.datasets import jobs_by_id, users
+from bridge.store.ledger.job_rows import jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import CURRENT, LedgerLink, Node, Period
 from bridge.store.ledger.rows import IDS_PER_QUERY

@@ -11,24 +11,14 @@ from bridge.errors import NoSuchThing
 from bridge.events.times import moment
 from bridge.graph.context import EXPOSURE, Dashboard, FailingTest, dashboard_named, failing_tests
 from bridge.graph.lag import LedgerAnswer, lag_in
-from bridge.graph.questions import MAX_RESULTS, Job, job_of, latest_first
-from bridge.graph.reach import (
-    MAX_PAST_LINKS,
-    DormantLink,
-    PastLink,
-    ReachQuery,
-    best_bases,
-    by_distance,
-    dormant_links,
-    ended_links,
-    follow,
-    nearest,
-    starts_of,
-)
+from bridge.graph.questions import MAX_RESULTS, GraphLinkEnds, Job, job_of, latest_first, link_ends
+from bridge.graph.reach import MAX_PAST_LINKS, PastLink, ReachQuery, by_distance, ended_links, follow, nearest
+from bridge.graph.roots import Roots
 from bridge.store.database import Database
-from bridge.store.ledger.datasets import by_id, jobs_by_id, users
+from bridge.store.ledger.datasets import by_id
+from bridge.store.ledger.job_rows import jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.links import Node
+from bridge.store.ledger.links import BASES, Node
 from bridge.translate.lineage import Basis
 from bridge.translate.rules import Rules
 
@@ -40,6 +30,10 @@ class Source(BaseModel):
     last_written: datetime | None
     built_by: list[Job] = Field(description="Empty if the bridge has seen no job write it")
     basis: Basis | None = Field(description="How the best known link on the way out of it is known")
+
+
+class DormantLink(GraphLinkEnds):
+    last_seen: datetime
 
 
 class Origins(LedgerAnswer):
@@ -77,7 +71,10 @@ def origins(database: Database, rules: Rules, query: ReachQuery, now: float, *, 
         built_by[dataset] += [jobs[job]] if job in jobs else []
     for node in sorted(found.distances) if column else ():
         columns[node.fqn].append(node.field)
-    bases = best_bases((edge.source.fqn, edge.basis) for edge in found.edges if edge.source.fqn in ids)
+    bases = defaultdict(list)
+    for edge in found.edges:
+        bases[edge.source.fqn].append(edge.basis)
+    dormant = [edge for edge in found.edges if edge.dormant][:MAX_PAST_LINKS]
     sources = [
         Source(
             name=name,
@@ -85,7 +82,7 @@ def origins(database: Database, rules: Rules, query: ReachQuery, now: float, *, 
             columns=columns[name],
             last_written=moment(row.written_at),
             built_by=latest_first(built_by[row.id]),
-            basis=bases.get(name) if distance else None,
+            basis=min(bases[name], key=BASES.index, default=None) if distance else None,
         )
         for name, distance in shown
         if (row := rows.get(ids[name]))
@@ -99,7 +96,7 @@ def origins(database: Database, rules: Rules, query: ReachQuery, now: float, *, 
         at=query.at,
         sources=sources,
         failing_tests=failing,
-        dormant=dormant_links(found.edges),
+        dormant=[DormantLink(**link_ends(*edge.ends), last_seen=moment(edge.last_at)) for edge in dormant],
         past=past,
         truncated=is_cut,
     )
@@ -110,7 +107,10 @@ def _starts(connection: Connection, rules: Rules, typed: str) -> tuple[str, str 
     try:
         if typed.strip().startswith(EXPOSURE):
             raise NoSuchThing("No dashboard is called that.", "Dashboards are dbt's exposures.", "name")
-        return *starts_of(connection, rules, typed), None
+        roots = Roots(connection, rules, "name")
+        name, column = roots.split(typed)
+        fqn = roots.dataset(name)
+        return fqn, column or None, roots.columns([fqn], [column]) if column else [Node(fqn)], None
     except NoSuchThing:
         if not (found := dashboard_named(connection, typed)):
             raise

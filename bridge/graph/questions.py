@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from bridge.errors import InvalidRequest
 from bridge.events.times import moment
-from bridge.store.ledger.datasets import JobRow, RunRow
+from bridge.store.ledger.job_rows import JobRow, RunRow
 from bridge.store.ledger.links import CURRENT, Node, Period
 from bridge.store.queue.filters import Moment
 from bridge.translate.lineage import RunState

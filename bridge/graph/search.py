@@ -23,8 +23,8 @@ from bridge.graph.search_terms import (
 from bridge.graph.walk import walk
 from bridge.settings import Settings
 from bridge.store.database import Database
-from bridge.store.ledger.datasets import JobRow, jobs_by_id
 from bridge.store.ledger.drawings import DETAILS
+from bridge.store.ledger.job_rows import JobRow, jobs_by_id
 from bridge.store.ledger.keys import field_path
 from bridge.store.ledger.link_jobs import jobs_behind
 from bridge.store.ledger.links import JobLink, LedgerLink, Node

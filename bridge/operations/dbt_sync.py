@@ -19,8 +19,9 @@ from bridge.operations.retire import MAX_JOBS, RetireAnswer, RetireRequest
 from bridge.settings import Settings
 from bridge.store.database import Database
 from bridge.store.ledger import facts, job_lists
-from bridge.store.ledger.datasets import JobRow, by_id, jobs_by_id
+from bridge.store.ledger.datasets import by_id
 from bridge.store.ledger.job_lists import JobFilter
+from bridge.store.ledger.job_rows import JobRow, jobs_by_id
 from bridge.store.ledger.keys import dataset_id, name_levels
 from bridge.store.ledger.rows import in_chunks
 from bridge.store.queue import browse, remembered

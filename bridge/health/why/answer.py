@@ -19,7 +19,7 @@ from bridge.plan.writes import RETENTION_SECONDS
 from bridge.settings import Settings
 from bridge.store.database import Database
 from bridge.store.ledger import names
-from bridge.store.ledger.datasets import jobs_by_id, users
+from bridge.store.ledger.job_rows import jobs_by_id, users
 from bridge.store.ledger.keys import dataset_id, name_levels
 from bridge.store.ledger.links import JobLink, Period
 from bridge.store.queue import mentions

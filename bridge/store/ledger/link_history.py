@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Select, Table, literal_column, null, select
 
 from bridge.store.ledger import endings
-from bridge.store.ledger.datasets import IS_DATASET, RunRow
+from bridge.store.ledger.datasets import IS_DATASET
 from bridge.store.ledger.endings import Output
+from bridge.store.ledger.job_rows import RunRow
 from bridge.store.ledger.keys import output_id
 from bridge.store.ledger.links import MAX_NODE_LINKS, JobLink, Node, Period
 from bridge.store.ledger.rows import Query, in_chunks, name_of, rows_with_ids

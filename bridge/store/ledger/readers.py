@@ -10,7 +10,8 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, false, func, select, true
 
 from bridge.store.ledger.conditions import OF_TABLE_LINK, has_ended_since_the_run, holds, in_period
-from bridge.store.ledger.datasets import JOB_NODES, users
+from bridge.store.ledger.datasets import JOB_NODES
+from bridge.store.ledger.job_rows import users
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.life import is_silent
 from bridge.store.ledger.links import MAX_NODE_LINKS, Node, Period
