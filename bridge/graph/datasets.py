@@ -13,14 +13,14 @@ from bridge.events.times import moment
 from bridge.graph.columns import known_columns
 from bridge.graph.context import Context, Dashboard, FailingTest, context_of, dashboard_named, failing_tests
 from bridge.graph.lag import LedgerAnswer
-from bridge.graph.questions import MAX_DEPTH, MAX_RESULTS, Job, Word, job_of, latest_first, search_words
+from bridge.graph.questions import MAX_DEPTH, MAX_RESULTS, Choice, Job, job_of, latest_first, search_words
 from bridge.graph.roots import Roots
 from bridge.graph.walk import walk
 from bridge.plan.writes import DAY
 from bridge.store.database import Database
 from bridge.store.ledger import datasets as ledger_datasets
-from bridge.store.ledger.datasets import DatasetFilter, DatasetRow, LinkCounts, OtherReads, by_id, link_counts
-from bridge.store.ledger.job_rows import jobs_by_id, users
+from bridge.store.ledger.datasets import DatasetFilter, DatasetRow, Degrees, OtherReads, by_id, degrees
+from bridge.store.ledger.job_rows import jobs_by_id, jobs_using
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import CURRENT, Node, Period
 from bridge.store.ledger.names import UnknownDataset, find, resolve
@@ -33,13 +33,13 @@ JOBS_ONLY = "The bridge sees jobs and dbt's dashboards, not people's queries: a 
 MAX_JOBS = 1000
 
 
-class Verdict(Word):
+class Verdict(Choice):
     DEAD_END = "dead_end"
     HOT = "hot"
     NORMAL = "normal"
 
 
-class Order(Word):
+class Order(Choice):
     NAME = "name"
     DOWNSTREAM = "downstream"
 
@@ -116,7 +116,7 @@ def list_datasets(database: Database, query: DatasetQuery, now: float) -> Datase
         ids = [row.id for row in rows[: query.limit]]
         rhythms = rhythms_of(connection, ids)
         reads = ledger_datasets.other_reads(connection, ids)
-        counts = link_counts(connection, ids)
+        counts = degrees(connection, ids)
     # One that was erased between the queries has no counts.
     shown = [row for row in rows if row.id in counts]
     cursor = None
@@ -168,12 +168,12 @@ def show_dataset(
         id_ = dataset_id(Roots(connection, rules, "name").dataset(query.name))
         row = by_id(connection, [id_]).get(id_)
         reads = ledger_datasets.other_reads(connection, [id_]).get(id_)
-        counts = link_counts(connection, [id_], period).get(id_)
+        counts = degrees(connection, [id_], period).get(id_)
         if row is None or reads is None or counts is None:
             raise NoSuchThing("The dataset has just been erased.", field="name")
 
         def using(period: Period, *, writes: bool) -> set[int]:
-            return {job for _, job in users(connection, [id_], period, writes=writes, limit=MAX_JOBS)}
+            return {job for _, job in jobs_using(connection, [id_], period, writes=writes, limit=MAX_JOBS)}
 
         def jobs(ids: set[int]) -> list[Job]:
             return latest_first(map(job_of, jobs_by_id(connection, ids).values()))
@@ -198,7 +198,7 @@ def show_dataset(
 
 def _dataset(
     row: DatasetRow,
-    counts: LinkCounts,
+    counts: Degrees,
     reads: OtherReads,
     rhythm: Rhythm | None,
     thresholds: VerdictThresholds,

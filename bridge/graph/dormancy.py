@@ -12,8 +12,8 @@ from bridge.graph.walk import Walk
 from bridge.store.ledger.endings import Output
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.life import silent_outputs
-from bridge.store.ledger.link_jobs import jobs_behind
 from bridge.store.ledger.links import CURRENT, LedgerLink, LinkWithJobs, Period
+from bridge.store.ledger.links_with_jobs import jobs_behind
 
 
 def mark_links(

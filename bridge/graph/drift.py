@@ -13,13 +13,13 @@ from bridge.events.times import moment
 from bridge.graph.formats.design import BadDesign, Design, Readings
 from bridge.graph.formats.design_files import read_design
 from bridge.graph.lag import LedgerAnswer
-from bridge.graph.parts import Level, Names, Part, Side, pieces
+from bridge.graph.parts import Level, Names, Part, Side, by_dataset
 from bridge.graph.questions import MAX_RESULTS, Depth, GraphLinkEnds, Question, link_ends
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import by_id
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.link_jobs import links_into
 from bridge.store.ledger.links import CURRENT, LedgerLink, LinkWithJobs, Node, Period
+from bridge.store.ledger.links_with_jobs import links_into
 from bridge.store.ledger.names import AmbiguousDataset, find
 from bridge.translate.rules import Rules
 
@@ -143,10 +143,10 @@ def _part(design: Design, request: DiffRequest, *, with_columns: bool) -> Part |
 
 def _of_part(database: Database, rules: Rules, part: Part) -> Iterator[LinkWithJobs]:
     try:
-        found = pieces(database, rules, part)
+        found = by_dataset(database, rules, part)
     except NoSuchThing as error:
         raise NoSuchThing(f"The part to compare with has no root. {error.cause}", error.remedy, "root") from None
-    return (link for piece in found for link in piece.links)
+    return (link for dataset in found for link in dataset.links)
 
 
 def _of_design(database: Database, designed: Collection[Ends], period: Period) -> list[LinkWithJobs]:

@@ -1,4 +1,4 @@
-"""What breaks if a table or a column goes, and where tagged data goes. `spread` finds the steps that this sums up."""
+"""What breaks if a table or a column goes, and where tagged data goes. `propagation` finds the steps."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -14,10 +14,10 @@ from bridge.events.times import moment
 from bridge.graph.columns import has_whole_schema, known_columns, overlap
 from bridge.graph.context import Dashboard, context_of, owners_and_dashboards, tagged
 from bridge.graph.lag import LedgerAnswer
+from bridge.graph.propagation import REASONS, Doubt, Propagation, Step, propagate
 from bridge.graph.questions import MAX_IMPACT_LINKS, MAX_RESULTS, ImpactResults, Job, job_of
 from bridge.graph.reach import MAX_PAST_LINKS, PastLink, Reach, by_distance, ended_links, follow, nearest
 from bridge.graph.roots import Roots
-from bridge.graph.spread import REASONS, Doubt, Spread, Step, spread
 from bridge.graph.walk import Walk
 from bridge.store.database import Database
 from bridge.store.ledger.columns import columns_of
@@ -250,13 +250,13 @@ def impact_rows(database: Database, rules: Rules, query: ImpactQuery, now: float
     return rows + [row("cut", 0, Node(""), "", "", "", text) for text in _cuts(found, query, False)]
 
 
-def _follow(connection: Connection, rules: Rules, query: ImpactQuery, now: float) -> tuple[_Subject, Spread]:
+def _follow(connection: Connection, rules: Rules, query: ImpactQuery, now: float) -> tuple[_Subject, Propagation]:
     if query.tag:
         starts = sorted(Node(*place) for place in tagged(connection, query.tag))
         if not starts:
             remedy = "Tags come from a dataset's tags facet, and from dbt. Write KEY, or KEY=VALUE."
             raise NoSuchThing(f'No dataset or column has the tag "{query.tag[:200]}".', remedy, "tag")
-        return _Subject(None, None, starts), spread(connection, starts, query, now, values_only=True)
+        return _Subject(None, None, starts), propagate(connection, starts, query, now, values_only=True)
     if not query.name:
         raise InvalidRequest("give the name of a dataset or of a column, or a tag.", field="name")
     roots = Roots(connection, rules, "name")
@@ -268,7 +268,7 @@ def _follow(connection: Connection, rules: Rules, query: ImpactQuery, now: float
     except NoSuchThing as error:
         is_in_record = any(overlap(column, known) for known in known_columns(connection, [fqn], Period())[fqn])
         miss = None if is_in_record else error
-    found = spread(connection, starts, query, now, values_only=False)
+    found = propagate(connection, starts, query, now, values_only=False)
     # A column that nothing names may still exist, and a reader that is not completely known may then use it.
     if miss and (not (found.steps or context_of(connection, fqn).dashboards) or has_whole_schema(connection, fqn)):
         raise miss
@@ -302,7 +302,7 @@ def _columns(
     return {node: distance for node, distance in found.distances.items() if distance}, found.is_cut
 
 
-def _cuts(found: Spread, query: ImpactQuery, lacks_columns: bool) -> list[str]:
+def _cuts(found: Propagation, query: ImpactQuery, lacks_columns: bool) -> list[str]:
     links = f"after {counted(query.max_results, 'link')}"
     cuts = {
         f"The datasets and jobs stop {links}.": found.is_cut,

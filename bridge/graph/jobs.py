@@ -13,13 +13,13 @@ from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.events.times import moment
 from bridge.graph.context import Dashboard, owners_and_dashboards
 from bridge.graph.lag import LedgerAnswer
-from bridge.graph.questions import Job, Run, Word, job_of, run_of, search_words
+from bridge.graph.questions import Choice, Job, Run, job_of, run_of, search_words
 from bridge.graph.reach import Reach, by_distance, follow, nearest
 from bridge.store.database import Database
 from bridge.store.ledger import job_lists
 from bridge.store.ledger.datasets import by_id
 from bridge.store.ledger.job_lists import JobFilter, NamedJob, Summary, UsedDataset
-from bridge.store.ledger.job_rows import JobRow, jobs_by_id, users
+from bridge.store.ledger.job_rows import JobRow, jobs_by_id, jobs_using
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import CURRENT, Node
 from bridge.store.queue.filters import Moment, Words
@@ -31,7 +31,7 @@ MAX_CHILDREN = 200
 MAX_SUGGESTIONS = 5
 
 
-class JobState(Word):
+class JobState(Choice):
     STARTED = "started"
     COMPLETED = "completed"
     FAILED = "failed"
@@ -251,7 +251,7 @@ def downstream_of(
     found = follow(connection, list(starts), Reach(max_results=links), now, upstream=False)
     distances = {node.fqn: distance for node, distance in found.without_dormant().distances.items()}
     ids = {dataset_id(name): distance for name, distance in distances.items()}
-    reading = users(connection, ids, CURRENT, writes=False, limit=links + 1)
+    reading = jobs_using(connection, ids, CURRENT, writes=False, limit=links + 1)
     readers = nearest((job, ids[dataset] + 1) for dataset, job in reading if job not in job_ids)
     active = [one.job_id for one in job_lists.summaries_of(connection, readers) if one.dormant_at >= now]
     rows = jobs_by_id(connection, active, no_runs=True)

@@ -12,11 +12,11 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 WIDTH = 184
-# Between layers. It widens with how far its wires climb, so that they do not run side by side.
+# Between layers. It widens with how far its edges climb, so that they do not run side by side.
 LEAST_GAP = 56
 WIDEST_GAP = 280
 GAP_PER_CLIMB = 0.4
-# Between the ends of wires on a box's side.
+# Between the ends of edges on a box's side.
 PORT_GAP = 9
 BOX_GAP = 14
 LANE_GAP = 10
@@ -26,10 +26,10 @@ SWEEPS = 8
 Point = tuple[float, float]
 
 
-class Wire(NamedTuple):
+class Edge(NamedTuple):
     source: str
     target: str
-    # How far below the top of each box it is fixed. Without one, the wires of a side are spread over it.
+    # How far below the top of each box it is fixed. Without one, the edges of a side are spread over it.
     source_port: float | None = None
     target_port: float | None = None
 
@@ -37,9 +37,9 @@ class Wire(NamedTuple):
 class Layout(NamedTuple):
     # Each box's top left corner.
     boxes: dict[str, Point]
-    # A box with many wires is taller than it asked to be.
+    # A box with many edges is taller than it asked to be.
     heights: dict[str, float]
-    # For each wire, the points that it passes, from its source to its target.
+    # For each edge, the points that it passes, from its source to its target.
     routes: list[list[Point]]
     width: float
     height: float
@@ -47,7 +47,7 @@ class Layout(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class _Slot:
-    """A box, or the lane in which a wire crosses a layer."""
+    """A box, or the lane in which an edge crosses a layer."""
 
     layer: int
     height: float
@@ -62,9 +62,9 @@ class _Slot:
 
 
 class _End(NamedTuple):
-    """Where a wire meets a box."""
+    """Where an edge meets a box."""
 
-    wire: int
+    edge: int
     is_target: bool
     # The next slot on its way.
     toward: _Slot
@@ -74,25 +74,25 @@ class _End(NamedTuple):
 _FreeEnds = dict[tuple[_Slot, bool], list[_End]]
 
 
-def lay_out(heights: Mapping[str, float], wires: Sequence[Wire], steps: Mapping[str, int] | None = None) -> Layout:
-    """The same boxes and wires in the same order always give the same picture.
+def lay_out(heights: Mapping[str, float], edges: Sequence[Edge], steps: Mapping[str, int] | None = None) -> Layout:
+    """The same boxes and edges in the same order always give the same picture.
 
     `steps` says how far along the flow each box is. A cycle is broken where it goes back a step.
     """
-    pairs = [(wire.source, wire.target) for wire in wires if wire.source != wire.target]
+    pairs = [(edge.source, edge.target) for edge in edges if edge.source != edge.target]
     layer_of = _layers(list(heights), pairs, steps or dict.fromkeys(heights, 0))
     boxes = {name: _Slot(layer_of[name], height) for name, height in heights.items()}
-    chains = [_chain(boxes[wire.source], boxes[wire.target]) for wire in wires]
-    free_ends = _free_ends(wires, chains)
+    chains = [_chain(boxes[edge.source], boxes[edge.target]) for edge in edges]
+    free_ends = _free_ends(edges, chains)
     for (box, _), ends in free_ends.items():
         box.height = max(box.height, PORT_GAP * (len(ends) + 1))
     layers: list[list[_Slot]] = [[] for _ in range(max(layer_of.values()) + 1)]
     for slot in (*boxes.values(), *(lane for chain in chains for lane in chain[1:-1])):
         layers[slot.layer].append(slot)
-    layers = _untangled(layers)
+    layers = _reduce_crossings(layers)
     _straighten(layers)
     _space_out(layers)
-    ports = _ports(wires, free_ends)
+    ports = _ports(edges, free_ends)
     return Layout(
         {name: (box.x, box.y) for name, box in boxes.items()},
         {name: box.height for name, box in boxes.items()},
@@ -146,7 +146,7 @@ def _layers(names: list[str], pairs: list[tuple[str, str]], steps: Mapping[str, 
 
 
 def _chain(source: _Slot, target: _Slot) -> list[_Slot]:
-    """The slots that a wire passes. It has its lanes to itself, so that it can be followed and clicked."""
+    """The slots that an edge passes. It has its lanes to itself, so that it can be followed and clicked."""
     if source is target:
         return [source]
     way = 1 if source.layer < target.layer else -1
@@ -158,22 +158,22 @@ def _chain(source: _Slot, target: _Slot) -> list[_Slot]:
     return chain
 
 
-def _free_ends(wires: Sequence[Wire], chains: list[list[_Slot]]) -> _FreeEnds:
+def _free_ends(edges: Sequence[Edge], chains: list[list[_Slot]]) -> _FreeEnds:
     found: _FreeEnds = defaultdict(list)
-    for number, (wire, chain) in enumerate(zip(wires, chains, strict=True)):
-        for is_target, port, way in ((False, wire.source_port, chain), (True, wire.target_port, chain[::-1])):
+    for number, (edge, chain) in enumerate(zip(edges, chains, strict=True)):
+        for is_target, port, way in ((False, edge.source_port, chain), (True, edge.target_port, chain[::-1])):
             box, toward = way[0], way[:2][-1]
             if port is None:
                 found[box, toward.layer >= box.layer].append(_End(number, is_target, toward))
     return found
 
 
-def _ports(wires: Sequence[Wire], free_ends: _FreeEnds) -> list[list[float]]:
-    """For each wire, its source's and its target's. On a side they are in the order of where they lead."""
-    ports = [[wire.source_port or 0, wire.target_port or 0] for wire in wires]
+def _ports(edges: Sequence[Edge], free_ends: _FreeEnds) -> list[list[float]]:
+    """For each edge, its source's and its target's. On a side they are in the order of where they lead."""
+    ports = [[edge.source_port or 0, edge.target_port or 0] for edge in edges]
     for (box, _), ends in free_ends.items():
-        for position, end in enumerate(sorted(ends, key=lambda end: (end.toward.middle, end.wire)), 1):
-            ports[end.wire][end.is_target] = round(box.height * position / (len(ends) + 1))
+        for position, end in enumerate(sorted(ends, key=lambda end: (end.toward.middle, end.edge)), 1):
+            ports[end.edge][end.is_target] = round(box.height * position / (len(ends) + 1))
     return ports
 
 
@@ -187,7 +187,7 @@ def _space_out(layers: list[list[_Slot]]) -> None:
             slot.x = x
 
 
-def _untangled(layers: list[list[_Slot]]) -> list[list[_Slot]]:
+def _reduce_crossings(layers: list[list[_Slot]]) -> list[list[_Slot]]:
     """Sorts each layer by where its neighbours are, to and fro, and keeps the order with the fewest crossings."""
     orders = []
     for sweep in range(SWEEPS):
@@ -257,7 +257,7 @@ def _stack(layer: list[_Slot], offsets: Sequence[float], middles: Sequence[float
 
 def _route(chain: list[_Slot], source_port: float, target_port: float) -> list[Point]:
     source, target = chain[0], chain[-1]
-    # A wire that runs back leaves on the left and arrives on the right. One into its own box stays on the right.
+    # An edge that runs back leaves on the left and arrives on the right. One into its own box stays on the right.
     leave, arrive = (WIDTH, 0) if source.layer < target.layer else (0, WIDTH) if chain[1:] else (WIDTH, WIDTH)
     lanes = [(lane.x + side, lane.y) for lane in chain[1:-1] for side in (arrive, leave)]
     return [(source.x + leave, source.y + source_port), *lanes, (target.x + arrive, target.y + target_port)]

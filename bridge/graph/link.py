@@ -15,8 +15,8 @@ from bridge.store.database import Database
 from bridge.store.ledger.job_rows import JobRow, jobs_by_id
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.link_history import JobLinkHistory
-from bridge.store.ledger.link_jobs import links_into
 from bridge.store.ledger.links import JobLink, Node, Period
+from bridge.store.ledger.links_with_jobs import links_into
 from bridge.store.ledger.recording import RECENT_RUNS
 from bridge.store.ledger.timeline import OPEN
 from bridge.store.queue.filters import Moment, Words

@@ -9,7 +9,7 @@ from bridge.graph.dormancy import mark_edges, mark_walk
 from bridge.graph.roots import Roots
 from bridge.graph.walk import Walk, past_links, walk
 from bridge.store.database import Database
-from bridge.store.ledger.job_rows import jobs_by_id, users
+from bridge.store.ledger.job_rows import jobs_by_id, jobs_using
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import CURRENT, LedgerLink, Node, Period
 from bridge.store.ledger.rows import IDS_PER_QUERY
@@ -18,7 +18,7 @@ from bridge.translate.lineage import RunState
 from bridge.translate.rules import Rules
 
 MAX_JOBS = 5000
-MAX_BYPASSES = 200
+MAX_CROSS_LINKS = 200
 
 
 class Neighbourhood(NamedTuple):
@@ -27,8 +27,8 @@ class Neighbourhood(NamedTuple):
     # The datasets whose job failed when it last ran.
     failing: set[str]
     # The other links between what was reached, which lie on no path through the centre.
-    bypasses: list[LedgerLink]
-    lacks_bypasses: bool
+    cross_links: list[LedgerLink]
+    lacks_cross_links: bool
 
     @property
     def is_cut(self) -> bool:
@@ -54,7 +54,7 @@ def neighbourhood(
     """`limit` is for the links on each side. Each link has its `basis`, and says whether it is `current` or `dormant`.
 
     With `past`, the past links of the datasets that were reached are added, and are not followed further. With
-    `links_only`, nothing is looked up for `failing` and `bypasses`, which only a picture shows.
+    `links_only`, nothing is looked up for `failing` and `cross_links`, which only a picture shows.
     """
     with database.read(by_key=True) as connection:
         starts = Roots(connection, rules, "column").columns([centre.fqn], [centre.field]) if centre.field else [centre]
@@ -70,27 +70,27 @@ def neighbourhood(
         for found, upstream in ((up, True), (down, False)) if past else ():
             _add_past_links(connection, found, upstream, limit, period)
         if links_only:
-            return Neighbourhood(up, down, set(), [], lacks_bypasses=False)
-        bypasses, lacks_bypasses = _bypasses(connection, up, down, period, past)
-        bypasses = mark_edges(connection, bypasses, period, now)
+            return Neighbourhood(up, down, set(), [], lacks_cross_links=False)
+        cross_links, lacks_cross_links = _cross_links(connection, up, down, period, past)
+        cross_links = mark_edges(connection, cross_links, period, now)
         names = {dataset_id(node.fqn): node.fqn for node in (*up.distances, *down.distances)}
-        writers = users(connection, names, period, writes=True, limit=MAX_JOBS)
+        writers = jobs_using(connection, names, period, writes=True, limit=MAX_JOBS)
         jobs = jobs_by_id(connection, {job for _, job in writers})
     runs = [(run.started_at, run.state, dataset) for dataset, job in writers if job in jobs for run in jobs[job].runs]
     last_state = {dataset: state for _, state, dataset in sorted(runs)}
     failing = {names[dataset] for dataset, state in last_state.items() if state in (RunState.FAILED, RunState.ABORTED)}
-    return Neighbourhood(up, down, failing, bypasses, lacks_bypasses)
+    return Neighbourhood(up, down, failing, cross_links, lacks_cross_links)
 
 
-def _bypasses(
+def _cross_links(
     connection: Connection, up: Walk, down: Walk, period: Period, past: bool
 ) -> tuple[list[LedgerLink], bool]:
     reached, walked = {*up.distances, *down.distances}, {edge.ends for edge in (*up.edges, *down.edges)}
     keys = [node.key for node in reached]
-    read = partial(links_among, connection, keys[:IDS_PER_QUERY], period, len(walked) + MAX_BYPASSES + 1)
+    read = partial(links_among, connection, keys[:IDS_PER_QUERY], period, len(walked) + MAX_CROSS_LINKS + 1)
     among = [*read(past=False), *(read(past=True) if past and period.at is not None else ())]
     found = sorted(edge for edge in among if edge.ends not in walked)
-    return found[:MAX_BYPASSES], len(keys) > IDS_PER_QUERY or len(found) > MAX_BYPASSES
+    return found[:MAX_CROSS_LINKS], len(keys) > IDS_PER_QUERY or len(found) > MAX_CROSS_LINKS
 
 
 def _add_past_links(connection: Connection, found: Walk, upstream: bool, limit: int, period: Period) -> None:

@@ -16,7 +16,7 @@ from bridge.graph.reach import MAX_PAST_LINKS, PastLink, ReachQuery, by_distance
 from bridge.graph.roots import Roots
 from bridge.store.database import Database
 from bridge.store.ledger.datasets import by_id
-from bridge.store.ledger.job_rows import jobs_by_id, users
+from bridge.store.ledger.job_rows import jobs_by_id, jobs_using
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.links import BASES, Node
 from bridge.translate.lineage import Basis
@@ -57,7 +57,7 @@ def origins(database: Database, rules: Rules, query: ReachQuery, now: float, *, 
         shown = by_distance(reached)[:listed]
         ids = {name: dataset_id(name) for name, _ in shown}
         rows = by_id(connection, ids.values())
-        writers = users(connection, ids.values(), query.period, writes=True, limit=MAX_RESULTS + 1)
+        writers = jobs_using(connection, ids.values(), query.period, writes=True, limit=MAX_RESULTS + 1)
         jobs = {job: job_of(row) for job, row in jobs_by_id(connection, {job for _, job in writers}).items()}
         failing = failing_tests(connection, reached)
         if listed:

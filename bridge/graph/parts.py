@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from bridge.errors import InvalidRequest
 from bridge.graph.dormancy import mark_links
-from bridge.graph.questions import MAX_DEPTH, Depth, Question, Word
+from bridge.graph.questions import MAX_DEPTH, Choice, Depth, Question
 from bridge.graph.roots import Roots
 from bridge.graph.search_terms import MAX_ROOTS
 from bridge.graph.walk import walk
@@ -19,8 +19,8 @@ from bridge.store.ledger import datasets as ledger_datasets
 from bridge.store.ledger.columns import columns_of, links_by_target
 from bridge.store.ledger.datasets import DatasetFilter
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.link_jobs import links_into
 from bridge.store.ledger.links import LinkWithJobs, Node, Period
+from bridge.store.ledger.links_with_jobs import links_into
 from bridge.store.queue.filters import Words
 from bridge.translate.rules import Rules
 
@@ -37,12 +37,12 @@ Names = Annotated[
 ]
 
 
-class Level(Word):
+class Level(Choice):
     TABLE = "table"
     COLUMN = "column"
 
 
-class Side(Word):
+class Side(Choice):
     BOTH = "both"
     UPSTREAM = "upstream"
     DOWNSTREAM = "downstream"
@@ -55,7 +55,7 @@ class Part(Question):
     max_depth: Depth = MAX_DEPTH
 
 
-class Piece(NamedTuple):
+class LinkedDataset(NamedTuple):
     """A dataset, with the links into it."""
 
     fqn: str
@@ -65,10 +65,10 @@ class Piece(NamedTuple):
     links: list[LinkWithJobs]
 
 
-def pieces(
+def by_dataset(
     database: Database, rules: Rules, part: Part, now: float | None = None, *, lists_columns: bool = False
-) -> Iterator[Piece]:
-    """With `now`, dormant links are marked. A part that cannot be had is refused before its first piece."""
+) -> Iterator[LinkedDataset]:
+    """With `now`, dormant links are marked. A part that cannot be had is refused before its first dataset."""
     if not part.root:
         return _whole(database, part, now, lists_columns)
     with database.read(by_key=True) as connection:
@@ -78,7 +78,7 @@ def pieces(
     for edge, _ in links:
         for end in edge.ends:
             columns[end.fqn].add(end.field)
-    return _as_pieces({fqn: columns[fqn] - {""} for fqn in sorted(columns, key=lambda fqn: (fqn.lower(), fqn))}, links)
+    return _group({fqn: columns[fqn] - {""} for fqn in sorted(columns, key=lambda fqn: (fqn.lower(), fqn))}, links)
 
 
 def ends_around(
@@ -93,7 +93,7 @@ def ends_around(
     return {edge.ends for found in walks for edge in found.edges}, any(found.is_cut for found in walks)
 
 
-def _whole(database: Database, part: Part, now: float | None, lists_columns: bool) -> Iterator[Piece]:
+def _whole(database: Database, part: Part, now: float | None, lists_columns: bool) -> Iterator[LinkedDataset]:
     with_columns, period = part.level is Level.COLUMN, part.period
     for names in _pages(database, period, with_columns):
         # A connection for each page: a slow reader must not hold a transaction open.
@@ -102,7 +102,7 @@ def _whole(database: Database, part: Part, now: float | None, lists_columns: boo
             links += links_into(connection, names, period, columns=True) if with_columns else ()
             links = mark_links(connection, links, period, now) if now else links
             columns = columns_of(connection, names, period) if with_columns and lists_columns else {}
-        yield from _as_pieces({fqn: columns.get(id_, ()) for id_, fqn in names.items()}, links)
+        yield from _group({fqn: columns.get(id_, ()) for id_, fqn in names.items()}, links)
 
 
 def _pages(database: Database, period: Period, with_columns: bool) -> Iterator[dict[int, str]]:
@@ -144,8 +144,8 @@ def _too_large() -> InvalidRequest:
     )
 
 
-def _as_pieces(columns: Mapping[str, Iterable[str]], links: Iterable[LinkWithJobs]) -> Iterator[Piece]:
+def _group(columns: Mapping[str, Iterable[str]], links: Iterable[LinkWithJobs]) -> Iterator[LinkedDataset]:
     into = defaultdict(list)
     for link in sorted(links, key=lambda link: (link.edge.target.field, link.edge.source)):
         into[link.edge.target.fqn].append(link)
-    return (Piece(fqn, sorted(fields), into[fqn]) for fqn, fields in columns.items())
+    return (LinkedDataset(fqn, sorted(fields), into[fqn]) for fqn, fields in columns.items())

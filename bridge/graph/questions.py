@@ -21,7 +21,7 @@ MAX_IMPACT_LINKS = 500_000
 MAX_SEARCH_WORDS = 20
 
 
-class Word(StrEnum):
+class Choice(StrEnum):
     """A choice that may be typed in any letter case, and with a space or a hyphen for an underscore."""
 
     @classmethod

@@ -26,8 +26,8 @@ from bridge.store.database import Database
 from bridge.store.ledger.drawings import DETAILS
 from bridge.store.ledger.job_rows import JobRow, jobs_by_id
 from bridge.store.ledger.keys import field_path
-from bridge.store.ledger.link_jobs import jobs_behind
 from bridge.store.ledger.links import JobLink, LedgerLink, Node
+from bridge.store.ledger.links_with_jobs import jobs_behind
 from bridge.translate.ids import process_id
 
 

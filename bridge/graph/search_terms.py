@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints
 from pydantic.alias_generators import to_camel
 
 from bridge.graph.lag import LedgerAnswer
-from bridge.graph.questions import Depth, Question, Results, Word
+from bridge.graph.questions import Choice, Depth, Question, Results
 from bridge.store.queue.filters import Words
 from bridge.translate.lineage import Basis
 
@@ -16,7 +16,7 @@ MAX_ROOTS = 20
 Location = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9-]{0,62}$", to_lower=True)]
 
 
-class Direction(Word):
+class Direction(Choice):
     DOWNSTREAM = "DOWNSTREAM"
     UPSTREAM = "UPSTREAM"
 

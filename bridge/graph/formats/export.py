@@ -12,8 +12,8 @@ import orjson
 
 from bridge.events.times import moment
 from bridge.graph.formats import quoting
-from bridge.graph.parts import Level, Part, Piece, pieces
-from bridge.graph.questions import Word
+from bridge.graph.parts import Level, LinkedDataset, Part, by_dataset
+from bridge.graph.questions import Choice
 from bridge.store.database import Database
 from bridge.store.ledger.keys import column_key, dataset_id
 from bridge.store.ledger.links import CURRENT, JobLink, LedgerLink, LinkWithJobs, Node
@@ -38,7 +38,7 @@ NO_COLUMNS = "  _ unknown [note: 'Stands in for the columns']\n"
 CHUNK_BYTES = 64 * 1024
 
 
-class Format(Word):
+class Format(Choice):
     JSON = "json"
     CSV = "csv"
     MERMAID = "mermaid"
@@ -61,7 +61,7 @@ FILES = {
 
 
 def export(database: Database, rules: Rules, query: ExportQuery, now: float) -> Iterator[bytes]:
-    found = pieces(database, rules, query, now, lists_columns=query.format not in (Format.JSON, Format.CSV))
+    found = by_dataset(database, rules, query, now, lists_columns=query.format not in (Format.JSON, Format.CSV))
     # Reading the first now lets a database that is down give 503, and not half a file.
     first = list(islice(found, 1))
     part = query.model_dump(mode="json", include=set(Part.model_fields), exclude_defaults=True)
@@ -72,7 +72,7 @@ def export(database: Database, rules: Rules, query: ExportQuery, now: float) -> 
     return joined(map(str.encode, texts))
 
 
-def _json(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
+def _json(found: Iterable[LinkedDataset], part: dict[str, Any]) -> Iterator[str]:
     """One link a line, so that two exports can be compared line by line too."""
     yield f'{{"part": {json.dumps(part)}, "links": ['
     separator = "\n"
@@ -92,7 +92,7 @@ def _json(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
     yield "\n]}\n"
 
 
-def _csv(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
+def _csv(found: Iterable[LinkedDataset], part: dict[str, Any]) -> Iterator[str]:
     return _csv_lines(chain([CSV_COLUMNS], map(_csv_row, _links(found))))
 
 
@@ -125,42 +125,42 @@ def _csv_row(link: LinkWithJobs) -> tuple[str, ...]:
     )
 
 
-def _mermaid(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
+def _mermaid(found: Iterable[LinkedDataset], part: dict[str, Any]) -> Iterator[str]:
     yield f"flowchart LR\n%% {_mark(part)}\n"
-    for piece in found:
-        nodes = [f"  {_id(node)}[{quoting.mermaid(node.field or node.fqn)}]\n" for node in _nodes(piece)]
-        if piece.columns:
-            nodes = [f'  subgraph group_{_id(Node(piece.fqn))}[" "]\n', *(f"  {node}" for node in nodes), "  end\n"]
+    for dataset in found:
+        nodes = [f"  {_id(node)}[{quoting.mermaid(node.field or node.fqn)}]\n" for node in _nodes(dataset)]
+        if dataset.columns:
+            nodes = [f'  subgraph group_{_id(Node(dataset.fqn))}[" "]\n', *(f"  {node}" for node in nodes), "  end\n"]
         yield from nodes
-        for edge, _ in piece.links:
+        for edge, _ in dataset.links:
             arrow = "-.->" if _is_dashed(edge, part) else "-->"
             label = f"|{word}|" if (word := _label(edge)) else ""
             yield f"  {_id(edge.source)} {arrow}{label} {_id(edge.target)}\n"
 
 
-def _dot(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
+def _dot(found: Iterable[LinkedDataset], part: dict[str, Any]) -> Iterator[str]:
     yield f"digraph lineage {{\n// {_mark(part)}\n  rankdir=LR\n  node [shape=box]\n"
-    for piece in found:
+    for dataset in found:
         nodes = [
             f"  {_id(node)} [label={quoting.dot(node.field or node.fqn)}{' shape=plain' if node.field else ''}]\n"
-            for node in _nodes(piece)
+            for node in _nodes(dataset)
         ]
-        if piece.columns:
-            nodes = [f"  subgraph cluster_{_id(Node(piece.fqn))} {{\n", *(f"  {node}" for node in nodes), "  }\n"]
+        if dataset.columns:
+            nodes = [f"  subgraph cluster_{_id(Node(dataset.fqn))} {{\n", *(f"  {node}" for node in nodes), "  }\n"]
         yield from nodes
-        for edge, _ in piece.links:
+        for edge, _ in dataset.links:
             style = " [style=dashed]" if _is_dashed(edge, part) else ""
             label = f" [label={word}]" if (word := _label(edge)) else ""
             yield f"  {_id(edge.source)} -> {_id(edge.target)}{style}{label}\n"
     yield "}\n"
 
 
-def _dbml(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
+def _dbml(found: Iterable[LinkedDataset], part: dict[str, Any]) -> Iterator[str]:
     yield f"// {_mark(part)}\n"
-    for piece in found:
-        table = quoting.dbml_name(piece.fqn)
-        sources: dict[str, list[str]] = {column: [] for column in piece.columns}
-        for edge, _ in piece.links:
+    for dataset in found:
+        table = quoting.dbml_name(dataset.fqn)
+        sources: dict[str, list[str]] = {column: [] for column in dataset.columns}
+        for edge, _ in dataset.links:
             # DBML refuses a column that depends on itself.
             if edge.target.field and edge.source != edge.target:
                 source = ".".join(map(quoting.dbml_name, edge.source))
@@ -169,7 +169,7 @@ def _dbml(found: Iterable[Piece], part: dict[str, Any]) -> Iterator[str]:
         for column, settings in sources.items():
             yield f"  {quoting.dbml_name(column)} unknown{' [' + ', '.join(settings) + ']' if settings else ''}\n"
         yield "}\n" if sources else NO_COLUMNS + "}\n"
-        for edge, job_links in piece.links:
+        for edge, job_links in dataset.links:
             if not edge.target.field:
                 note = quoting.dbml_string(_job_names(job_links))
                 yield f"Dep: {quoting.dbml_name(edge.source.fqn)} -> {table} [note: {note}]{_dbml_comment(edge)}\n"
@@ -183,7 +183,7 @@ def _label(edge: LedgerLink) -> str:
     return "dormant" if edge.dormant else "" if edge.current else "past"
 
 
-WRITERS: dict[Format, Callable[[Iterable[Piece], dict[str, Any]], Iterator[str]]] = {
+WRITERS: dict[Format, Callable[[Iterable[LinkedDataset], dict[str, Any]], Iterator[str]]] = {
     Format.JSON: _json,
     Format.CSV: _csv,
     Format.MERMAID: _mermaid,
@@ -192,12 +192,12 @@ WRITERS: dict[Format, Callable[[Iterable[Piece], dict[str, Any]], Iterator[str]]
 }
 
 
-def _links(found: Iterable[Piece]) -> Iterator[LinkWithJobs]:
-    return chain.from_iterable(piece.links for piece in found)
+def _links(found: Iterable[LinkedDataset]) -> Iterator[LinkWithJobs]:
+    return chain.from_iterable(dataset.links for dataset in found)
 
 
-def _nodes(piece: Piece) -> list[Node]:
-    return [Node(piece.fqn, field) for field in ("", *piece.columns)]
+def _nodes(dataset: LinkedDataset) -> list[Node]:
+    return [Node(dataset.fqn, field) for field in ("", *dataset.columns)]
 
 
 def _is_dashed(edge: LedgerLink, part: dict[str, Any]) -> bool:

@@ -19,7 +19,7 @@ from bridge.plan.writes import RETENTION_SECONDS
 from bridge.settings import Settings
 from bridge.store.database import Database
 from bridge.store.ledger import names
-from bridge.store.ledger.job_rows import jobs_by_id, users
+from bridge.store.ledger.job_rows import jobs_by_id, jobs_using
 from bridge.store.ledger.keys import dataset_id, name_levels
 from bridge.store.ledger.links import JobLink, Period
 from bridge.store.queue import mentions
@@ -107,7 +107,7 @@ def _candidates(database: Database, typed: str, known: str | None) -> tuple[list
     keys: list[bytes | int] = []
     with database.read() as connection:
         for writes in (True, False) if known else ():
-            uses = users(connection, [dataset_id(known or "")], Period(), writes=writes, limit=MAX_JOBS)
+            uses = jobs_using(connection, [dataset_id(known or "")], Period(), writes=writes, limit=MAX_JOBS)
             for job in jobs_by_id(connection, {job for _, job in uses}, no_runs=True).values():
                 keys += mentions.latest_runs(connection, job.destination, job.namespace, job.name)
     text = name_levels(known)[-1] if known else names.last_level(typed)

@@ -11,8 +11,8 @@ from bridge.store.ledger import endings
 from bridge.store.ledger.datasets import by_id
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.link_history import JobLinkHistory
-from bridge.store.ledger.link_jobs import jobs_behind
 from bridge.store.ledger.links import CURRENT, JobLink, LedgerLink, LinkWithJobs, Period
+from bridge.store.ledger.links_with_jobs import jobs_behind
 from bridge.store.ledger.steps import step
 from bridge.store.queue import mentions
 from bridge.store.queue.arrivals import run_key

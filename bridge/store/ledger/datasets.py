@@ -24,13 +24,13 @@ class DatasetRow(NamedTuple):
     system: str
     project: str
     sort_name: str
-    # Counts past links too, so it is the most that `LinkCounts.downstream` can be.
+    # Counts past links too, so it is the most that `Degrees.downstream` can be.
     downstream: int
     written_at: float | None
     read_at: float | None
 
 
-class LinkCounts(NamedTuple):
+class Degrees(NamedTuple):
     """How many other datasets one is linked with directly."""
 
     upstream: int
@@ -83,9 +83,9 @@ def by_id(connection: Connection, ids: Collection[int]) -> dict[int, DatasetRow]
     return {row[0]: DatasetRow(*row) for row in rows_with_ids(connection, _DATASETS, datasets.c.id, ids)}
 
 
-def link_counts(connection: Connection, ids: Collection[int], period: Period = CURRENT) -> dict[int, LinkCounts]:
-    rows = rows_with_ids(connection, _link_counts_query(period), datasets.c.id, ids)
-    found = {id_: LinkCounts(*counts) for id_, *counts in rows}
+def degrees(connection: Connection, ids: Collection[int], period: Period = CURRENT) -> dict[int, Degrees]:
+    rows = rows_with_ids(connection, _degrees_query(period), datasets.c.id, ids)
+    found = {id_: Degrees(*counts) for id_, *counts in rows}
     # The query counts a job's node as one dataset. Few are beside one, and a step finds those behind it.
     for side, beside_nodes in _BESIDE_NODES.items():
         for id_ in found.keys() & connection.scalars(beside_nodes):
@@ -119,7 +119,7 @@ def most_read(
     Only the count that includes past links has an index. It reads down that, until no later row can get in.
     """
     order = datasets.c["downstream", "id"]
-    query = _DATASETS.add_columns(_linked_count(CURRENT, upstream=False)).where(*_conditions(wanted))
+    query = _DATASETS.add_columns(_degree(CURRENT, upstream=False)).where(*_conditions(wanted))
     query = query.order_by(*(column.desc() for column in order)).limit(limit)
     best: list[tuple[tuple[int, int], DatasetRow]] = []
     rest = query
@@ -162,8 +162,8 @@ def _page_query(wanted: DatasetFilter, limit: int, is_first: bool) -> Query:
 
 
 @lru_cache(maxsize=64)
-def _link_counts_query(period: Period) -> Query:
-    return select(datasets.c.id, _linked_count(period, upstream=True), _linked_count(period, upstream=False))
+def _degrees_query(period: Period) -> Query:
+    return select(datasets.c.id, _degree(period, upstream=True), _degree(period, upstream=False))
 
 
 def _conditions(wanted: DatasetFilter) -> list[ColumnElement[bool]]:
@@ -193,7 +193,7 @@ def _is_read(since: float) -> ColumnElement[bool]:
 
 def _has_downstream(least: int) -> ColumnElement[bool]:
     """Counts current links only where the stored count, which includes past ones, is high enough."""
-    return (datasets.c.downstream >= least) & (_linked_count(CURRENT, upstream=False) >= least)
+    return (datasets.c.downstream >= least) & (_degree(CURRENT, upstream=False) >= least)
 
 
 @lru_cache(maxsize=64)
@@ -203,7 +203,7 @@ def _is_linked(period: Period) -> ColumnElement[bool]:
     return or_(*(finds_any(within(query, table_links, period)) for query in ends))
 
 
-def _linked_count(period: Period, *, upstream: bool) -> ColumnElement[int]:
+def _degree(period: Period, *, upstream: bool) -> ColumnElement[int]:
     """For a query of `datasets`: how many others each is built from directly, or how many are built from it."""
     near, far = reversed(ends_of(table_links)) if upstream else ends_of(table_links)
     query = select(func.count(far.distinct())).where(near == datasets.c.id, far != datasets.c.id)

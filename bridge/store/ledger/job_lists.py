@@ -136,10 +136,10 @@ def _conditions(wanted: JobFilter) -> list[ColumnElement[bool]]:
         conditions.append(job.parent_key == digest(wanted.parent))
     if wanted.last_state is not None:
         conditions.append(job.last_state == wanted.last_state.value)
-    return conditions + _standing(wanted)
+    return conditions + _state_conditions(wanted)
 
 
-def _standing(wanted: JobFilter) -> list[ColumnElement[bool]]:
+def _state_conditions(wanted: JobFilter) -> list[ColumnElement[bool]]:
     """The conditions on being failed, overdue, dormant or retired, and on since when."""
     job = summaries.c
     conditions: list[ColumnElement[bool]] = []

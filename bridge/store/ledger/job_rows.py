@@ -57,7 +57,7 @@ def jobs_by_id(
     return found
 
 
-def users(
+def jobs_using(
     connection: Connection, dataset_ids: Collection[int], period: Period, *, writes: bool, limit: int
 ) -> list[tuple[int, int]]:
     """Pairs of a dataset and a job that writes it, or that reads it. Earlier ids are served first."""
@@ -65,7 +65,7 @@ def users(
     found: list[tuple[int, int]] = []
     for some in in_chunks(dataset_ids, 500):
         if len(found) < limit:
-            query = _users_query(period, writes, dialect)
+            query = _jobs_using_query(period, writes, dialect)
             rows = fetch(connection, query, **listing(some, dialect), most=limit - len(found))
             found += [(dataset, job) for dataset, job in rows]
     return found
@@ -82,7 +82,7 @@ def _jobs_query(with_sql: bool, all_runs: bool, no_runs: bool) -> Query:
 
 
 @lru_cache(maxsize=64)
-def _users_query(period: Period, writes: bool, dialect: str) -> Query:
+def _jobs_using_query(period: Period, writes: bool, dialect: str) -> Query:
     """Building it takes longer than running it, and a page asks several times."""
     query = select(uses.c.dataset_id, uses.c.job_id).join(jobs, jobs.c.id == uses.c.job_id)
     query = query.where(among(uses.c.dataset_id, dialect), uses.c.writes == writes, *in_period(uses, period))

@@ -1,4 +1,4 @@
-"""Links as the ledger's readers give them. `steps` reads them for a walk, and `link_jobs` with their jobs.
+"""Links as the ledger's readers give them. `steps` reads them for a walk, and `links_with_jobs` by target.
 
 The ledger keeps the links into and out of a job's node as Dataplex has them. They are read as links from each of the
 node's inputs straight to each of its outputs.

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, false,
 
 from bridge.store.ledger.conditions import OF_TABLE_LINK, has_ended_since_the_run, holds, in_period
 from bridge.store.ledger.datasets import JOB_NODES
-from bridge.store.ledger.job_rows import users
+from bridge.store.ledger.job_rows import jobs_using
 from bridge.store.ledger.keys import dataset_id
 from bridge.store.ledger.life import is_silent
 from bridge.store.ledger.links import MAX_NODE_LINKS, Node, Period
@@ -103,7 +103,7 @@ def readers(connection: Connection, dataset_ids: Collection[int], scope: Scope, 
             found[source, job, target] = Reader(source, job, target, last_at=last_at, current=False)
         _add_usage(found[source, job, target], scope.period, *usage)
     known = {(source, job) for source, job, _ in found}
-    for source, job in users(connection, dataset_ids, scope.period, writes=False, limit=limit):
+    for source, job in jobs_using(connection, dataset_ids, scope.period, writes=False, limit=limit):
         if (source, job) not in known:
             found[source, job, None] = Reader(source, job, None)
     for key, reader in found.items():
@@ -209,7 +209,7 @@ _CURRENT_READER = (
 )
 
 
-def clearings(connection: Connection, dataset_ids: Collection[int]) -> dict[int, list[float]]:
+def times_emptied(connection: Connection, dataset_ids: Collection[int]) -> dict[int, list[float]]:
     """The times at which each dataset lost all its rows: it was overwritten, dropped or renamed."""
     found = defaultdict(list)
     for query, column in ((_OVERWRITES, uses.c.dataset_id), (_ENDINGS, endings.c.subject)):

@@ -103,9 +103,9 @@ def _step_query(
         # With IS TRUE no index serves it, so the database does not try each node with each other.
         wanted.append(Grouping(among(far, dialect)).is_(true()))
     # One number says whether it is current and on what basis, so that its minimum finds the best of the link's jobs.
-    standing = func.min(case((is_current, number(0)), else_=number(len(BASES))) + rank_of(table))
+    best = func.min(case((is_current, number(0)), else_=number(len(BASES))) + rank_of(table))
     links = (
-        select(far.label("far"), *ids, func.min(table.c.first_at), func.max(last_seen(table)), standing)
+        select(far.label("far"), *ids, func.min(table.c.first_at), func.max(last_seen(table)), best)
         .add_columns(*map(func.min, fields))
         .join_from(table, jobs, jobs.c.id == table.c.job_id)
         .where(among(near, dialect), *wanted)
@@ -125,11 +125,11 @@ def _edge(
     target: str,
     first_at: float,
     last_at: float,
-    standing: int,
-    from_field: str = "",
-    to_field: str = "",
+    best: int,
+    source_field: str = "",
+    target_field: str = "",
     exact: int = 0,
 ) -> LedgerLink:
-    is_past, rank = divmod(standing, len(BASES))
-    ends = Node(source, from_field), Node(target, to_field)
+    is_past, rank = divmod(best, len(BASES))
+    ends = Node(source, source_field), Node(target, target_field)
     return LedgerLink(*ends, first_at, last_at, bool(exact), not is_past, BASES[rank])

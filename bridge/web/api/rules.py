@@ -2,7 +2,7 @@
 
 from flask import Blueprint
 
-from bridge.graph.suggestions import SuggestionQuery, Suggestions, suggest
+from bridge.graph.rule_suggestions import SuggestionQuery, Suggestions, suggest
 from bridge.web.auth.access import Role, open_to
 from bridge.web.endpoints import typed
 from bridge.web.services import services

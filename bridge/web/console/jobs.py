@@ -6,7 +6,7 @@ from werkzeug import Response
 from bridge.errors import InvalidRequest, NoSuchThing
 from bridge.graph import jobs
 from bridge.graph.jobs import JobName, JobQuery
-from bridge.graph.lookup import LookupQuery, look_up
+from bridge.graph.name_search import LookupQuery, look_up
 from bridge.operations import retire
 from bridge.operations.retire import RetireRequest
 from bridge.web.auth.access import Role, open_to

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
-from bridge.graph.layout import MARGIN, WIDTH, Point, Wire, lay_out
+from bridge.graph.layout import MARGIN, WIDTH, Edge, Point, lay_out
 from bridge.graph.neighbourhood import Neighbourhood
 from bridge.store.ledger.keys import name_levels
 from bridge.store.ledger.links import LedgerLink, Node
@@ -93,8 +93,8 @@ def draw(found: Neighbourhood) -> Picture:
 
     names = {fqn: short_name(fqn) for fqn in columns}
     titles = {fqn: wrapped(name, TITLE_ROOM) for fqn, name in names.items()}
-    places = {fqn: fitted(place_of(fqn, levels=1), SMALL_ROOM) for fqn in columns}
-    places = told_apart(places, SMALL_ROOM, beside={fqn: tuple(lines) for fqn, lines in titles.items()})
+    places = {fqn: elided(place_of(fqn, levels=1), SMALL_ROOM) for fqn in columns}
+    places = _disambiguated(places, SMALL_ROOM, beside={fqn: tuple(lines) for fqn, lines in titles.items()})
     heads = {fqn: PADDING + LINE * (len(lines) + (fqn in found.failing)) for fqn, lines in titles.items()}
 
     def port(node: Node) -> float | None:
@@ -103,13 +103,13 @@ def draw(found: Neighbourhood) -> Picture:
     order = dict.fromkeys(node.fqn for node in (*reversed(found.upstream.distances), *found.downstream.distances))
     heights = {fqn: heads[fqn] + ROW * len(columns[fqn]) + (4 if columns[fqn] else 0) for fqn in order}
     edges = list(
-        {edge.ends: edge for edge in (*found.upstream.edges, *found.downstream.edges, *found.bypasses)}.values()
+        {edge.ends: edge for edge in (*found.upstream.edges, *found.downstream.edges, *found.cross_links)}.values()
     )
-    wires = [Wire(edge.source.fqn, edge.target.fqn, port(edge.source), port(edge.target)) for edge in edges]
-    layout = lay_out(heights, wires, _steps(found))
+    placed = [Edge(edge.source.fqn, edge.target.fqn, port(edge.source), port(edge.target)) for edge in edges]
+    layout = lay_out(heights, placed, _steps(found))
     boxes = []
     for fqn, (x, y) in sorted(layout.boxes.items(), key=lambda item: item[1]):
-        labels = told_apart({name: fitted(name, COLUMN_ROOM) for name in columns[fqn]}, COLUMN_ROOM)
+        labels = _disambiguated({name: elided(name, COLUMN_ROOM) for name in columns[fqn]}, COLUMN_ROOM)
         rows = [Row(name, labels[name], heads[fqn] + ROW * n) for n, name in enumerate(columns[fqn])]
         height = layout.heights[fqn]
         boxes.append(Box(fqn, titles[fqn], places[fqn], x, y, height, (height - heights[fqn]) // 2, rows))
@@ -148,10 +148,10 @@ def wrapped(name: str, room: int) -> list[str]:
         end = max((n + 1 for n in range(fitting // 3, fitting) if not name[n].isalnum()), default=fitting)
         lines.append(name[:end])
         name = name[end:]
-    return [*lines, fitted(name, room)]
+    return [*lines, elided(name, room)]
 
 
-def fitted(text: str, room: int) -> str:
+def elided(text: str, room: int) -> str:
     """A long name loses its middle, as both ends tell tables apart."""
     if _fitting(text, room) == len(text):
         return text
@@ -159,7 +159,9 @@ def fitted(text: str, room: int) -> str:
     return f"{text[:head]}…{text[-tail:]}"
 
 
-def told_apart(labels: Mapping[str, str], room: int, beside: Mapping[str, Hashable] | None = None) -> dict[str, str]:
+def _disambiguated(
+    labels: Mapping[str, str], room: int, beside: Mapping[str, Hashable] | None = None
+) -> dict[str, str]:
     """By whole name. Labels that read the same, with the same text `beside` them, show where the names differ."""
 
     def alike(labels: Mapping[str, str]) -> list[list[str]]:
@@ -173,7 +175,7 @@ def told_apart(labels: Mapping[str, str], room: int, beside: Mapping[str, Hashab
         shared = list(takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False)))
         shown |= {name: _excerpt(name, max(0, len(shared) - CONTEXT), room) for name in names}
     for names in alike(shown):
-        shown |= {name: f"{fitted(shown[name], room - 6)} ({number})" for number, name in enumerate(names, 1)}
+        shown |= {name: f"{elided(shown[name], room - 6)} ({number})" for number, name in enumerate(names, 1)}
     return shown
 
 

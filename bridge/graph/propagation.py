@@ -18,7 +18,7 @@ from bridge.graph.reach import Reach
 from bridge.store.ledger.columns import columns_of
 from bridge.store.ledger.keys import dataset_id, field_path, field_text
 from bridge.store.ledger.links import CURRENT, Node, Period
-from bridge.store.ledger.readers import NOT_RECORDED, Reader, Scope, Take, clearings, readers, staging_links, takes
+from bridge.store.ledger.readers import NOT_RECORDED, Reader, Scope, Take, readers, staging_links, takes, times_emptied
 from bridge.store.ledger.timeline import OPEN, PRESENT
 from bridge.translate.lineage import GAP_TEXTS, Gap, GapText, UseKind, inputs_over_limit
 
@@ -88,7 +88,7 @@ class Step:
 
 
 @dataclass(slots=True)
-class Spread:
+class Propagation:
     # The certain ones first, and within each sort the nearest first.
     steps: list[Step] = field(default_factory=list)
     # The starts, and the tables and columns that certain steps went on from.
@@ -97,9 +97,11 @@ class Spread:
     goes_deeper: bool = False
 
 
-def spread(connection: Connection, starts: Iterable[Node], query: Reach, now: float, *, values_only: bool) -> Spread:
+def propagate(
+    connection: Connection, starts: Iterable[Node], query: Reach, now: float, *, values_only: bool
+) -> Propagation:
     """Breadth first, and through all that is certain before anything in doubt. Each has `max_results` steps."""
-    found = Spread()
+    found = Propagation()
     # How strongly each node is reached: whether for certain, and until when.
     best = dict.fromkeys(starts, (True, OPEN))
     # By whether they are in doubt and by their distance, the nodes to go on from, each with its `until`.
@@ -135,7 +137,7 @@ def spread(connection: Connection, starts: Iterable[Node], query: Reach, now: fl
 
 @dataclass(slots=True)
 class _Lookups:
-    """Reads about each dataset once, though a spread comes back to it with each further column that it reaches."""
+    """Reads about each dataset once, though the search comes back to it with each further column that it reaches."""
 
     connection: Connection
     scope: Scope
@@ -180,8 +182,8 @@ class _Level:
             self._nodes.setdefault(dataset_id(node.fqn), {}).setdefault(levels_of(node.field)[:1], []).append(node)
             self._first.setdefault(dataset_id(node.fqn), node)
         most = MAX_READERS if ledger.scope.with_past or any(node.field for node in nodes) else limit
-        stand_ins = set(map(dataset_id, {inputs_over_limit(node.fqn) for node in self._first.values()}))
-        found = ledger.readers(self._nodes.keys() | stand_ins, most)
+        placeholders = set(map(dataset_id, {inputs_over_limit(node.fqn) for node in self._first.values()}))
+        found = ledger.readers(self._nodes.keys() | placeholders, most)
         self._readers = [reader for reader in found if reader.source in self._nodes]
         self._over_limit = [reader for reader in found if reader.source not in self._nodes]
         self.is_cut = len(found) >= most
@@ -253,10 +255,10 @@ class _Level:
             if first_at <= self._until[step.source]
         ]
         past_targets = {dataset_id(step.reader.target or "") for step, last_at in last_times if last_at < OPEN}
-        cleared = clearings(self._ledger.connection, past_targets)
+        emptied = times_emptied(self._ledger.connection, past_targets)
         for step, last_at in last_times:
             if last_at < OPEN:
-                later = (time for time in cleared[dataset_id(step.reader.target or "")] if last_at < time <= at)
+                later = (time for time in emptied[dataset_id(step.reader.target or "")] if last_at < time <= at)
                 step.reason, step.until = Doubt.PAST_LINK, min(later, default=OPEN)
             yield step
 

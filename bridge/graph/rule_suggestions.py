@@ -10,8 +10,8 @@ from bridge.store.database import Database
 from bridge.store.ledger import datasets
 from bridge.store.ledger.datasets import DatasetFilter
 from bridge.store.ledger.keys import dataset_id
-from bridge.store.ledger.link_jobs import links_into
 from bridge.store.ledger.links import Period
+from bridge.store.ledger.links_with_jobs import links_into
 from bridge.translate.names.alike import Alike, Likeness, SeenDataset, find_alike
 from bridge.translate.rules import Rules
 
