@@ -12,7 +12,7 @@ from bridge.plan.writes import DAY
 from bridge.settings import Settings
 from bridge.store import destinations, forwards
 from bridge.store.counts.tallies import Tallies, Total
-from bridge.store.destinations import DestinationRecord
+from bridge.store.destinations import DestinationRecord, Health
 from bridge.store.forwards import Forward, ForwardState, QueuePart
 from bridge.wording import counted, duration
 
@@ -64,9 +64,10 @@ def read_backends(connection: Connection, settings: Settings, counts: Tallies, n
             problems=[],
         )
         has_dropped = name in counts.changed_since(Total.FORWARD_DROPPED, now - DAY)
+        set_aside = parts.get(ForwardState.SET_ASIDE, QueuePart()).events
         status.problems = [
             Problem(topic=f"{topic} {name}", summary=summary, remedy=remedy, code=ProblemCode.FORWARDING)
-            for topic, summary, remedy in _diagnose(status, record, has_dropped, now)
+            for topic, summary, remedy in _diagnose(status, record, set_aside, has_dropped, now)
         ]
         found.append(status)
     return found
@@ -81,7 +82,7 @@ def _failure(row: Forward) -> ForwardFailure:
 
 
 def _diagnose(
-    backend: BackendStatus, record: DestinationRecord, has_dropped: bool, now: float
+    backend: BackendStatus, record: DestinationRecord, set_aside: int, has_dropped: bool, now: float
 ) -> Iterator[tuple[str, str, str]]:
     """Yields each problem's topic, less the backend's name, with its summary and remedy."""
     name, age = backend.name, backend.oldest_pending_seconds
@@ -100,11 +101,17 @@ def _diagnose(
                 f"No process is forwarding to {name}.",
                 "Give the delivery process the same `forward` section.",
             )
-    elif backend.pending and record.report.last_error:
+    elif backend.pending and record.report.health is not Health.HEALTHY:
         yield (
             "Failing forwarding to",
             f"Forwarding to {name} is failing. {record.report.last_error}",
             record.report.remedy or "",
+        )
+    elif set_aside and record.report.last_error:
+        yield (
+            "Events set aside for",
+            f"{name} has {counted(set_aside, 'event')} set aside, to be tried again. {record.report.last_error}",
+            f"The fault may be an event's or the backend's, and other runs are still sent. {record.report.remedy}",
         )
     elif age > BEHIND_SECONDS:
         remedy = "If the queue shrinks, wait. It goes as fast as the backend answers."

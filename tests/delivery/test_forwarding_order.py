@@ -147,3 +147,19 @@ def test_a_start_that_came_late_is_followed_by_its_runs_end(backend):
 
     assert backend.work() == (0, 0)
     assert backend.accepted == ["a COMPLETE", "b START", "a START", "b COMPLETE", "a COMPLETE"]
+
+
+@pytest.mark.parametrize(
+    ("status", "summary"),
+    [
+        (502, "marquez has 1 event set aside, to be tried again. It answered 502."),
+        (503, "Forwarding to marquez is failing. It answered 503."),
+    ],
+)
+def test_the_status_tells_an_event_that_is_set_aside_from_a_backend_that_is_down(backend, bridge, status, summary):
+    backend.refuses = "a COMPLETE".__eq__
+    backend.status = status
+    backend.send("b COMPLETE", "a COMPLETE", "c COMPLETE")
+    backend.work()
+    backend.work(after=5)
+    assert [problem["summary"] for problem in bridge.get("status")["forward"][0]["problems"]] == [summary]

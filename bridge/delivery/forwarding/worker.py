@@ -13,7 +13,7 @@ from functools import partial
 import structlog
 
 from bridge.dataplex.retry import Backoff
-from bridge.delivery.forwarding.posting import PostAnswer, Poster, PostResult
+from bridge.delivery.forwarding.posting import WAIT, PostAnswer, Poster, PostResult
 from bridge.delivery.timings import Timings
 from bridge.plan.forwarded import as_forwarded
 from bridge.settings.forwarding import Backend
@@ -73,7 +73,7 @@ class Forwarder:
         trouble = self._trouble
         has_sent = self._while_down.is_due(now) and self._send_some(now)
         if self._trouble and not trouble:
-            log.warning("forwarding is failing", backend=self._backend.name, error=self._trouble.error)
+            log.warning("an event could not be forwarded", backend=self._backend.name, error=self._trouble.error)
         if now >= self._report_at or self._trouble != trouble:
             dropped = forwards.trim(self._database, self._backend.name, self._backend.max_backlog, now)
             if dropped:
@@ -153,7 +153,9 @@ class Forwarder:
         if (after := after_refusal(row, answer, self._accepted_until, now)) != row:
             outcomes.rows[row.event_id] = after
         if after.state is ForwardState.SET_ASIDE:
-            self._trouble = answer._replace(detail="")
+            self._trouble = answer._replace(
+                detail="", remedy="See its log." if answer.remedy == WAIT else answer.remedy
+            )
             self._held.add(run)
             if not self._between_rounds.failures:
                 self._between_rounds.fail(now)
@@ -172,7 +174,8 @@ class Forwarder:
         if not (trouble := self._trouble):
             return DeliveryReport(last_success_at=self._succeeded_at)
         return DeliveryReport(
-            Health.DEGRADED,
+            # An unclear answer does not show that the backend is at fault.
+            Health.DEGRADED if trouble.result is PostResult.DOWN else Health.HEALTHY,
             last_success_at=self._succeeded_at,
             last_error=trouble.error,
             remedy=trouble.remedy,
