@@ -21,7 +21,7 @@ from bridge.store import operations
 from bridge.store.counts import samples, tallies
 from bridge.store.database import Database, StoreUnavailable
 from bridge.store.leases import LeaseLost, Leases
-from bridge.store.ledger import link_counts
+from bridge.store.ledger import job_summaries, link_counts
 from bridge.store.operations import OperationRecord
 from bridge.store.queue import remembered, reroute, retention
 from bridge.store.schema import EventState
@@ -43,8 +43,9 @@ TRIED_AGAIN = "The step is tried again. If this lasts, cancel the operation and 
 class Periodic:
     """Takes one step of a long pass at a time, and begins the pass again every so many seconds."""
 
-    def __init__(self, seconds: float, begin: Callable[[float], Iterator[None]]) -> None:
-        self._seconds = seconds
+    def __init__(self, seconds: float, begin: Callable[[float], Iterator[None]], at_first: float | None = None) -> None:
+        """With `at_first`, the waits begin at so many seconds, and double."""
+        self._seconds, self._wait = seconds, at_first or seconds
         self._begin = begin
         self._steps: Iterator[None] | None = None
         self._next_at = 0.0
@@ -57,7 +58,7 @@ class Periodic:
         for _ in steps:
             self._steps = steps
             return True
-        self._next_at = now + self._seconds
+        self._next_at, self._wait = now + self._wait, min(self._seconds, 2 * self._wait)
         return False
 
 
@@ -79,6 +80,10 @@ class Upkeep:
         self._next_sample_at = self._next_sweep_at = 0.0
         self._previews = PreviewBuilder(database, settings)
         self._run_sweep = Periodic(REVIEW_SECONDS, partial(retention.sweep_runs, database))
+        # An older replica runs beside this one only during an upgrade, and so soon after this one's start.
+        self._summaries = Periodic(
+            REVIEW_SECONDS, lambda _: job_summaries.follow_other_releases(database), at_first=SWEEP_SECONDS
+        )
         # Often enough that a link is renewed well within the days that Google has left for it.
         renewal_seconds = min(REVIEW_SECONDS, settings.renew_after_days * DAY / 4)
         self._renewal = Periodic(renewal_seconds, self._find_renewals)
@@ -110,6 +115,7 @@ class Upkeep:
             self._step_operations(now),
             self._run_isolated("previews", self._previews.step, now),
             self._run_isolated("rerouting", self._reroute, now),
+            self._run_isolated("summaries", self._summaries.step, now),
             self._run_isolated("forgetting runs", self._run_sweep.step, now),
             self._settings.renews and self._run_isolated("renewal", self._renewal.step, now),
         ]

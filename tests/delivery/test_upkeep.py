@@ -1,6 +1,6 @@
 import time
 
-from bridge.delivery.upkeep import Upkeep
+from bridge.delivery.upkeep import Periodic, Upkeep
 from bridge.settings import Settings
 from bridge.store.counts import samples
 from bridge.store.leases import Leases
@@ -21,3 +21,11 @@ def test_a_chore_that_raises_backs_off_and_holds_up_no_other(sqlite_database, mo
 
     with sqlite_database.read() as connection:
         assert (len(sweeps), len(samples.since(connection, now))) == (1, 1)
+
+
+def test_the_waits_between_passes_double_up_to_their_limit():
+    begun = []
+    chore = Periodic(4, lambda now: iter(begun.append(now) or ()), at_first=1)
+    for now in range(12):
+        chore.step(now)
+    assert begun == [0, 1, 3, 7, 11]

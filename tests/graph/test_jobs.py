@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import delete, func, select
 
+from bridge.delivery.upkeep import Upkeep
 from bridge.graph.jobs import count_jobs, troubled_jobs
+from bridge.store.leases import Leases
 from bridge.store.ledger import job_summaries, removal, schema
-from bridge.store.queue import retention
 from bridge.translate.lineage import ContextKind, DatasetFact
 from tests.support.ledger import EPOCH, EU, HOUR, NOW, US, at, fqn, link, record, settled_run
 
@@ -223,8 +224,7 @@ def test_upkeep_catches_up_with_the_runs_that_an_older_replica_adds_to_known_job
     bridge.clock = lambda: EPOCH + 7 * DAY
     assert (listed(bridge, state="failed"), len(listed(bridge, overdue=True))) == (["recovers"], 2)
 
-    while retention.sweep(database, {}, NOW):
-        pass
+    Upkeep(bridge.settings, database, Leases(database, "test")).single_pass(NOW)
     assert (listed(bridge, state="failed"), listed(bridge, overdue=True)) == (["breaks"], [])
 
 
@@ -238,8 +238,7 @@ def test_upkeep_follows_what_a_release_without_summaries_recorded_and_erased(bri
     record(database, settled_run("erased", "a>d", state="FAILED"))
     with database.write() as connection:
         connection.execute(delete(schema.jobs).where(schema.jobs.c.name == "erased"))
-    while retention.sweep(database, {}, NOW):
-        pass
+    Upkeep(bridge.settings, database, Leases(database, "test")).single_pass(NOW)
     bridge.clock = lambda: EPOCH + 8 * DAY
     assert (listed(bridge, state="failed"), listed(bridge, overdue=True)) == (["broken"], ["daily"])
     assert stored_rows(database) == [2, 2, 0]

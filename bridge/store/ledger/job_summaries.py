@@ -4,7 +4,7 @@ A summary follows from the job's other rows. Beside it are the times of the job'
 and the datasets that its failed run named, of which the links know nothing.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -162,13 +162,16 @@ def refresh(database: Database, connection: Connection, seen: Mapping[int, Seque
     _replace_attempts(database, connection, found, seen)
 
 
-def sweep(database: Database) -> bool:
-    """One step. Says whether there may be more to do."""
-    return _follow_other_releases(database) or _follow_moved_jobs(database)
+def follow_other_releases(database: Database) -> Iterator[None]:
+    """A release without summaries leaves them missing or behind when it records runs, and over when it erases jobs.
+
+    Each step reads the runs of every job.
+    """
+    while _catch_up(database):
+        yield
 
 
-def _follow_other_releases(database: Database) -> bool:
-    """A release without summaries leaves them missing or behind when it records runs, and over when it erases jobs."""
+def _catch_up(database: Database) -> bool:
     has_later_run = exists().where(
         runs.c.job_id == jobs.c.id, summaries.c.last_at.is_(None) | (summaries.c.last_at < _RAN_AT)
     )
@@ -185,10 +188,11 @@ def _follow_other_releases(database: Database) -> bool:
     return JOBS_PER_STEP in (len(missing), len(gone))
 
 
-def _follow_moved_jobs(database: Database) -> bool:
+def sweep(database: Database) -> bool:
     """A job that has since completed in another destination is not overdue in this one.
 
     Nor is it failed, if the failed run named no dataset: such a run can only go to the default destination.
+    Says whether there may be more to do.
     """
     later = summaries.alias()
     has_moved = exists().where(
