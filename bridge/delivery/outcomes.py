@@ -42,6 +42,7 @@ def outcome_of(
     attempt, history = result.attempt, result.attempt.history
     memory, run = attempt.memory, attempt.run
     outcome = Outcome(run.key, dict(attempt.skipped), lane=run.lane, written_process=result.written_process)
+    outcome.taken_at = run.taken_at
     if memory and (result.calls or attempt.settled_run):
         outcome.usage = Usage(run.producer, int(run.history is None), result.links, result.calls)
     outcome.renewed_links = result.renewed_links
@@ -122,6 +123,9 @@ def _serve_permits(
     # The copies are made for all the permits together, so either all of them remove or none does.
     is_blocked = not has_copies or (failure is not None and any(_waits_for_additions(one) for one in removals))
     if is_blocked:
+        if any(map(_waits_for_additions, removals)):
+            # The ledger keeps the old links too. Only those that are current there are renewed.
+            outcome.settled_run = None
         outcome.served = [ServedPermit(one.permit, error=error or COPY_REFUSED) for one in removals]
         return memory
 

@@ -241,7 +241,7 @@ class Planner:
         drawn = known.columns if known else None
         memory = plan_writes(wanted, memory, attempt.run_name, rules, run.last_received_at, new_request_id, drawn)
         going = {identity for one in attempt.removals for identity in one.identities}
-        attempt.memory = memory = removal.with_copies(memory, attempt.run_name, going, new_request_id)
+        attempt.memory = memory = removal.with_copies(memory, attempt.run_name, going, new_request_id, self._now)
         self._plan_ledger(attempt, wanted)
         if wanted.lineage:
             attempt.history.notes = list(notes_on(wanted, memory, rules, self._settings.hold_seconds))

@@ -58,6 +58,11 @@ def _is_heavy(result: AttemptResult) -> bool:
     return result.attempt.packed_lineage is not None
 
 
+def _is_open(result: AttemptResult) -> bool:
+    """Whether it is an ordinary run that was planned before its end."""
+    return result.attempt.lineage is not None and not (result.attempt.lineage.has_completed or _is_heavy(result))
+
+
 class DeliveryWorker:
     def __init__(
         self,
@@ -206,8 +211,10 @@ class DeliveryWorker:
     async def _take_and_send(self, now: float, room: int, order: TakeOrder, due_since: float, is_probe: bool) -> bool:
         """Says whether it took any run. Each is sent by a task of its own, which ends in `_on_finished`."""
         await self._in_thread(lambda: require_room_to_deliver(self._queue.database))
+        unrecorded = (*self._in_flight.values(), *(result for result, _ in self._finished))
+        open_runs = {result.attempt.run.key for result in unrecorded if _is_open(result)}
         taken = await self._in_thread(
-            lambda: self._debounced(self._queue.take(now, room, order, due_since=due_since), now)
+            lambda: self._debounced(self._queue.take(now, room, order, due_since=due_since, open_runs=open_runs), now)
         )
         ordinary, heavy = self._heavy.split(taken, lambda run: run, self._sizes.is_large)
         if ordinary:

@@ -82,7 +82,7 @@ def desired(
     lineage = without_retracted(translate(folded, rules, knowledge), memory)
     if memory.has_lost_events or folded.pinned_bases:
         # A later event may bring SQL that is read whole, but the SQL that is gone may have used other columns.
-        gaps = dict.fromkeys(sorted(lineage.sources), Gap.ERASED.value)
+        gaps = dict.fromkeys(sorted(lineage.sources | memory.lost_inputs), Gap.ERASED.value)
         lineage = replace(lineage, complete_inputs=frozenset(), incomplete=gaps)
     if folded.cut_inputs:
         gaps = dict.fromkeys(sorted(folded.cut_inputs), Gap.TOO_MANY_INPUTS.value)

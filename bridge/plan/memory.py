@@ -87,6 +87,8 @@ class RunMemory:
     retractions: frozenset[Retraction] = frozenset()
     # An erasure has taken some of what it reported, so its fold no longer tells all that it drew.
     has_lost_events: bool = False
+    # The FQNs of what else it read, if its whole fold went. Its later events may not name them again.
+    lost_inputs: frozenset[str] = frozenset()
     # The hashes of the links that were removed as stale, by which an operation finds them in the ledger.
     withdrawn: frozenset[str] = frozenset()
     # How often lineage events have been deleted. It salts new ids, which so are never those of one being deleted.

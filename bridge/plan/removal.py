@@ -11,6 +11,7 @@ from typing import NamedTuple
 from bridge.plan.desired import Desired, Difference, with_retractions, without_retracted
 from bridge.plan.memory import LinksWrite, Progress, RunMemory, RunWrite
 from bridge.plan.processes import attributes_without_prose
+from bridge.plan.writes import RETENTION_SECONDS
 from bridge.translate.ids import lineage_event_id, link_hash
 from bridge.translate.lineage import Link, LinkIdentity
 
@@ -76,9 +77,12 @@ def permitted(difference: Difference, memory: RunMemory, permits: Sequence[Permi
 
 
 def with_copies(
-    memory: RunMemory, run_name: str, going: Collection[LinkIdentity], new_request_id: Callable[[], str]
+    memory: RunMemory, run_name: str, going: Collection[LinkIdentity], new_request_id: Callable[[], str], now: float
 ) -> RunMemory:
-    """Plans a copy of each link that stays, and would go with its lineage event."""
+    """Plans a copy of each link that stays, and would go with its lineage event.
+
+    The copy of a write that Google has forgotten is only remembered. Sending it would bring back links that are past.
+    """
     copies = [
         # The old id salts the new one, which so can never be that of an event that is about to be deleted.
         replace(
@@ -86,7 +90,7 @@ def with_copies(
             id=lineage_event_id(run_name, links, salt=write.id),
             request_id=new_request_id(),
             links=links,
-            progress=Progress.PLANNED,
+            progress=write.progress if write.planned_at < now - RETENTION_SECONDS else Progress.PLANNED,
         )
         for write, links in _without_copy(memory, going, lambda write: write.is_sent)
     ]
@@ -130,13 +134,15 @@ def without(memory: RunMemory, to_remove: Iterable[Link], to_leave: Iterable[Lin
     return replace(memory, lineage_events=writes, withdrawals=memory.withdrawals + has_deleted)
 
 
-def erased(memory: RunMemory, run_name: str, links: Collection[Link], new_request_id: Callable[[], str]) -> Erased:
+def erased(
+    memory: RunMemory, run_name: str, links: Collection[Link], new_request_id: Callable[[], str], now: float
+) -> Erased:
     """Removes links at once and for good, since an erasure cannot wait for Google. It also takes the run's own words.
 
     The lineage events may be deleted only once the copies that this plans have been written.
     """
     going = {link.identity for link in links}
-    memory = with_copies(with_retractions(memory, links, None), run_name, going, new_request_id)
+    memory = with_copies(with_retractions(memory, links, None), run_name, going, new_request_id, now)
     deletions = to_delete(memory, run_name, going)
     memory = without(memory, links)
     # Google's refusal may quote the name.

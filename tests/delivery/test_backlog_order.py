@@ -3,11 +3,14 @@
 import pytest
 
 from bridge.delivery.planner import plan_attempts
+from bridge.emulator import Fault
 from bridge.settings import Settings
 from bridge.store.queue.runs import Outcome, Settlement, TakeOrder
 from bridge.store.schema import EventState
-from tests.support.events import run_event
+from tests.support.events import drawn, run_event
+from tests.support.operations import links
 from tests.support.stored import T0, store
+from tests.support.waiting import wait_for
 
 LATER = T0 + 100
 MODELS = range(1, 7)
@@ -78,3 +81,22 @@ def test_a_probe_that_shares_no_dataset_goes_ahead_of_the_backlog(database, queu
     one_by_one(database)
     store(database, run_event("new"), at=T0 + 50)
     assert [run.job_name for run in queue.take(LATER, 1, TakeOrder.PROBE)] == ["new"]
+
+
+def test_a_star_waits_for_a_source_that_completes_while_its_start_is_being_sent(in_process, emulator):
+    bridge = in_process().deliver()
+    emulator.inject(Fault("OK", hang_seconds=1, methods=["CreateRun"], times=1))
+    bridge.send(model(1, "START"))
+    wait_for(emulator.processes, "the start to be on its way")
+    bridge.settle(model(1), model(2))
+    assert set(links("t1#id>t2#id")) <= set(drawn(emulator))
+
+
+def test_a_run_that_completes_while_its_start_is_failing_keeps_its_turn(database, queue):
+    store(database, model(1, "START"))
+    (started,) = queue.take(T0 + 2, 1)
+    store(database, model(1), model(2), at=T0 + 3)
+    assert queue.take(T0 + 5, 1, open_runs=[started.key]) == []
+    failed = Outcome(started.key, tried_at=T0 + 6, retry_at=LATER, taken_at=started.taken_at)
+    queue.record([failed], T0 + 6)
+    assert columns_linked(queue, T0 + 7, TakeOrder.UNTRIED_FIRST) == ["t1", "t2"]

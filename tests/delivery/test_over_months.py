@@ -206,3 +206,28 @@ def test_a_refused_renewal_is_in_view_until_one_is_written(simulation, emulator)
     simulation.pass_days(8)
     assert failed() is None
     assert set(drawn(emulator)) == set(links("a>view_out", "a#id>view_out#id"))
+
+
+def test_a_link_that_stays_because_its_successor_was_refused_is_renewed(database, emulator):
+    with closing(Simulation(database, emulator)) as bridge:
+        report(bridge, "1", "view", ["a"])
+        bridge.configure(RULES[1])
+        emulator.inject(Fault("INVALID_ARGUMENT", methods=["CreateLineageEvent"]))
+        mend.start(database, bridge.settings, MendRequest(), "test", bridge.now)
+        bridge.settle()
+        emulator.clear_faults()
+        bridge.pass_days(40)
+        assert drawn(emulator) == links("a>view_out", "a#id>view_out#id")
+
+
+def test_a_retraction_brings_back_no_link_that_google_has_forgotten(database, emulator):
+    with closing(Simulation(database, emulator)) as bridge:
+        report(bridge, "1", "load", ["a", "b", "c"])
+        report(bridge, "2", "load", ["a"])
+        bridge.pass_days(32)
+        current = links("a>load_out", "a#id>load_out#id")
+        assert drawn(emulator) == current
+        retract.start(database, bridge.settings, RetractRequest(dataset="bigquery:shop.mart.c"), "test", bridge.now)
+        bridge.settle()
+        assert drawn(emulator) == current
+        assert mend.preview(database, bridge.settings, MendRequest(), bridge.now).matched == 0

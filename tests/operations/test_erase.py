@@ -333,3 +333,26 @@ def test_a_column_that_the_erased_sql_used_is_not_called_safe(bridge, reads, wri
         bridge.settle(event("load", "insert into mart.b select id from mart.a", reads=["a"], writes=["b"]))
     answer = bridge.get("graph/impact", name="a#flag")
     assert (answer["verdict"], [job["reason"] for job in answer["untraced_jobs"]]) == ("may_break", ["erased"])
+
+
+@pytest.mark.parametrize("first_event", ["START", "COMPLETE"])
+def test_the_other_inputs_of_an_emptied_run_are_not_called_safe_after_its_next_event(in_process, first_event):
+    def report(run, kind, day, reads):
+        return run_event(run, kind, job="report", reads=reads, writes=[], time=f"2026-03-0{day}T08:00:00Z")
+
+    def verdict():
+        return bridge.get("graph/impact", name="bigquery:shop.mart.rates#id")["verdict"]
+
+    bridge = in_process().deliver()
+    bridge.settle(with_columns(run_event("load", writes=["rates"])), report("earlier", "COMPLETE", 1, ["rates"]))
+    bridge.settle(report("emptied", first_event, 2, ["people", "rates"]))
+    carry_out(bridge, "erase", dataset="bigquery:shop.mart.people")
+    assert verdict() == "may_break"
+    bridge.settle(report("emptied", "COMPLETE", 3, ["other"]))
+    assert verdict() == "may_break"
+
+    carry_out(bridge, "erase", dataset="bigquery:shop.mart.rates")
+    bridge.settle(report("emptied", "COMPLETE", 4, ["other"]))
+    with bridge.database.read() as connection:
+        names = connection.exec_driver_sql("SELECT fqn FROM ledger_datasets").scalars().all()
+    assert not [name for name in names if name.endswith(("people", "rates"))]

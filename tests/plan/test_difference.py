@@ -89,12 +89,12 @@ def test_a_permit_covers_what_it_showed_if_that_is_not_desired(shown, goes):
 def test_a_lineage_event_goes_only_once_its_other_links_are_copied_and_a_second_permit_copies_none_twice():
     memory = written(event(["a", "b", "c"], ["out"]))
     first, both = {link("a").identity}, {link("a").identity, link("b").identity}
-    memory = removal.with_copies(memory, "run", first, new_request_id)
-    assert removal.with_copies(memory, "run", first, new_request_id) == memory
+    memory = removal.with_copies(memory, "run", first, new_request_id, 0)
+    assert removal.with_copies(memory, "run", first, new_request_id, 0) == memory
     assert not removal.has_copies(memory, first)
     assert removal.has_copies(accepted(memory), first)
 
-    memory = removal.with_copies(memory, "run", both, new_request_id)
+    memory = removal.with_copies(memory, "run", both, new_request_id, 0)
     assert sorted(removal.to_delete(memory, "run", both).values()) == [0, 2]
     assert short(removal.without(memory, [link("a"), link("b")]).links()) == "c"
     assert not removal.has_copies(accepted(memory, Progress.REFUSED), both)

@@ -49,7 +49,7 @@ def start(database: Database, settings: Settings, wanted: Subject, actor: str, n
 
 def step(database: Database, settings: Settings, operation: OperationRecord, now: float) -> bool:
     position = msgspec.convert(operation.position, ErasePosition)
-    target = Target(Subject.model_validate(operation.subject), settings.rules)
+    target = Target(Subject.model_validate(operation.subject), settings.rules, now)
     deleting = EraseSteps(database, operation, position, target, configured(settings), now)
     closing = ClosingSteps(database, operation, position, target, settings, now)
     steps = {

@@ -224,7 +224,10 @@ class EraseSteps:
         before = plan.memory
         # What a moved run has left behind never had a fold, and is all stale.
         is_lost = not folded and not before.has_moved and bool(before.lineage_events or self.target.dataset)
-        memory = replace(before, has_lost_events=before.has_lost_events or is_lost)
+        inputs = before.lost_inputs.union(self.target.other_inputs(run, plan) if is_lost else ())
+        memory = replace(
+            before, has_lost_events=before.has_lost_events or is_lost, lost_inputs=inputs - {self.target.dataset}
+        )
         return RunErasure(run, plan._replace(memory=memory), folded, has_later_events)
 
     def _erase_run(self, connection: Connection, erasing: RunErasure) -> None:

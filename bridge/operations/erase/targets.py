@@ -13,6 +13,7 @@ from sqlalchemy import Connection, RowMapping
 from bridge.errors import where_raised
 from bridge.events.event import Event
 from bridge.operations.previews import Listing, Search
+from bridge.plan.desired import desired
 from bridge.plan.removal import Erased, erased
 from bridge.settings import Settings
 from bridge.store import erasures
@@ -85,11 +86,11 @@ class FoundEvent(NamedTuple):
 
 
 class Target:
-    def __init__(self, subject: Subject, rules: Rules, asked_at: float | None = None) -> None:
+    def __init__(self, subject: Subject, rules: Rules, now: float, asked_at: float | None = None) -> None:
         """With `asked_at`, it finds no event that was received later."""
         self.subject = subject
         self.dataset = subject.dataset
-        self._rules = rules
+        self._rules, self._now = rules, now
         self.runs = RunScope(job_namespace=subject.namespace, job_name=subject.job)
         self._links = LinkFilter(subject.job, subject.namespace, dataset=subject.dataset)
         # SQL and errors call a table by the last of these.
@@ -114,10 +115,13 @@ class Target:
         memory = run.memory()
         drawn = {link.identity: link for link in memory.links()}.values()
         tables = {link.ends for link in drawn if not link.target_field and is_meant(link)}
-        return erased(memory, run.name, [x for x in drawn if x.ends in tables or is_meant(x)], new_request_id)
+        return erased(
+            memory, run.name, [x for x in drawn if x.ends in tables or is_meant(x)], new_request_id, self._now
+        )
 
     def covers_run(self, run: RememberedRun, plan: Erased) -> bool:
-        return self._mentions is None or bool(plan.links) or self.is_in_fold(run.folded())
+        is_named = bool(plan.links) or self.dataset in plan.memory.lost_inputs
+        return self._mentions is None or is_named or self.is_in_fold(run.folded())
 
     def is_in_fold(self, folded: FoldedRun | None) -> bool:
         """Says whether the run names the dataset. It is False if the request is for a job."""
@@ -140,6 +144,17 @@ class Target:
         except Exception as error:  # noqa: BLE001 - a fault in translation must not hold up a deletion request
             log.error("an erased run keeps no fold", error=where_raised(error))
             return None
+
+    def other_inputs(self, run: RememberedRun, plan: Erased) -> frozenset[str]:
+        """Returns what else the run reads, for one that keeps no fold."""
+        inputs = {link.source for link in plan.memory.links()}
+        try:
+            # If the rules have renamed the dataset, it is among today's inputs under another name.
+            if self.dataset and (folded := run.folded()) and self._is_named_today(folded):
+                inputs |= lineage.sources if (lineage := desired(folded, run.memory(), self._rules).lineage) else set()
+        except Exception as error:  # noqa: BLE001 - a fault in translation must not hold up a deletion request
+            log.error("an erased run keeps only the inputs of its links", error=where_raised(error))
+        return frozenset(inputs)
 
     def erasure(self, erased_at: float) -> Erasure:
         if self.dataset:
@@ -187,7 +202,7 @@ class _Matches:
 
 
 def search(database: Database, settings: Settings, request: SearchRequest, listing: Listing) -> Search:
-    target = Target(Subject.model_validate(request.subject), settings.rules, request.asked_at)
+    target = Target(Subject.model_validate(request.subject), settings.rules, request.made_at, request.asked_at)
     found = _Matches()
     end = request.asked_at + 0.001 if request.asked_at else math.inf
 

@@ -3,6 +3,8 @@
 A run learns from those that were planned before it: a `select *` needs the columns that the run before it wrote.
 """
 
+from collections.abc import Collection
+from itertools import takewhile
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, func, or_, select
@@ -23,14 +25,22 @@ _UNPLANNED_ENDS = (
 
 
 def in_order(
-    connection: Connection, destination: str, keys: list[bytes], settle_seconds: float, *, is_probe: bool
+    connection: Connection,
+    destination: str,
+    keys: list[bytes],
+    open_runs: Collection[bytes],
+    settle_seconds: float,
+    *,
+    is_probe: bool,
 ) -> list[bytes]:
     """Gives the place of each completed run among `keys` to the waiting run of its lane that completed first.
 
     A probe is chosen for being new, so it keeps its place unless an earlier run names one of its datasets.
+    `open_runs` are being sent without their COMPLETE. If that has come meanwhile, the runs that completed later wait.
     """
-    chosen = connection.execute(_UNPLANNED_ENDS.where(runs.c.key.in_(keys))).all() if keys else []
-    replacements: dict[bytes, bytes] = {}
+    found = connection.execute(_UNPLANNED_ENDS.where(runs.c.key.in_([*keys, *open_runs]))).all() if keys else []
+    chosen = [end for end in found if end.key not in open_runs]
+    replacements: dict[bytes, bytes | None] = {}
     for lane in {end.lane for end in chosen}:
         ends = [end for end in chosen if end.lane == lane]
         # No run that completed before these is due later.
@@ -46,9 +56,10 @@ def in_order(
         if is_probe and _is_unrelated(connection, last, waiting, earlier.where(runs.c.key.not_in(keys))):
             continue
         places = {end.key for end in ends}
-        first = _by_end([*ends, *connection.execute(earlier)])
-        replacements |= zip((key for key in keys if key in places), first, strict=False)
-    return [replacements.get(key, key) for key in keys]
+        in_turn = _by_end([*(end for end in found if end.lane == lane), *connection.execute(earlier)])
+        first = takewhile(lambda key: key not in open_runs, in_turn)
+        replacements |= {key: next(first, None) for key in keys if key in places}
+    return [taken for key in keys if (taken := replacements.get(key, key))]
 
 
 def _by_end(ends: list[Row[*tuple[Any, ...]]]) -> list[bytes]:

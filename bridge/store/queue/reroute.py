@@ -137,6 +137,7 @@ def _arrive(
     if memory.has_moved or not left.retracted <= memory.retracted or left.has_lost_events:
         memory.retracted |= left.retracted
         memory.retractions |= left.retractions
+        memory.lost_inputs |= left.lost_inputs
         memory.has_moved, memory.has_lost_events = False, memory.has_lost_events or left.has_lost_events
         packed = pack_record(memory)
     values = {"memory": packed, "folded": run.folded or folded}

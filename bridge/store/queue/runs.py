@@ -1,5 +1,6 @@
 """One destination's queue of runs: take those that are due, store their plans, record their outcomes."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -81,6 +82,7 @@ class DueRun:
     folded: bytes | None
     events: list[PendingEvent] = field(default_factory=list)
     permits: list[Permit] = field(default_factory=list)
+    taken_at: float = field(default=math.inf, kw_only=True)
 
     @property
     def job(self) -> tuple[str, str]:
@@ -125,6 +127,8 @@ class Outcome:
     memory: bytes | None = None
     # Set if the try did not succeed.
     tried_at: float | None = None
+    # A COMPLETE that came after this has had no try, whatever became of this one.
+    taken_at: float = math.inf
     retry_at: float | None = None
     # `retry_at` only gathers the run's progress events, so it does not hold if its end or a replay has come meanwhile.
     is_debounced: bool = False
@@ -152,9 +156,10 @@ class _StillPending(NamedTuple):
     since: float | None = None
     any_is_live: bool = True
     all_are_progress: bool = True
+    completed_at: float | None = None
 
 
-DUE_COLUMNS = [runs.c[name] for name in DueRun.__slots__ if name not in ("events", "permits")]
+DUE_COLUMNS = [runs.c[name] for name in DueRun.__slots__ if name not in ("events", "permits", "taken_at")]
 ONE_RUN = update(runs).where(runs.c.key == bindparam("run"))
 
 
@@ -175,7 +180,15 @@ class RunQueue:
         lanes = (self._waiting(lane).with_only_columns(func.min(runs.c.due_at)) for lane in LANES)
         return select(*(lane.scalar_subquery() for lane in lanes))
 
-    def take(self, now: float, limit: int, order: TakeOrder = TakeOrder.DUE, *, due_since: float = 0) -> list[DueRun]:
+    def take(
+        self,
+        now: float,
+        limit: int,
+        order: TakeOrder = TakeOrder.DUE,
+        *,
+        due_since: float = 0,
+        open_runs: Collection[bytes] = (),
+    ) -> list[DueRun]:
         """Live runs before replayed ones, and renewals last. Each stays taken until its outcome is recorded."""
         keys: list[bytes] = []
         # Only the lease's holder takes runs, so choosing them needs no lock.
@@ -184,7 +197,9 @@ class RunQueue:
                 if len(keys) < limit:
                     keys += connection.scalars(query.where(runs.c.key.not_in(keys)).limit(limit - len(keys)))
             is_probe = order in (TakeOrder.NEWEST_UNTRIED, TakeOrder.PROBE)
-            keys = in_order(connection, self.destination, keys, self.database.limits.settle_seconds, is_probe=is_probe)
+            keys = in_order(
+                connection, self.destination, keys, open_runs, self.database.limits.settle_seconds, is_probe=is_probe
+            )
             keys, event_ids = _what_fits(connection, keys)
         if not keys:
             return []
@@ -192,7 +207,7 @@ class RunQueue:
         with fenced(self.database, self.lease) as connection:
             self._lock(connection, keys)
             marked = update(runs).where(runs.c.key.in_(keys), runs.c.due_at.is_not(None)).values(taken=1)
-            found = {row.key: DueRun(*row) for row in connection.execute(marked.returning(*DUE_COLUMNS))}
+            found = {row.key: DueRun(*row, taken_at=now) for row in connection.execute(marked.returning(*DUE_COLUMNS))}
             for key, its_permits in permits.of_runs(connection, list(found)).items():
                 found[key].permits = its_permits
         pending = select(events.c.run_key, *(events.c[name] for name in PendingEvent._fields))
@@ -360,6 +375,7 @@ def _reschedule(connection: Connection, outcomes: Sequence[Outcome], settle_seco
         func.min(events.c.changed_at),
         func.count() > func.count(events.c.replay_id),
         func.count() == func.count().filter(is_progress),
+        func.max(events.c.changed_at).filter(events.c.event_type == "COMPLETE"),
     ).where(events.c.run_key.in_([outcome.key for outcome in outcomes]), IS_PENDING)
     left = {key: _StillPending(*rest) for key, *rest in connection.execute(waiting.group_by(events.c.run_key))}
     given_back = ONE_RUN.values(
@@ -376,7 +392,8 @@ def _reschedule(connection: Connection, outcomes: Sequence[Outcome], settle_seco
 
 
 def _schedule(outcome: Outcome, left: _StillPending, settle_seconds: float) -> dict[str, object]:
-    due_at = None if outcome.is_debounced and not left.all_are_progress else outcome.retry_at
+    has_untried_end = (left.completed_at or 0) > outcome.taken_at
+    due_at = None if has_untried_end or (outcome.is_debounced and not left.all_are_progress) else outcome.retry_at
     if due_at is None:
         due_at = outcome.wake_at if left.since is None else left.since + settle_seconds
     return {
@@ -385,7 +402,7 @@ def _schedule(outcome: Outcome, left: _StillPending, settle_seconds: float) -> d
         "lane": outcome.lane if left.since is None else LIVE_LANE if left.any_is_live else REPLAY_LANE,
         "is_unfinished": outcome.retry_at is not None,
         "is_written": outcome.is_written,
-        "tried_at": outcome.tried_at,
+        "tried_at": None if has_untried_end else outcome.tried_at,
         "new_history": outcome.history,
         "new_memory": outcome.memory,
     }
