@@ -157,6 +157,17 @@ def test_a_cut_answer_says_what_was_cut_and_the_export_has_it_all(light):
     assert pick(rows, "status", "dataset", "kind", "job") == [("breaks", f"t{n}", "take", f"job{n}") for n in range(5)]
 
 
+def test_an_answer_that_is_not_cut_has_every_output_however_often_its_jobs_have_changed(bridge):
+    runs = (
+        known(f"job{n}", f"other>t{n}", reads=["hub"], uses=[f"hub#c{hour}:filter"], hour=hour)
+        for hour in range(5)
+        for n in range(3)
+    )
+    record(bridge.database, *runs)
+    answer = bridge.get("graph/impact", name="hub", current=False, max_results=3)
+    assert ([one["name"] for one in answer["datasets"]], answer["cut"]) == ([fqn(f"t{n}") for n in range(3)], [])
+
+
 def test_a_table_that_is_reached_again_by_another_column_is_judged_again(bridge):
     record(
         bridge.database,

@@ -85,31 +85,45 @@ class Take(NamedTuple):
 
 def readers(connection: Connection, dataset_ids: Collection[int], scope: Scope, now: float, limit: int) -> list[Reader]:
     """All readers of these datasets, unless there are `limit` or more. A cut is always the same."""
+    most = limit
+    while True:
+        found, is_cut = _readers(connection, dataset_ids, scope, now, most)
+        if not is_cut or len(found) >= limit:
+            return found
+        # One reader may have many rows, as it has one for each version of its output.
+        most *= 4
+
+
+def _readers(
+    connection: Connection, dataset_ids: Collection[int], scope: Scope, now: float, most: int
+) -> tuple[list[Reader], bool]:
+    """The readers in so many rows of each table, and whether one of them may have more."""
     dialect = connection.dialect.name
-    wanted = {**listing(dataset_ids, dialect), "now": now, "most": limit}
+    linked = list(_linked(connection, dataset_ids, scope, now, most))
+    usages = fetch(connection, _inputs_query(scope, dialect), **listing(dataset_ids, dialect), now=now, most=most)
+    reading = jobs_using(connection, dataset_ids, scope.period, writes=False, limit=most)
     found: dict[tuple[int, int, str | None], Reader] = {}
     unrecorded = set()
-    for reader, lacks_usage in _through_nodes(
-        connection, _linked(connection, dataset_ids, scope, now, limit), scope, now
-    ):
+    for reader, lacks_usage in _through_nodes(connection, linked, scope, now):
         key = reader.source, reader.job, reader.target
         # The job may have drawn a link in several ways, of which one holds.
         if key not in found or (reader.current, reader.last_at) > (found[key].current, found[key].last_at):
             found[key] = reader
         if lacks_usage:
             unrecorded.add(key)
-    for source, job, target, last_at, *usage in fetch(connection, _inputs_query(scope, dialect), **wanted):
+    for source, job, target, last_at, *usage in usages:
         if (source, job, target) not in found:
             found[source, job, target] = Reader(source, job, target, last_at=last_at, current=False)
         _add_usage(found[source, job, target], scope.period, *usage)
     known = {(source, job) for source, job, _ in found}
-    for source, job in jobs_using(connection, dataset_ids, scope.period, writes=False, limit=limit):
+    for source, job in reading:
         if (source, job) not in known:
             found[source, job, None] = Reader(source, job, None)
     for key, reader in found.items():
         if key in unrecorded or not reader.columns:
             reader.gap, reader.gap_until = NOT_RECORDED, OPEN
-    return [reader for reader in found.values() if not is_job_node(reader.target or "")]
+    is_cut = max(len(linked), len(usages), len(reading)) >= most
+    return [reader for reader in found.values() if not is_job_node(reader.target or "")], is_cut
 
 
 def _linked(
