@@ -26,7 +26,10 @@ MIB = 1024 * 1024
 IDLE_SECONDS = 60
 # A worker that waits uses no CPU time, so the clock limits it too. A busy machine must not reach this limit.
 CLOCK_SECONDS_PER_CPU_SECOND = 20
-_OUT_OF_MEMORY = 3
+# Exit statuses. Compiled Python aborts when it gets no memory.
+_OUT_OF_TIME = -signal.SIGVTALRM
+_OUT_OF_STACK = -signal.SIGSEGV
+_OUT_OF_MEMORY = -signal.SIGABRT
 
 
 class WorkerFailed(Exception):
@@ -43,10 +46,15 @@ class _Child(NamedTuple):
 
 
 class WorkerProcess:
-    """It starts with the first call, and again after it has ended. Threads take turns."""
+    """It starts with the first call, and again after it has ended. Threads take turns.
 
-    def __init__(self, memory_mib: int) -> None:
+    With `preload`, the child calls that once and then works in a fork of itself. So a call that is killed costs a new
+    fork, and not a new interpreter with all its imports.
+    """
+
+    def __init__(self, memory_mib: int, preload: Callable[[], None] | None = None) -> None:
         self._memory_mib = memory_mib
+        self._preload = preload
         self._turn = threading.Lock()
         self._child: _Child | None = None
         self._is_closed = False
@@ -58,7 +66,7 @@ class WorkerProcess:
             try:
                 return self._try(cpu_seconds, function, arguments)
             except _Ended as ended:
-                if ended.status == -signal.SIGVTALRM or (ended.status == _OUT_OF_MEMORY and not has_served):
+                if ended.status == _OUT_OF_TIME or (ended.status == _OUT_OF_MEMORY and not has_served):
                     raise self._failure(ended.status, cpu_seconds) from None
             # It may have ended while it was idle, or been killed, or earlier calls may have left it too little memory.
             try:
@@ -79,7 +87,8 @@ class WorkerProcess:
         try:
             child.pipe.send((cpu_seconds, function, arguments))
             if not child.pipe.poll(cpu_seconds * CLOCK_SECONDS_PER_CPU_SECOND):
-                child.process.kill()
+                self._end()
+                raise _Ended(-signal.SIGKILL)
             result: T
             result, error = child.pipe.recv()
         except (EOFError, OSError):
@@ -97,6 +106,7 @@ class WorkerProcess:
         if self._is_closed:
             raise WorkerFailed("its worker process was stopped")
         ours, theirs = Pipe()
+        ours.send(self._preload)
         # A new interpreter and no fork, since this process has threads.
         program = f"from {__name__} import serve; serve({theirs.fileno()}, {self._memory_mib})"
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
@@ -121,7 +131,7 @@ class WorkerProcess:
         return child.process.returncode
 
     def _failure(self, status: int, cpu_seconds: float) -> WorkerFailed:
-        if status == -signal.SIGVTALRM:
+        if status == _OUT_OF_TIME:
             return OverWorkerLimit(f"it takes over {cpu_seconds:g} s of CPU time")
         if status == _OUT_OF_MEMORY:
             return OverWorkerLimit(f"it takes over {self._memory_mib} MiB of memory")
@@ -143,26 +153,53 @@ def serve(descriptor: int, memory_mib: int) -> None:
     """The child's side. It lasts as long as its parent, which may have work for it while it drains."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    # A core dump would put producers' text on the disk.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Only Linux keeps to it, and macOS may refuse it.
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (memory_mib * MIB, memory_mib * MIB))
-    collect_garbage_seldom()
     pipe: Connection = Connection(descriptor)
+    if preload := pipe.recv():
+        preload()
+    collect_garbage_seldom()
+    from_parent = _fork_until_done(pipe) if preload else sys.stdin.fileno()
+    threading.Thread(target=_end_with_parent, args=(from_parent,), daemon=True).start()
     try:
         while pipe.poll(IDLE_SECONDS):
             pipe.send(_answer(*pipe.recv()))
     except MemoryError:
-        os._exit(_OUT_OF_MEMORY)
+        os.abort()
     except (EOFError, OSError):
         pass
     os._exit(0)
 
 
+def limit_cpu(seconds: float) -> None:
+    """In a worker: it is killed after so much more CPU time. 0 lifts the limit."""
+    # The signal has no handler, so the kernel ends the process, even in compiled code that never looks for signals.
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+
+
+def _fork_until_done(pipe: Connection) -> int:
+    """Returns only in a fork, with a descriptor that is at its end once this process has gone."""
+    from_parent, to_fork = os.pipe()
+    while fork := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1])
+        if status == _OUT_OF_MEMORY:
+            os.abort()
+        # Only a call can end in one of these ways. After any other end, no one may be waiting for an answer.
+        if status not in (_OUT_OF_TIME, _OUT_OF_STACK):
+            os._exit(status if status >= 0 else 128 - status)
+        try:
+            pipe.send((None, _Ended(status)))
+        except OSError:
+            os._exit(0)
+    os.close(to_fork)
+    return from_parent
+
+
 def _answer(cpu_seconds: float, function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, object]:
-    # The signal has no handler, so the kernel ends the process, whatever code it is in. It counts no system time,
-    # which leaves the timer that does to the function.
-    signal.setitimer(signal.ITIMER_VIRTUAL, cpu_seconds)
+    limit_cpu(cpu_seconds)
     try:
         return function(*arguments), None
     except MemoryError:
@@ -172,9 +209,9 @@ def _answer(cpu_seconds: float, function: Callable[..., Any], arguments: tuple[A
     except Exception as error:  # noqa: BLE001 - the parent decides what a fault costs
         return None, WorkerFailed(f"the bridge has a fault ({where_raised(error)})")
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        limit_cpu(0)
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_parent(descriptor: int) -> None:
+    os.read(descriptor, 1)
     os._exit(0)

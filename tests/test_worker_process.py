@@ -2,6 +2,7 @@
 
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -16,14 +17,15 @@ FAILURES = {
     "memory": ((10, bytearray, 200 * MIB), OverWorkerLimit, "over 100 MiB of memory"),
     "a wait": ((0.05, signal.pause), WorkerFailed, "ended with status -9"),
     "a crash": ((10, os._exit, 7), WorkerFailed, "ended with status 7"),
+    "a full stack": ((10, signal.raise_signal, signal.SIGSEGV), WorkerFailed, "ended with status -11"),
     "a fault": ((10, int, "secret"), WorkerFailed, r"^the bridge has a fault \(ValueError in \w+, line \d+\)$"),
     "an error for a person": ((10, libpq_url, "mysql://db"), SettingsError, "BRIDGE_DATABASE_URL"),
 }
 
 
-@pytest.fixture
-def worker():
-    with closing(WorkerProcess(memory_mib=100)) as worker:
+@pytest.fixture(params=[None, os.getcwd], ids=["plain", "preloaded"])
+def worker(request):
+    with closing(WorkerProcess(memory_mib=100, preload=request.param)) as worker:
         yield worker
 
 
@@ -42,10 +44,28 @@ def test_one_process_serves_many_calls_and_is_replaced_if_it_dies_between_them(w
     assert worker.call(10, os.getpid) != first
 
 
+def test_a_call_that_is_killed_costs_a_preloaded_worker_only_its_fork():
+    with closing(WorkerProcess(memory_mib=100, preload=os.getcwd)) as worker:
+        child, fork = worker.call(10, os.getppid), worker.call(10, os.getpid)
+        with pytest.raises(OverWorkerLimit):
+            worker.call(0.05, sum, range(10**15))
+        assert worker.call(10, os.getppid) == child != os.getpid()
+        assert worker.call(10, os.getpid) != fork
+
+
 def test_it_outlasts_the_signal_that_starts_its_parents_drain(worker):
     first = worker.call(10, os.getpid)
     os.kill(first, signal.SIGTERM)
     assert worker.call(10, os.getpid) == first
+
+
+def test_closing_ends_a_call_that_is_under_way(worker, tmp_path):
+    os.mkfifo(fifo := tmp_path / "fifo")
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(worker.call, 100, fifo.read_bytes)
+        with fifo.open("wb"):
+            worker.close()
+            assert isinstance(call.exception(), WorkerFailed)
 
 
 def test_a_closed_worker_does_not_start_again(worker):

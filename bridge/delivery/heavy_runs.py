@@ -257,7 +257,7 @@ def _plan(queue: RunQueue, run: DueRun, settings: Settings) -> list[RunAttempt]:
 def _plan_tables(queue: RunQueue, run: DueRun, settings: Settings, problem: str) -> list[RunAttempt]:
     """For a run whose first plan ended the worker."""
     settings = settings.model_copy(update={"rules": settings.rules.model_copy(update={"column_links": False})})
-    attempts = plan_attempts(queue, [run], settings, time.time(), lambda *_: not_read(problem))
+    attempts = plan_attempts(queue, [run], settings, time.time(), lambda _: not_read(problem))
     for attempt in attempts:
         attempt.history.notes.append(f"The run has no column links, since with them {problem}.")
     return list(map(_packed, attempts))

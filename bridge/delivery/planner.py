@@ -47,7 +47,7 @@ from bridge.translate.filters import LEFT_TO_GOOGLE, SkipReason, run_skip_reason
 from bridge.translate.fold import FoldedRun
 from bridge.translate.ids import new_request_id
 from bridge.translate.lineage import Lineage, RunState
-from bridge.translate.sql.cache import Read, SlowSql, read_here, reading_sql
+from bridge.translate.sql.cache import Read, SlowSql, read_in_worker, reading_sql
 
 log = structlog.get_logger(__name__)
 
@@ -98,7 +98,7 @@ class RunAttempt:
 
 
 def plan_attempts(
-    queue: RunQueue, due: Sequence[DueRun], settings: Settings, now: float, read: Read = read_here
+    queue: RunQueue, due: Sequence[DueRun], settings: Settings, now: float, read: Read = read_in_worker
 ) -> list[RunAttempt]:
     """`read` is for SQL that has no stored reading."""
     readings = StoredReadings(queue.database, now)

@@ -82,7 +82,7 @@ def test_slow_sql_waits_behind_quick_sql_and_costs_its_run_only_the_columns(in_p
         may_go_on.set()
     assert bridge.drain() == {"delivered": 2}
     assert drawn(emulator) == links("a>slow_out", "quick_in>quick_out", "quick_in#x>quick_out#x")
-    assert "takes over 2 s to read" in str(bridge.detail(job="slow"))
+    assert "takes over 2 s of CPU time" in str(bridge.detail(job="slow"))
 
     # It is remembered as unreadable, so the job's next run is an ordinary one.
     bridge.configure().deliver(Intercepted("_plan", fail_with(StoreUnavailable("not to be reached"))))

@@ -13,33 +13,27 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from importlib import metadata
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import msgspec
 from msgspec.structs import replace
 
-from bridge.translate.sql.limits import (
-    MAX_MEMORY_MIB,
-    MAX_SECONDS,
-    Budget,
-    OutOfTime,
-    OverLimit,
-    cpu_limit,
-    quick_seconds,
-)
+from bridge.translate.sql.limits import MAX_MEMORY_MIB, MAX_SECONDS, Budget, OverLimit, quick_seconds
 from bridge.translate.sql.reading import KnownTables, Reading
-from bridge.worker_process import MIB, OverWorkerLimit, WorkerFailed, WorkerProcess
+from bridge.worker_process import MIB, OverWorkerLimit, WorkerFailed, WorkerProcess, limit_cpu
 
 FOR_OUTLINE = KnownTables({}, is_for_outline=True)
-TOO_SLOW = f"it takes over {MAX_SECONDS:g} s to read"
-# The worker stops itself at the limit. It is killed if it has not, with time to spare for loading the parser.
-KILL_SECONDS = MAX_SECONDS + 3
 MAX_RECENT_BYTES = 16 * MIB
 SLOW_TEXTS_REMEMBERED = 10_000
 # The first half of a key is a hash of the text, and the second of the schemas.
 HALF_KEY_BYTES = 16
+
+# Only the garbage collector can free a tree, which costs a fifth as much while that is in the processor's cache. So it
+# runs after each reading. Meanwhile it frees only the trees that a parser which goes back and forth has thrown away.
+_GC_BETWEEN_READINGS = (700, 1, 1)
+_GC_WHILE_READING = (50_000, 1000, 1000)
 
 _DECODER = msgspec.msgpack.Decoder(Reading)
 
@@ -52,6 +46,8 @@ class SqlRequest(NamedTuple):
     catalog: KnownTables
     # The run has not ended, and its end may bring other schemas for the same text.
     is_open: bool
+    # The CPU time that the other readings of its run have taken.
+    spent_seconds: float
 
 
 class NewReading(NamedTuple):
@@ -89,46 +85,56 @@ class RecentReadings:
                 self._bytes -= len(self._readings.popitem(last=False)[1])
 
 
-Read = Callable[[SqlRequest, Budget], NewReading]
+def _load_reader() -> None:
+    import_module("bridge.translate.sql.script")
+
+
+Read = Callable[[SqlRequest], NewReading]
 # Two for each process, so that quick SQL never waits for slow. Each starts when it is first needed.
-_worker = WorkerProcess(MAX_MEMORY_MIB)
-_quick_worker = WorkerProcess(MAX_MEMORY_MIB)
+_worker = WorkerProcess(MAX_MEMORY_MIB, _load_reader)
+_quick_worker = WorkerProcess(MAX_MEMORY_MIB, _load_reader)
 _slow_keys: set[bytes] = set()
 
 
-def read_here(request: SqlRequest, budget: Budget) -> NewReading:
-    """In this process, which should have limits of its own."""
-    if budget.spent_seconds > MAX_SECONDS:
-        return not_read(TOO_SLOW)
-    return _read_within(request, MAX_SECONDS) or not_read(TOO_SLOW, MAX_SECONDS, is_final=True)
+def read_here(request: SqlRequest) -> NewReading:
+    """In this process, with no limit of time or memory."""
+    # Here, so that only a process that reads SQL loads sqlglot.
+    from bridge.translate.sql.parsing import parse_script
+    from bridge.translate.sql.script import ScriptReader
 
-
-def read_in_worker(request: SqlRequest, budget: Budget) -> NewReading:
+    began = time.thread_time()
     try:
-        return _worker.call(KILL_SECONDS, _read_in_child, request, budget)
+        parsed = parse_script(request.texts, request.dialect, keep=request.is_open)
+        reading = ScriptReader(parsed, request.dialect, request.catalog).read()
+        return NewReading(_encoded(reading), time.thread_time() - began)
+    except OverLimit as limit:
+        problem = str(limit)
+    except RecursionError:
+        problem = "a column passes through too many queries"
+    return not_read(problem, time.thread_time() - began, is_final=True)
+
+
+def read_in_worker(request: SqlRequest) -> NewReading:
+    if request.spent_seconds > MAX_SECONDS:
+        return not_read(f"it takes over {MAX_SECONDS:g} s of CPU time")
+    try:
+        return _worker.call(MAX_SECONDS, _read_in_child, request, MAX_SECONDS)
     except WorkerFailed as failure:
-        return _after(failure)
+        return not_read(str(failure), MAX_SECONDS, is_final=isinstance(failure, OverWorkerLimit))
 
 
-def read_if_quick(request: SqlRequest, budget: Budget, max_seconds: float) -> NewReading:
+def read_if_quick(request: SqlRequest, max_seconds: float) -> NewReading:
     """In a worker process too. Raises SlowSql for whatever is not read at once."""
     seconds = min(quick_seconds(sum(map(len, request.texts))), max_seconds)
-    if request.key in _slow_keys or budget.spent_seconds >= 2 * seconds:
+    if request.key in _slow_keys or request.spent_seconds >= 2 * seconds:
         raise SlowSql
     try:
-        reading = _quick_worker.call(KILL_SECONDS, _read_quickly_in_child, request, seconds)
-    except WorkerFailed as failure:
-        return _after(failure)
-    if reading is None:
+        return _quick_worker.call(MAX_SECONDS, _read_in_child, request, seconds)
+    except WorkerFailed:
         if len(_slow_keys) >= SLOW_TEXTS_REMEMBERED:
             _slow_keys.clear()
         _slow_keys.add(request.key)
-        raise SlowSql
-    return reading
-
-
-def _after(failure: WorkerFailed) -> NewReading:
-    return not_read(str(failure), MAX_SECONDS, is_final=isinstance(failure, OverWorkerLimit))
+        raise SlowSql from None
 
 
 def not_read(problem: str, seconds: float = 0.0, *, is_final: bool = False) -> NewReading:
@@ -166,7 +172,7 @@ class JobSql:
         schemas = msgspec.msgpack.encode(catalog._replace(tables=dict(sorted(catalog.tables.items()))))
         key = self._hash[:HALF_KEY_BYTES] + hashlib.sha256(schemas).digest()[:HALF_KEY_BYTES]
         if (encoded := store.get(key)) is None:
-            new = read(SqlRequest(key, self._texts, self._dialect, catalog, self._is_open), self._budget)
+            new = read(SqlRequest(key, self._texts, self._dialect, catalog, self._is_open, self._budget.spent_seconds))
             self._budget.spent_seconds += new.seconds
             encoded = new.encoded
             if new.is_final:
@@ -184,51 +190,26 @@ def reader_version() -> bytes:
     return version.digest()
 
 
-def _read_in_child(request: SqlRequest, budget: Budget) -> NewReading:
+def _read_in_child(request: SqlRequest, seconds: float) -> NewReading:
     _prepare_child(request.dialect)
-    return read_here(request, budget)
-
-
-def _read_quickly_in_child(request: SqlRequest, seconds: float) -> NewReading | None:
-    _prepare_child(request.dialect)
-    return _read_within(request, seconds)
+    limit_cpu(seconds)
+    gc.set_threshold(*_GC_WHILE_READING)
+    try:
+        return read_here(request)
+    finally:
+        limit_cpu(0)
+        gc.set_threshold(*_GC_BETWEEN_READINGS)
 
 
 @cache
 def _prepare_child(dialect: str) -> None:
-    """Only the garbage collector can free a tree. That costs a fifth as much while it is in the processor's cache.
-
-    So the collector runs after each reading, and passes over the parser's own objects.
-    """
+    """The garbage collector then passes over the parser's own objects."""
     from bridge.translate.sql.parsing import forget_scripts, load_dialect
 
     forget_scripts()
     load_dialect(dialect)
     gc.collect()
     gc.freeze()
-    gc.set_threshold(700, 1, 1)
-
-
-def _read_within(request: SqlRequest, seconds: float) -> NewReading | None:
-    """None if it takes longer."""
-    # Here, so that only a process that reads SQL loads sqlglot.
-    from bridge.translate.sql.parsing import load_dialect, parse_script
-    from bridge.translate.sql.script import ScriptReader
-
-    load_dialect(request.dialect)
-    began = time.thread_time()
-    try:
-        with cpu_limit(seconds):
-            parsed = parse_script(request.texts, request.dialect, keep=request.is_open)
-            reading = ScriptReader(parsed, request.dialect, request.catalog).read()
-            return NewReading(_encoded(reading), time.thread_time() - began)
-    except OutOfTime:
-        return None
-    except OverLimit as limit:
-        problem = str(limit)
-    except RecursionError:
-        problem = "a column passes through too many queries"
-    return not_read(problem, time.thread_time() - began, is_final=True)
 
 
 def _encoded(reading: Reading) -> bytes:

@@ -1,10 +1,5 @@
 """Where the reading of SQL stops."""
 
-import gc
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 MAX_CHARACTERS = 200_000
@@ -21,10 +16,6 @@ class OverLimit(BaseException):
     """Its text says which. It is no Exception, because the parser catches those and tries another reading."""
 
 
-class OutOfTime(BaseException):
-    """Raised in the midst of whatever code `cpu_limit` interrupts."""
-
-
 @dataclass
 class Budget:
     """The CPU time that the statements of one run have taken together."""
@@ -33,28 +24,5 @@ class Budget:
 
 
 def quick_seconds(characters: int) -> float:
-    """Some five times what ordinary SQL of this length takes. SQL that takes longer waits behind the rest."""
+    """Some ten times what ordinary SQL of this length takes. SQL that takes longer waits behind the rest."""
     return 0.03 + characters / 50_000
-
-
-@contextmanager
-def cpu_limit(seconds: float) -> Iterator[None]:
-    """Raises OutOfTime in the block, which is cheaper than killing its process. Only a main thread gets signals."""
-
-    def interrupt(*_: object) -> None:
-        raise OutOfTime
-
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    signal.signal(signal.SIGPROF, interrupt)
-    # A full collection is no cost of this block's, and can take longer than all of it.
-    gc.disable()
-    signal.setitimer(signal.ITIMER_PROF, seconds)
-    try:
-        yield
-    finally:
-        try:
-            signal.setitimer(signal.ITIMER_PROF, 0)
-        finally:
-            gc.enable()

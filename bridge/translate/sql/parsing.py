@@ -155,4 +155,9 @@ def _tree(text: str, name: str) -> exp.Expr | None:
     if isinstance(tree, exp.Command) or not isinstance(tree, exp.Expr):
         return None
     lowered = text.lower()
+    # In brackets, the clause lands on a table or a subquery, where the reader would pass over it.
+    if "match_recognize" in lowered and not all(
+        isinstance(clause.parent, exp.Select) for clause in tree.find_all(exp.MatchRecognize)
+    ):
+        return None
     return with_names_from_strings(tree, _tree) if any(word in lowered for word in _NAMES_IN_STRINGS) else tree

@@ -76,6 +76,8 @@ class QueryReader:
     def select(self, node: exp.Expr, scope: Scope) -> Relation:
         """The rest of a SELECT whose first source is in the scope."""
         self.add_joins(node, scope)
+        if clause := node.args.get("match"):
+            scope = self._matched(clause, scope)
         scope.windows = {window.name.lower(): window for window in node.args.get("windows") or ()}
         if node.args.get("connect"):
             scope.add(FromItem(("",), Relation(), Relation((("level", Value()),))))
@@ -118,6 +120,14 @@ class QueryReader:
             self.add_source(join.this, scope, join)
         for lateral in node.args.get("laterals") or ():
             self.add_source(lateral, scope)
+
+    def _matched(self, clause: exp.MatchRecognize, sources: Scope) -> Scope:
+        """After a join, the tree does not say whether MATCH_RECOGNIZE reads the last source or them all."""
+        rows = matched(clause, sources.joined, self.expressions) if len(sources.items) == 1 else UNKNOWN_RELATION
+        rows = rows.renamed(self._column_aliases(clause))
+        scope = Scope(sources.outer, sources.common_tables)
+        scope.add(FromItem((clause.alias.lower(),), rows, rows))
+        return scope
 
     def _join(self, item: FromItem, scope: Scope, join: exp.Expr | None) -> None:
         if not isinstance(join, exp.Join):
@@ -163,8 +173,6 @@ class QueryReader:
                 return FromItem(names, relation, relation, needs_whole_name=True)
         elif isinstance(inner, exp.SemanticView):
             relation = semantic_rows(inner, self._item(inner.this, scope).qualified, self.expressions)
-        elif isinstance(inner, exp.MatchRecognize):
-            relation = matched(inner, self._item(inner.this, scope).qualified, self.expressions)
         elif isinstance(inner, exp.Query | exp.Values):
             # Only a lateral subquery sees the sources before it. In DuckDB any is.
             sees_others = isinstance(node, exp.Lateral) or isinstance(inner, exp.Values) or self._dialect == "duckdb"

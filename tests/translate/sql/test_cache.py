@@ -9,7 +9,6 @@ from bridge.translate.sql.cache import (
     JobSql,
     RecentReadings,
     SlowSql,
-    read_here,
     read_if_quick,
     read_in_worker,
     reading_sql,
@@ -28,7 +27,7 @@ def copy_of(column, query="create table x as select * from a"):
 @pytest.fixture
 def requests():
     made = []
-    with reading_sql(RecentReadings(), lambda request, budget: made.append(request) or read_in_worker(request, budget)):
+    with reading_sql(RecentReadings(), lambda request: made.append(request) or read_in_worker(request)):
         yield made
 
 
@@ -49,8 +48,15 @@ def test_sql_that_has_used_up_its_time_costs_only_the_columns_and_is_not_tried_a
     for _ in range(2):
         lineage = translated(copy_of("k", ENDLESS))
         assert (tables(lineage), columns(lineage)) == ({"a > x"}, set())
-        assert "it takes over 2 s to read" in "".join(lineage.notes)
+        assert "it takes over 2 s of CPU time" in "".join(lineage.notes)
     assert len(requests) == 1
+
+
+@pytest.mark.parametrize("nested", ["not ", "- ", "case when "])
+def test_sql_that_overflows_the_parsers_stack_costs_only_the_columns(requests, nested):
+    lineage = translated(copy_of("k", f"select {nested * 19_000} k from a"))
+    assert (tables(lineage), columns(lineage)) == ({"a > x"}, set())
+    assert columns(translated(copy_of("k"))) == {"a#k = x#k"}
 
 
 def test_a_struct_comes_back_from_the_worker(requests):
@@ -65,7 +71,7 @@ def test_slow_sql_is_left_for_later_and_quick_sql_is_read():
 
 
 def test_a_statement_is_not_blamed_for_the_time_that_others_of_its_run_took():
-    with reading_sql(RecentReadings(), read_here):
+    with reading_sql(RecentReadings(), read_in_worker):
         assert JobSql(("select k from a",), "", Budget(spent_seconds=3)).read().problem
         assert not JobSql(("select k from a",), "").read().problem
 

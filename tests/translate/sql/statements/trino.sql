@@ -80,6 +80,22 @@ CREATE TABLE s.x AS SELECT id, "$path" AS file FROM s.a
 -- x.lat: a.la
 CREATE TABLE s.x AS SELECT place.lat FROM (SELECT CAST(ROW(la, lo) AS ROW(lat double, lon double)) AS place FROM s.a)
 
+-- MATCH_RECOGNIZE of a subquery, with an alias
+-- a > x
+-- x.symbol: a.symbol; x.bottom: a.price
+CREATE TABLE s.x AS SELECT m.symbol, m.bottom FROM (SELECT symbol, ts, price, 1 AS bottom FROM s.a) MATCH_RECOGNIZE (PARTITION BY symbol ORDER BY ts
+MEASURES LAST(down.price) AS bottom PATTERN (down+) DEFINE down AS price < PREV(price)) AS m WHERE m.bottom > 0
+
+-- MATCH_RECOGNIZE after a join links no column
+-- a b > x
+CREATE TABLE s.x AS SELECT symbol, bottom FROM s.a CROSS JOIN s.b MATCH_RECOGNIZE (PARTITION BY symbol ORDER BY ts
+MEASURES LAST(down.price) AS bottom PATTERN (down+) DEFINE down AS price < PREV(price))
+
+-- MATCH_RECOGNIZE in brackets links no column
+-- a > x
+CREATE TABLE s.x AS SELECT symbol, bottom FROM (s.a MATCH_RECOGNIZE (PARTITION BY symbol ORDER BY ts
+MEASURES LAST(down.price) AS bottom PATTERN (down+) DEFINE down AS price < PREV(price)))
+
 -- MATCH_RECOGNIZE
 -- a > x
 -- x.symbol: a.symbol; x.bottom: a.price
