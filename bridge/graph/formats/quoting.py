@@ -2,6 +2,7 @@
 
 import re
 import sys
+from functools import lru_cache
 
 # The control characters, and the marks that break a line of text or reorder it.
 _CONTROL = r"\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
@@ -27,6 +28,8 @@ def json_text(document: str) -> str:
     return document if is_plain else re.sub(f"[{_CONTROL}]", _code_point, document)
 
 
+# Neighbouring rows share most of their cells.
+@lru_cache(maxsize=1024)
 def cell(text: str) -> str:
     if "\\" in text or ";" in text or not text.isprintable():
         text = _CELL_ESCAPE.sub(_code_point, text)
