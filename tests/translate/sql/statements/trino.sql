@@ -88,11 +88,13 @@ MEASURES LAST(down.price) AS bottom PATTERN (down+) DEFINE down AS price < PREV(
 
 -- MATCH_RECOGNIZE after a join links no column
 -- a b > x
+--
 CREATE TABLE s.x AS SELECT symbol, bottom FROM s.a CROSS JOIN s.b MATCH_RECOGNIZE (PARTITION BY symbol ORDER BY ts
 MEASURES LAST(down.price) AS bottom PATTERN (down+) DEFINE down AS price < PREV(price))
 
 -- MATCH_RECOGNIZE in brackets links no column
 -- a > x
+--
 CREATE TABLE s.x AS SELECT symbol, bottom FROM (s.a MATCH_RECOGNIZE (PARTITION BY symbol ORDER BY ts
 MEASURES LAST(down.price) AS bottom PATTERN (down+) DEFINE down AS price < PREV(price)))
 
