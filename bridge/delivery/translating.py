@@ -42,7 +42,7 @@ def fold_in(
         if reason := reason_to_skip(event, settings.rules):
             skipped[row.id] = reason
         else:
-            folded.add(event, row.key_name)
+            folded.add(event, row.key_name, row.scrubbing)
             to_pass += [event] if passes_through else []
     _limit_datasets(folded, settings.rules, limits.datasets_per_run)
     return to_pass, skipped

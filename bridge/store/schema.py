@@ -75,8 +75,10 @@ events = Table(
     Column("reason", Text),
     # One line for each dataset, to search in.
     Column("datasets", Text),
-    # Packed. Last, so that SQLite reads the other columns without it.
+    # Packed. After the others, so that SQLite reads those without it.
     Column("payload", LargeBinary),
+    # The number of the rules that scrubbed the payload. Null if an earlier release stored it.
+    Column("scrubbing", Integer),
     Index("events_content", "digest", "destination", unique=True),
     Index("events_of_run", "run_key", "state"),
     Index("events_by_time", "received_at", "id"),

@@ -30,11 +30,9 @@ from bridge.translate.job_sql import ChildStatement, read_sql_details
 from bridge.translate.knowledge import Answers, Fact, FactKind
 from bridge.translate.lineage import Column, RunState
 from bridge.translate.relations import read_mounts, read_relations
-from bridge.translate.stored_text import scrub_stored_event, scrub_stored_sql
+from bridge.translate.stored_text import SCRUBBING, scrub_stored_event, scrub_stored_sql
 
 FORMAT = 1
-# The rules that a stored run's text was scrubbed by. A run with a lower number, or none, is scrubbed again when read.
-SCRUBBING = 2
 # The job type of a run whose links were declared, and not observed.
 DECLARATION = "DECLARATION"
 # Only the last attempts decide the state, and a producer that repeats START must not make the run grow.
@@ -128,7 +126,8 @@ class FoldedRun:
     # (dataset, the value of an Ending), which the SQL may have been alone to show
     pinned_endings: set[tuple[RawName, str]] = field(default_factory=set)
 
-    def add(self, event: Event, key: str | None) -> None:
+    def add(self, event: Event, key: str | None, scrubbing: int | None = None) -> None:
+        """`scrubbing` is the number of the rules that the event was scrubbed by, if that is known."""
         self.job_namespace = event.job_namespace
         self.job_name = event.job_name
         self.run_id = event.run_id
@@ -139,8 +138,7 @@ class FoldedRun:
         self._add_time(event_type, event.payload["eventTime"])
         # Of two events with one timestamp, the ending knows more.
         stamp = event.payload["eventTime"] + ("+" if event_type in _ENDINGS else "")
-        # An earlier release may have stored the event.
-        self._add_details(stamp, scrub_stored_event(event.payload))
+        self._add_details(stamp, event.payload if scrubbing == SCRUBBING else scrub_stored_event(event.payload))
         if (sent := event.payload["job"]["name"]) != event.job_name:
             self.details["sent_job_name"] = ("", sent[:MAX_DETAIL])
         self._add_datasets(stamp, event.payload)

@@ -6,6 +6,9 @@ from bridge.events.scrub.scrubber import sql_dialects, with_error
 from bridge.events.scrub.sql import MASKS, scrub_sql
 from bridge.translate.details import CUT
 
+# The number of today's rules for scrubbing. A stored event or run with a lower one, or none, is scrubbed again.
+SCRUBBING = 2
+
 
 def scrub_stored_event(payload: Payload) -> Payload:
     """A stored event of a job, with its SQL and its error as this release would have stored them."""

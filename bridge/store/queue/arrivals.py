@@ -11,6 +11,7 @@ from bridge.events.event import Event, EventKind, Payload
 from bridge.store.packing import compress, unpack
 from bridge.store.schema import EventState, events
 from bridge.translate.filters import SkipReason
+from bridge.translate.stored_text import SCRUBBING
 
 MAX_REASON_LENGTH = 2000
 _UUID_START = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}")
@@ -38,6 +39,7 @@ class Arrival(TypedDict):
     reason: str | None
     datasets: str | None
     payload: bytes | None
+    scrubbing: int | None
     # The producer's name for the job, if a rule has given it another. It is in the payload, and has no column.
     sent_job_name: str | None
     # Its run waits behind the live ones. It has no column either.
@@ -78,6 +80,7 @@ def accepted(
         "reason": skip_reason.text if skip_reason else None,
         "datasets": _dataset_lines(event.payload),
         "payload": compress(json),
+        "scrubbing": SCRUBBING,
         "sent_job_name": sent_name if sent_name != event.job_name else None,
         "is_backfill": False,
         "withheld_facets": None,

@@ -62,6 +62,7 @@ class PendingEvent(NamedTuple):
     # Of its JSON.
     size: int
     payload: bytes
+    scrubbing: int | None
 
 
 @dataclass(slots=True)
