@@ -57,7 +57,7 @@ def selftest(destination: str | None, wait: int, keep: bool, clean: bool, yes: b
     settings = load_settings()
     chosen = destinations_named(settings, destination)[0]
     place = next(place for place in settings.destinations if str(place) == chosen)
-    with closing(Experiment(Connection(settings, place), wait, timings().sleep)) as experiment:
+    with closing(Experiment(Connection(settings, place), wait, timings().entry_group, timings().sleep)) as experiment:
         if clean:
             _clean(experiment, yes, as_json)
         else:

@@ -33,6 +33,8 @@ class Timings(NamedTuple):
     stalled: float = 15
     # An error that a retry or two clears needs no person.
     held_up: float = 5
+    # A new entry group takes a while to be usable, however little time the selftest has for searches.
+    entry_group: float = 30
     sleep: Callable[[float], None] = time.sleep
 
 

@@ -22,8 +22,7 @@ EMPTY = {"processes": 0, "runs": 0, "lineage_events": 0}
 
 
 @pytest.fixture
-def selftest(emulator, monkeypatch):
-    monkeypatch.setattr(probes, "GROUP_WAIT_SECONDS", 0)
+def selftest(emulator):
     # Imported here, so that no call's deadline has to cover it.
     emulator.catalog_client()
 
@@ -36,7 +35,7 @@ def selftest(emulator, monkeypatch):
             stdin,
             environment,
             catch_exceptions=False,
-            obj=Timings(sleep=lambda _: None),
+            obj=Timings(entry_group=0, sleep=lambda _: None),
         )
 
     return run
@@ -213,7 +212,7 @@ def test_clean_removes_what_was_left_and_nothing_else(selftest, emulator):
 def test_without_the_catalogs_client_that_probe_is_unknown(emulator, monkeypatch):
     monkeypatch.setattr(probes, "has_catalog_client", lambda: False)
     settings = Settings(project=PROJECT, location="us", emulator_host=emulator.address)
-    with closing(Experiment(Connection(settings, settings.destination), 0)) as experiment:
+    with closing(Experiment(Connection(settings, settings.destination), 0, 0)) as experiment:
         seen = probes.catalog_entry(experiment)
     assert (seen.outcome, ".[catalog]" in seen.remedy) == ("unknown", True)
 

@@ -32,10 +32,15 @@ class Traces:
 
 class Experiment:
     def __init__(
-        self, connection: Connection, wait_seconds: float, sleep: Callable[[float], None] = time.sleep
+        self,
+        connection: Connection,
+        wait_seconds: float,
+        group_wait_seconds: float,
+        sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self.connection = connection
         self.wait_seconds = wait_seconds
+        self.group_wait_seconds = group_wait_seconds
         self._sleep = sleep
         self.mark = f"{PREFIX}-{secrets.token_hex(4)}"
         self.lineage = LineageCalls(connection, sleep)

@@ -26,8 +26,6 @@ from bridge.translate.lineage import Column, DatasetDescription, Link
 from bridge.wording import duration
 
 OLD_DAYS = 45
-# A new entry group takes a while to be usable, however little time there is for searches.
-GROUP_WAIT_SECONDS = 30
 # A namespace, a name, and the name that the bridge gives them. {} is the selftest's mark.
 SPELLINGS = (
     ("postgres://{}.invalid:5432", "shop.public.Orders", "postgresql:`{}.invalid:5432`.shop.public.Orders"),
@@ -226,7 +224,7 @@ def catalog_entry(experiment: Experiment) -> Observation:
             answers.append(failure.answer)
         return not any(map(may_be_missing, answers))
 
-    experiment.seconds_until(is_settled, GROUP_WAIT_SECONDS)
+    experiment.seconds_until(is_settled, experiment.group_wait_seconds)
     remedy = "Leave BRIDGE_CATALOG_ENTRIES off, and report it with the output of `dataplex-bridge selftest --json`."
     if answers and judge(answers[0]) is not Meaning.REFUSED:
         raise CallFailed(answers[0])
