@@ -28,7 +28,6 @@ IDLE_SECONDS = 60
 CLOCK_SECONDS_PER_CPU_SECOND = 20
 # Exit statuses. Compiled Python aborts when it gets no memory.
 _OUT_OF_TIME = -signal.SIGVTALRM
-_OUT_OF_STACK = -signal.SIGSEGV
 _OUT_OF_MEMORY = -signal.SIGABRT
 
 
@@ -48,8 +47,8 @@ class _Child(NamedTuple):
 class WorkerProcess:
     """It starts with the first call, and again after it has ended. Threads take turns.
 
-    With `preload`, the child calls that once and then works in a fork of itself. So a call that is killed costs a new
-    fork, and not a new interpreter with all its imports.
+    With `preload`, the child calls that once and then works in a fork of itself. So a call that runs out of time costs
+    a new fork, and not a new interpreter with all its imports.
     """
 
     def __init__(self, memory_mib: int, preload: Callable[[], None] | None = None) -> None:
@@ -185,11 +184,12 @@ def _fork_until_done(pipe: Connection) -> int:
     from_parent, to_fork = os.pipe()
     while fork := os.fork():
         status = os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1])
-        if status == _OUT_OF_MEMORY:
-            os.abort()
-        # Only a call can end in one of these ways. After any other end, no one may be waiting for an answer.
-        if status not in (_OUT_OF_TIME, _OUT_OF_STACK):
-            os._exit(status if status >= 0 else 128 - status)
+        # Only a call can run out of time. After any other end no one may be waiting, and the next call would take the
+        # news for its answer. So this process then ends as its fork did.
+        if status != _OUT_OF_TIME:
+            if status < 0:
+                signal.raise_signal(-status)
+            os._exit(status)
         try:
             pipe.send((None, _Ended(status)))
         except OSError:

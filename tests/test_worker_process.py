@@ -37,10 +37,12 @@ def test_a_failure_costs_only_its_own_call(worker, call, error, text):
     assert worker.call(10, abs, -1) == 1
 
 
-def test_one_process_serves_many_calls_and_is_replaced_if_it_dies_between_them(worker):
+@pytest.mark.parametrize("death", [signal.SIGKILL, signal.SIGSEGV, signal.SIGABRT])
+def test_one_process_serves_many_calls_and_is_replaced_if_it_dies_between_them(worker, death):
     first = worker.call(10, os.getpid)
     assert first == worker.call(10, os.getpid) != os.getpid()
-    os.kill(first, signal.SIGKILL)
+    os.kill(first, death)
+    assert [worker.call(10, abs, -number) for number in range(3)] == [0, 1, 2]
     assert worker.call(10, os.getpid) != first
 
 
