@@ -132,6 +132,7 @@ class Sender:
             answer = await self._call(result, partial(self._api.write_links, run_name, write))
             if judge(answer) is Meaning.WRITTEN:
                 write.progress, result.progressed = Progress.WRITTEN, True
+                write.written_at = result.attempt.run.taken_at
                 result.links += len(write.links)
                 result.renewed_links += len(write.links) if write.renewal else 0
                 result.wrote_columns |= write.of_columns

@@ -41,6 +41,8 @@ class LinksWrite:
     renewal: str | None = None
     # For column links that were omitted because another run had drawn them: when that run did.
     drawn_at: float | None = None
+    # When Google took it, which after an outage or a mend is long after `planned_at`. Earlier releases did not keep it.
+    written_at: float | None = None
 
     @property
     def of_columns(self) -> bool:
@@ -50,6 +52,9 @@ class LinksWrite:
     def is_sent(self) -> bool:
         """Whether Dataplex has it, or may have."""
         return self.progress in (Progress.PLANNED, Progress.WRITTEN)
+
+    def was_written_before(self, time: float) -> bool:
+        return self.written_at is not None and self.written_at < time
 
     def name(self, run_name: str) -> str:
         return f"{self.renewal or run_name}/lineageEvents/{self.id}"

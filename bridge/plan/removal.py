@@ -90,7 +90,7 @@ def with_copies(
             id=lineage_event_id(run_name, links, salt=write.id),
             request_id=new_request_id(),
             links=links,
-            progress=write.progress if write.planned_at < now - RETENTION_SECONDS else Progress.PLANNED,
+            progress=write.progress if write.was_written_before(now - RETENTION_SECONDS) else Progress.PLANNED,
         )
         for write, links in _without_copy(memory, going, lambda write: write.is_sent)
     ]

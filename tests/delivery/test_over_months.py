@@ -231,3 +231,16 @@ def test_a_retraction_brings_back_no_link_that_google_has_forgotten(database, em
         bridge.settle()
         assert drawn(emulator) == current
         assert mend.preview(database, bridge.settings, MendRequest(), bridge.now).matched == 0
+
+
+def test_a_retraction_keeps_what_a_mend_has_lately_written_for_an_old_run(database, emulator):
+    with closing(Simulation(database, emulator, renew_after_days=0)) as bridge:
+        report(bridge, "1", "load", ["a", "b"])
+        bridge.pass_days(20)
+        bridge.configure({"rewrites": [{"name": "shop.mart.load_out", "to_name": "shop.mart.new"}]})
+        mend.start(database, bridge.settings, MendRequest(), "test", bridge.now)
+        bridge.settle()
+        bridge.pass_days(12)
+        retract.start(database, bridge.settings, RetractRequest(dataset="bigquery:shop.mart.b"), "test", bridge.now)
+        bridge.settle()
+        assert drawn(emulator) == links("a>new", "a#id>new#id")

@@ -44,7 +44,7 @@ def test_the_stored_form_is_read():
 def test_what_is_written_has_all_that_the_release_before_reads():
     written, known = unpack(pack_record(MEMORY)), orjson.loads(STORED)
     for write in written["lineage_events"]:
-        assert (write.pop("renewal"), write.pop("drawn_at")) == (None, None)
+        assert {write.pop(name) for name in ("renewal", "drawn_at", "written_at")} == {None}
         # That release reads a link of five parts as well as one of two.
         write["links"] = [link if link[3] else link[:2] for link in write["links"]]
     assert {name: written[name] for name in known} == known

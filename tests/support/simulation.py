@@ -33,7 +33,8 @@ def _run(coroutine):
 
 
 class Simulation:
-    def __init__(self, database, emulator):
+    def __init__(self, database, emulator, **settings):
+        self._given = {"project": "shop", "location": "us", "emulator_host": emulator.address} | settings
         self.database, self.emulator, self.now = database, emulator, T0
         self._leases = Leases(database, "simulation")
         self._queues = {place: RunQueue(database, self._leases.acquire(str(place))) for place in PLACES}
@@ -52,8 +53,7 @@ class Simulation:
         self._leases.close()
 
     def configure(self, rules=None, routes=()):
-        given = {"project": "shop", "location": "us", "emulator_host": self.emulator.address}
-        self.settings = Settings(**given, rules=rules or {}, routes=[*routes, SPARE_ROUTE])
+        self.settings = Settings(**self._given, rules=rules or {}, routes=[*routes, SPARE_ROUTE])
         self._upkeep = Upkeep(self.settings, self.database, self._leases)
 
     def settle(self):
