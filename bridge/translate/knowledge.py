@@ -52,6 +52,8 @@ class Fact(NamedTuple):
     unconfirmed: bool = False
     # For a schema: a run taught it while an operation had it planned again. No preview can have known it.
     retaught: bool = False
+    # For a schema: the rules alone gave `table` its FQN, whoever sent it and whatever else its run said.
+    named_by_rules: bool = False
 
     @property
     def outranks_lists(self) -> bool:
@@ -76,6 +78,7 @@ class Fact(NamedTuple):
             stored.get("listed", False),
             stored.get("unconfirmed", False),
             stored.get("retaught", False),
+            stored.get("named_by_rules", False),
         )
 
 
@@ -101,7 +104,10 @@ class Knowledge:
                 kept[today] = fact
                 # An erasure finds the run by the FQNs among its answers.
                 self.answers.setdefault((FactKind.SCHEMA, today), fact)
-        return self._ask(FactKind.SCHEMA, wanted) | kept
+        asked = self._ask(FactKind.SCHEMA, wanted).items()
+        # A rule that has since gone may have put one table's columns under the name of another.
+        own = {fqn: fact for fqn, fact in asked if not fact.named_by_rules or named_today(fqn, fact.table) == fqn}
+        return own | kept
 
     def tables(self, fqns: Iterable[str]) -> dict[str, Fact]:
         """What each of these names stands for, or was filled from. Ask for many at once: each call may be a query."""

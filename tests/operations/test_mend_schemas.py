@@ -70,6 +70,16 @@ def test_a_star_loses_the_columns_that_a_wrong_merge_took_from_another_table(in_
     assert mended(bridge, emulator, {}) == links("a>x", "a#id>x#id", "b>c")
 
 
+def test_a_real_table_loses_the_columns_of_one_that_was_wrongly_given_its_name(in_process, emulator):
+    bridge = in_process(rules={"rewrites": [{"name": r"shop\.mart\.x", "to_name": "shop.mart.b"}]}).deliver()
+    bridge.settle(creating("a", "x", "id"))
+    bridge.settle(creating("b", "c", "*"))
+    assert drawn(emulator) == copies(*"abc")
+    assert mended(bridge, emulator, {}) == links("a>x", "a#id>x#id", "b>c")
+    bridge.settle(creating("b", "d", "*"))
+    assert drawn(emulator) == links("a>x", "a#id>x#id", "b>c", "b>d")
+
+
 def test_a_star_keeps_the_columns_that_an_earlier_release_had_stored(in_process, database, emulator):
     known = KnownDatasets(database, time.time())
     known.learn({(FactKind.SCHEMA, "bigquery:shop.mart.b"): Fact("2026", ("id",), complete=True)})

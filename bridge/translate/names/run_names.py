@@ -51,6 +51,7 @@ class RunNames:
     def __init__(self, run: FoldedRun, rules: Rules, knowledge: Knowledge | None = None) -> None:
         self._run = run
         self._namer = Namer(rules, run.key, run.job_namespace)
+        self._unscoped_namer = Namer(rules)
         self._alone: dict[RawName, Naming] = {}
         knowledge = knowledge or Knowledge(run.answers)
         self._mounts = Mounts(run, self._namer, knowledge)
@@ -92,6 +93,10 @@ class RunNames:
     def as_sent(self) -> dict[str, RawName]:
         """By FQN, what the producer called each dataset. A table goes by its own name, and not by its folder's."""
         return {naming.fqn: raw for raw, naming in self.all().items()} | dict(self._symlinks.folders().values())
+
+    def for_any_sender(self, raw: RawName) -> str:
+        """The FQN that the rules give, without this run's other datasets or an alias that is only for some runs."""
+        return self._unscoped_namer.name(raw).fqn
 
     def named_today(self, fqn: str, raw: RawName | None) -> str:
         """The FQN of what an earlier run's producer called `raw`. Earlier releases kept only the `fqn` that it had."""

@@ -74,11 +74,14 @@ class RunSchemas:
                 facts[fqn] = after_learning(sent, fact._replace(columns=tuple(both.values())[:MAX_COLUMNS]))
         kept = islice((fqn for fqn in sorted(facts) if fqn not in hidden), MAX_FACTS_PER_RUN)
         sent_as = self._names.as_sent() if facts else {}
-        return {(FactKind.SCHEMA, fqn): facts[fqn]._replace(table=sent_as.get(fqn)) for fqn in kept}
+        return {(FactKind.SCHEMA, fqn): self._with_table(facts[fqn], fqn, sent_as.get(fqn)) for fqn in kept}
 
     def stated(self) -> Facts:
         """What a DatasetEvent teaches. Unlike a dbt run, `dbt sync` sends no schema that it does not know whole."""
         return {topic: fact._replace(listed=False, unconfirmed=False) for topic, fact in self.learned({}, ()).items()}
+
+    def _with_table(self, fact: Fact, fqn: str, raw: RawName | None) -> Fact:
+        return fact._replace(table=raw, named_by_rules=raw is not None and self._names.for_any_sender(raw) == fqn)
 
     def _may_have_more(self, target: str, sql: Reading | None) -> bool:
         """Whether it may have been given columns that the list of one of its sources lacks."""
