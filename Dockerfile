@@ -6,7 +6,7 @@ ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
 COPY requirements-image.txt ./
 RUN python3 -m venv /opt/bridge \
-    && /opt/bridge/bin/pip install --quiet --require-hashes -r requirements-image.txt
+    && /opt/bridge/bin/pip install --quiet --require-hashes --no-deps -r requirements-image.txt
 COPY pyproject.toml README.md LICENSE ./
 COPY bridge bridge
 RUN /opt/bridge/bin/pip install --quiet --no-deps . \

@@ -44,17 +44,18 @@ lock:
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --generate-hashes --extra catalog --extra kafka -c requirements.txt pyproject.toml -o requirements-image.txt
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --generate-hashes --extra catalog --extra kafka --extra mcp --extra dev -c requirements-image.txt pyproject.toml -o requirements-dev.txt
 
+# The lock files are complete. Without --no-deps, an older pip looks up a package with an extra again, and finds a newer one.
 .venv/.runtime: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed. Name one: make PYTHON=python3.12")'
 	@echo "Installing into .venv"
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(INSTALL) --require-hashes -r requirements.txt
+	@$(INSTALL) --require-hashes --no-deps -r requirements.txt
 	@$(INSTALL) --no-deps -e .
 	@$(BIN)/python -m compileall -qq -j0 bridge .venv/lib || true  # It only saves time at each start.
 	@touch $@
 
 .venv/.dev: .venv/.runtime requirements-dev.txt
 	@echo "Installing the test tools into .venv"
-	@$(INSTALL) --require-hashes -r requirements-dev.txt
+	@$(INSTALL) --require-hashes --no-deps -r requirements-dev.txt
 	@$(BIN)/python -m compileall -qq -j0 -x '/mypyc?/' .venv/lib || true
 	@touch $@

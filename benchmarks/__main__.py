@@ -24,7 +24,7 @@ def main(names: tuple[str, ...], quick: bool, databases: tuple[str, ...]) -> Non
     """Prints each measure as a Markdown table.
 
     With no name: ingest, wait, quota, live, loss, backlog, disk and startup. The others are translation, sql,
-    use_oracle, operations, ledger, estate, jobs and marquez.
+    use_oracle, operations, ledger, estate, jobs, marquez and sweep.
     """
     os.environ.update(NO_GCE_CHECK="true", GRPC_VERBOSITY="NONE", GRPC_ENABLE_FORK_SUPPORT="0")
     for variable in [name for name in os.environ if name.startswith("BRIDGE_")]:
