@@ -29,6 +29,13 @@ def descendants_of(pid):
     return [each for child in children_of(pid) for each in (child, *descendants_of(child))]
 
 
+def command_line(pid):
+    """Empty once the process has ended, although its parent may list it until it collects the exit status."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/cmdline").read_bytes()
+    return b""
+
+
 class _ProxyProcess(BaseManager):
     """In this process, each statement would wait for the emulator and the producers to give up Python's lock."""
 
@@ -123,19 +130,14 @@ class Deployment(ExitStack):
 
         def forks():
             grandchildren = {pid for child in children_of(supervisor) for pid in children_of(child)}
-            return sorted(grandchildren - set(self.worker_processes()))
+            return sorted(pid for pid in grandchildren if command_line(pid) == command_line(supervisor))
 
         return wait_for(forks, "a worker")
 
     def worker_processes(self):
         """Those that read SQL and plan heavy runs."""
-
-        def is_one(pid):
-            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-                return b"bridge.worker_process" in Path(f"/proc/{pid}/cmdline").read_bytes()
-            return False
-
-        return [pid for replica in self.replicas for pid in descendants_of(replica.process.pid) if is_one(pid)]
+        every = (pid for replica in self.replicas for pid in descendants_of(replica.process.pid))
+        return [pid for pid in every if b"bridge.worker_process" in command_line(pid)]
 
     def mend(self, *, has_wrong_rule, wait):
         """Changes the rules that all replicas share, and confirms a mend."""
