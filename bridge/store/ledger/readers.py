@@ -281,22 +281,27 @@ def _links(table: Table, scope: Scope, *columns: ColumnElement[Any]) -> Query:
 @lru_cache(maxsize=64)
 def _inputs_query(scope: Scope, dialect: str) -> Query:
     until = _held_until(scope)
+    # A job that reads its own output may count only as its writer.
+    last_at = func.coalesce(_last_used(scope.period, writes=False), _last_used(scope.period, writes=True))
     return (
-        select(inputs.c.dataset_id, inputs.c.job_id, name_of(versions.c.target_id), last_seen(uses), until)
+        select(inputs.c.dataset_id, inputs.c.job_id, name_of(versions.c.target_id), last_at, until)
         .add_columns(_is_silent(versions, scope), inputs.c.gap, inputs.c.columns)
         .join_from(inputs, versions, versions.c.usage == inputs.c.usage)
-        .join(
-            uses,
-            (uses.c.dataset_id == inputs.c.dataset_id)
-            & uses.c.writes.in_([False, True])
-            & (uses.c.job_id == inputs.c.job_id),
-        )
         .join(jobs, jobs.c.id == inputs.c.job_id)
-        .where(among(inputs.c.dataset_id, dialect), until.is_not(None))
-        .where(*seen_between(uses, scope.period.since, scope.period.until))
+        .where(among(inputs.c.dataset_id, dialect), until.is_not(None), last_at.is_not(None))
         .order_by(*inputs.primary_key.columns)
         .limit(bindparam("most"))
     )
+
+
+def _last_used(period: Period, *, writes: bool) -> ColumnElement[float]:
+    """For a query of `inputs` and `jobs`: when the job last read or wrote the dataset, or null if not in the period.
+
+    It gives the whole key. With `writes` left open, PostgreSQL goes through all the dataset's jobs for each of them.
+    """
+    key = uses.c.dataset_id == inputs.c.dataset_id, uses.c.writes == writes, uses.c.job_id == inputs.c.job_id
+    query = select(last_seen(uses)).where(*key, *seen_between(uses, period.since, period.until))
+    return query.correlate(inputs, jobs).scalar_subquery()
 
 
 def _held_until(scope: Scope) -> ColumnElement[float]:
